@@ -1,0 +1,91 @@
+/** Dates in the policy's time zone. */
+import { TZDateMini } from "@date-fns/tz/date/mini";
+import { tzOffset } from "@date-fns/tz/tzOffset";
+import * as E from "fp-ts/lib/Either.js";
+import type { Periods } from "./events.js";
+import { quoted } from "./text.js";
+import { HOUR, MINUTE } from "./values.js";
+
+/** A date whose UTC fields read as the zone's wall clock. UTC skips the costly zone tables. */
+const wallClock = (time: number, zone: string): Date =>
+  new Date(time + (zone === "UTC" ? 0 : tzOffset(zone, new Date(time)) * MINUTE));
+
+/** The instant at which the zone's wall clock reads as the UTC fields of `wall`. */
+function instantOf(wall: number, zone: string): number {
+  if (zone === "UTC") return wall;
+  const date = new Date(wall);
+  const [year, month, day] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()];
+  const [hour, minute, second] = [date.getUTCHours(), date.getUTCMinutes(), date.getUTCSeconds()];
+  return new TZDateMini(
+    year,
+    month,
+    day,
+    hour,
+    minute,
+    second,
+    date.getUTCMilliseconds(),
+    zone,
+  ).getTime();
+}
+
+/** When the current hour, day, week (from Monday) and month began. */
+export function periodsAt(time: number, timezone: string): Periods {
+  const wall = wallClock(time, timezone);
+  const startOfDay = (day: number) =>
+    Math.min(time, instantOf(Date.UTC(wall.getUTCFullYear(), wall.getUTCMonth(), day), timezone));
+  return {
+    timezone,
+    hour: time - (wall.getTime() % HOUR),
+    day: startOfDay(wall.getUTCDate()),
+    week: startOfDay(wall.getUTCDate() - ((wall.getUTCDay() + 6) % 7)),
+    month: startOfDay(1),
+  };
+}
+
+/** `2099-06-30 17:00`, with seconds only where there are some. */
+export const formatWallClock = (time: number, zone: string): string =>
+  wallClock(time, zone)
+    .toISOString()
+    .replace("T", " ")
+    .replace(/(:00)?\.000Z$|Z$/, "");
+
+export const formatInstant = (time: number): string =>
+  new Date(time).toISOString().replace(".000Z", "Z");
+
+const MOMENT =
+  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:T| +)(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)? ?(Z|UTC|[+-]\d\d?(?::?\d\d)?)?)?$/i;
+
+function offsetOf(suffix: string): number {
+  const [, sign, hours = 0, minutes = 0] = /^([+-])(\d\d?):?(\d\d)?$/.exec(suffix) ?? [];
+  return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
+}
+
+/**
+ * Reads a year-first date or instant. A date alone means its `start`, or its `end`: the first
+ * instant of the next day. A time without an offset is in the given zone.
+ */
+export function readMoment(
+  text: string,
+  zone: string,
+  edge: "start" | "end",
+): E.Either<string, number> {
+  const parts = MOMENT.exec(text.trim());
+  if (parts === null) {
+    const cause = /^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b/.test(text.trim())
+      ? "is ambiguous: the day or the month could come first"
+      : "is not a date";
+    return E.left(`${quoted(text)} ${cause}. Write it as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ.`);
+  }
+  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = parts
+    .slice(1, 7)
+    .map((part) => Number(part ?? 0));
+  const date = new Date(Date.UTC(year, month - 1, day));
+  const exists = year >= 1970 && date.getUTCMonth() === month - 1 && date.getUTCDate() === day;
+  if (!exists || hour > 23 || minute > 59 || second > 59) {
+    return E.left(`${quoted(text)} is not a date and time that exists, from 1970 on.`);
+  }
+  const extraDays = parts[4] === undefined && edge === "end" ? 1 : 0;
+  const milliseconds = Math.floor(Number(`0.${parts[7] ?? 0}`) * 1000);
+  const wall = Date.UTC(year, month - 1, day + extraDays, hour, minute, second, milliseconds);
+  return E.right(parts[8] === undefined ? instantOf(wall, zone) : wall - offsetOf(parts[8]));
+}

@@ -1,0 +1,266 @@
+/** What a policy says. The keys are those of `grantbook.yaml`, in the file and in the ledger. */
+import type * as t from "io-ts";
+import {
+  dictionary,
+  integer,
+  list,
+  oneOf,
+  scalar,
+  string,
+  struct,
+  valueOrMapping,
+} from "./codec.js";
+import {
+  ActionPattern,
+  Amount,
+  Count,
+  DAY,
+  Duration,
+  Flag,
+  Id,
+  Literal,
+  MINUTE,
+  Pattern,
+  Quantity,
+  Text,
+} from "./values.js";
+
+export const DEFAULT_TIMEZONE = "UTC";
+export const DEFAULT_RETENTION = 30 * DAY;
+export const DEFAULT_APPROVAL_EXPIRY = DAY;
+export const DEFAULT_LEASE = 15 * MINUTE;
+
+export const Risk = oneOf("R0", "R1", "R2", "R3", "R4");
+export type Risk = t.TypeOf<typeof Risk>;
+
+export const Category = oneOf("money", "client-commitment", "headcount", "irreversible");
+export type Category = t.TypeOf<typeof Category>;
+
+const ARGUMENT_TYPES = [
+  "string",
+  "string[]",
+  "number",
+  "boolean",
+  "text",
+  "json",
+  "secret",
+] as const;
+export type ArgumentType = (typeof ARGUMENT_TYPES)[number];
+
+const Declaration = oneOf(...ARGUMENT_TYPES, ...ARGUMENT_TYPES.map((type) => `${type}?` as const));
+
+export const ArgumentName = scalar<string>(
+  "an argument name, without spaces or braces",
+  (value) => typeof value === "string" && /^[^\s{}]{1,200}$/.test(value) && value !== "__proto__",
+  { type: "string" },
+);
+
+export const Person = struct(
+  {},
+  {
+    name: Text.about("How agents refer to this person."),
+    contact: Text.about("Where this person can be reached."),
+    admin: Flag.about("Admins change the policy and invite people."),
+    domains: list(Id).about("Areas whose decisions are this person's."),
+    categories: list(Category).about("Approvals of these kinds come to this person."),
+  },
+);
+export type Person = t.TypeOf<typeof Person>;
+
+export const Readback = struct(
+  {},
+  {
+    file: Text.about("A file to read, relative to the project. {argument} is filled in."),
+    http: Text.about("A URL to GET. {argument} and {result.id} are filled in."),
+    command: list(Text).about("A program and its arguments, run without a shell."),
+    headers: dictionary(Text, valueOrMapping(Text, struct({ env: Text }))).about(
+      "HTTP headers. Take credentials from the environment: { env: NAME }.",
+    ),
+    expect: valueOrMapping(string, dictionary(string, Literal)).about(
+      "The whole content, or JSON pointers and their values. {argument} is filled in.",
+    ),
+    within: Duration.about("How long to keep trying, since systems lag."),
+  },
+);
+export type Readback = t.TypeOf<typeof Readback>;
+
+export const Action = struct(
+  {
+    risk: Risk.about(
+      "R0 observes, R1 drafts, R2 reversible change, R3 material effect, R4 prohibited.",
+    ),
+  },
+  {
+    title: Text.about('A verb phrase that completes "You may …".'),
+    aliases: list(Text).about("Other ways in which people say this action."),
+    confidential: Flag.about("It exposes confidential data, and so cannot be R0."),
+    domain: Id.about("The area whose decision this is."),
+    category: Category.about("People who hold this category approve it."),
+    approvers: list(Id).about("The people who approve it, in place of the usual ones."),
+    quorum: Count.about("How many different people must approve. Default 1."),
+    approval_expiry: Duration.about("How long a request or an approval lasts."),
+    recovery: Text.about("How to undo it. Required for R2."),
+    withdrawal: Text.about("How to take back its effect, and what cannot be recalled."),
+    args: dictionary(ArgumentName, Declaration).about(
+      "Every argument and its type; ? marks an optional one. Others are refused.",
+    ),
+    resource: Pattern.about("How the resource follows from the arguments: contacts/{id}."),
+    repeatable: Flag.about("Doing it twice is harmless. Default for R0 and R1."),
+    lease: Duration.about("How long it may run before its outcome is unknown. Default 15m."),
+    readback: Readback.about("How to see in the system itself that it happened."),
+    enforced: Flag.about("false: no tool asks the gate, so its rules are instructions only."),
+    tools: list(Text).about("Names of the tools that perform it."),
+    commands: list(Text).about("Shell commands that perform it."),
+  },
+);
+export type Action = t.TypeOf<typeof Action>;
+
+export const Condition = struct(
+  {},
+  {
+    equals: Literal,
+    in: list(Literal),
+    like: list(Pattern).about("Patterns in which * stands for any characters."),
+    min: Quantity,
+    max: Quantity,
+  },
+);
+export type Condition = t.TypeOf<typeof Condition>;
+
+const scopeFields = {
+  resource: list(Pattern).about("Resource patterns: * stays within a / segment, ** crosses them."),
+  when: dictionary(ArgumentName, Condition).about("Conditions on arguments. All must hold."),
+};
+
+export const Prohibition = struct({ action: list(ActionPattern) }, scopeFields);
+export type Prohibition = t.TypeOf<typeof Prohibition>;
+
+/** What narrows a grant or a prohibition. */
+export type Scope = Pick<Prohibition, "resource" | "when">;
+
+export const Agent = struct(
+  { owner: Id.about("The person who answers for this agent.") },
+  {
+    name: Text,
+    deputy: Id.about("A second person with the owner's powers."),
+    purpose: Text,
+    domains: list(Id).about("Areas whose decisions are this agent's."),
+    reports_to: Id.about("An agent or a person. A reporting line gives no authority."),
+    model: Text,
+    review_by: Text.about("The date by which this card should be reviewed: YYYY-MM-DD."),
+    data: Text.about("The data that it is meant to handle."),
+    acceptance: Text.about("What counts as work well done."),
+    files: list(Text).about("Instruction files that carry its generated identity."),
+    scan: list(Text).about("Patterns of other files that it reads as instructions."),
+    ungated_routes: list(struct({ actions: list(ActionPattern), route: Text })).about(
+      "Ways in which it can act without passing the gate.",
+    ),
+    never: list(Prohibition).about("Prohibitions on this agent. They beat everything."),
+  },
+);
+export type Agent = t.TypeOf<typeof Agent>;
+
+export const Grant = struct(
+  {},
+  {
+    allow: list(ActionPattern).about("Actions to do without asking."),
+    ask: list(ActionPattern).about("Actions that need approval each time."),
+    ...scopeFields,
+    otherwise: oneOf("ask").about("Ask, instead of blocking, past the conditions or budget."),
+  },
+);
+export type Grant = t.TypeOf<typeof Grant>;
+
+export const Budget = struct(
+  {
+    actions: list(ActionPattern).about("The actions that spend from it."),
+    max: Amount,
+    per: oneOf("hour", "day", "week", "month", "run", "total"),
+  },
+  { sum: ArgumentName.about("The number argument to add up. Without it, operations are counted.") },
+);
+export type Budget = t.TypeOf<typeof Budget>;
+
+const mandateFields = { agent: Id, grants: dictionary(Id, Grant) };
+const mandateOptions = {
+  purpose: Text.about("Why this authority exists."),
+  run: Text.about("Only operations that name this run may use the mandate."),
+  budgets: dictionary(Id, Budget),
+  stop_after: struct({}, { mismatched: Count, failed: Count }).about(
+    "Suspend the mandate after this many bad outcomes.",
+  ),
+};
+
+/** In force from `starts` up to, but not at, `ends`. */
+export const Mandate = struct(mandateFields, { ...mandateOptions, starts: integer, ends: integer });
+export type Mandate = t.TypeOf<typeof Mandate>;
+
+const WrittenMandate = struct(mandateFields, {
+  ...mandateOptions,
+  from: Text.about("A date (YYYY-MM-DD) or an instant."),
+  until: Text.about("A date (YYYY-MM-DD), which includes that whole day, or an instant."),
+});
+
+const settingsFields = {
+  timezone: Text.about("The IANA time zone of dates and budget periods. Default UTC."),
+  retention: Duration.about("How long payloads are kept after their operation. Default 30d."),
+  approval_expiry: Duration.about("How long a request or an approval lasts. Default 24h."),
+  never: list(Prohibition).about("Prohibitions on every agent. They beat everything."),
+  retired: list(struct({ phrase: Text }, { instead: Text })).about("Phrases that no longer apply."),
+};
+
+export const Settings = struct({}, settingsFields);
+export type Settings = t.TypeOf<typeof Settings>;
+
+export const PolicyFile = struct(
+  {},
+  {
+    version: scalar<1>("version 1", (value) => value === 1, { const: 1 }, Number),
+    ...settingsFields,
+    people: dictionary(Id, Person),
+    actions: dictionary(Id, Action).about("The catalogue: everything an agent could be granted."),
+    agents: dictionary(Id, Agent),
+    mandates: dictionary(Id, WrittenMandate).about("Standing authority, each for one agent."),
+  },
+);
+export type PolicyFile = t.TypeOf<typeof PolicyFile>;
+
+export interface Policy {
+  readonly settings: Settings;
+  readonly people: ReadonlyMap<string, Person>;
+  readonly actions: ReadonlyMap<string, Action>;
+  readonly agents: ReadonlyMap<string, Agent>;
+  readonly mandates: ReadonlyMap<string, Mandate>;
+}
+
+export const timezoneOf = (policy: Policy): string => policy.settings.timezone ?? DEFAULT_TIMEZONE;
+
+export const isRepeatable = (action: Action): boolean =>
+  action.repeatable ?? (action.risk === "R0" || action.risk === "R1");
+
+export const grantId = (mandate: string, grant: string): string => `${mandate}/${grant}`;
+
+export const mandateOf = (grant: string): string => grant.slice(0, grant.indexOf("/"));
+
+/** The agent's owner and deputy. */
+export const stewardsOf = ({ owner, deputy }: Agent): string[] =>
+  deputy === undefined || deputy === owner ? [owner] : [owner, deputy];
+
+export interface Approvers {
+  readonly people: readonly string[];
+  readonly quorum: number;
+}
+
+/** The action's own approvers, else the holders of its category, else the agent's stewards. */
+export function approversOf(policy: Policy, agent: Agent, action: Action): Approvers {
+  const { approvers = [], category, quorum = 1 } = action;
+  if (approvers.length > 0) return { people: [...new Set(approvers)].sort(), quorum };
+  const holders = category === undefined ? [] : holdersOf(policy, category);
+  return { people: holders.length > 0 ? holders : stewardsOf(agent), quorum };
+}
+
+export const holdersOf = (policy: Policy, category: Category): string[] =>
+  [...policy.people]
+    .filter(([, person]) => person.categories?.includes(category))
+    .map(([id]) => id)
+    .sort();

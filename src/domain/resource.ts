@@ -1,0 +1,69 @@
+export const MAX_RESOURCE_LENGTH = 4096;
+
+/** A resource with its dot segments resolved. */
+export interface Resource {
+  /** What rules match and the chain records: a URL has lost its credentials, query and fragment. */
+  readonly name: string;
+  /** What the digest covers, so that an approval is bound to the query too. */
+  readonly whole: string;
+  /** It climbs above its root, so no pattern can say where it ends up. */
+  readonly escapes: boolean;
+}
+
+const ALREADY_NORMAL = /^[\w-][\w.@+-]*(?:\/[\w-][\w.@+-]*)*$/;
+// URL parsers read `https:host` and `https:\\host` as `https://host`.
+const URL_START = /^\s*(?:[a-z][a-z\d+.-]+:\/\/|(?:https?|wss?|ftp|file):)/i;
+/** `..` between any separators that some system honours: slashes, backslashes, or their escapes. */
+const PARENT_SEGMENT = /(?:^|[\\/]|%2f|%5c)(?:\.|%2e){2}(?:$|[\\/]|%2f|%5c)/i;
+
+export const looksLikeUrl = (text: string): boolean => URL_START.test(text);
+
+function resolveSegments(path: string): string {
+  const isAbsolute = path.startsWith("/");
+  const kept: string[] = [];
+  for (const segment of path.split("/")) {
+    if (segment === "" || segment === ".") continue;
+    if (segment !== "..") kept.push(segment);
+    // `~/..` is outside the home folder, not back at the root of relative paths.
+    else if (kept.length > 0 && kept.at(-1) !== ".." && kept.at(-1) !== "~") kept.pop();
+    else if (!isAbsolute) kept.push(segment);
+  }
+  return isAbsolute ? `/${kept.join("/")}` : kept.join("/") || ".";
+}
+
+/** A server reads `%61dmin` as `admin`. Escapes that would change the URL's structure stay. */
+const decodeEscapes = (path: string): string =>
+  path.replace(/(?:%(?!2f|5c|3f|23|25|2a|[01][\da-f]|7f)[\da-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURIComponent(escapes);
+    } catch {
+      return escapes;
+    }
+  });
+
+function readUrl(text: string): Resource | undefined {
+  if (!URL.canParse(text)) return undefined;
+  const url = new URL(text);
+  const path = resolveSegments(`/${decodeEscapes(url.pathname)}`);
+  const name = `${url.protocol}//${url.host.replace(/\.(?=:|$)/, "")}${path}`;
+  return { name, whole: url.href, escapes: PARENT_SEGMENT.test(path) };
+}
+
+/** Nothing, if the text cannot be a resource: too long, control characters, or a broken URL. */
+export function readResource(text: string): Resource | undefined {
+  if (text.length > MAX_RESOURCE_LENGTH) return undefined;
+  if (ALREADY_NORMAL.test(text)) return { name: text, whole: text, escapes: false };
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is being refused
+  if (text === "" || /[\0-\x1f\x7f]/.test(text)) return undefined;
+  if (looksLikeUrl(text)) return readUrl(text);
+  const name = resolveSegments(text);
+  return { name, whole: name, escapes: PARENT_SEGMENT.test(name) };
+}
+
+/** A pattern in the form of the resources that it will meet. */
+export function normalPattern(pattern: string): string {
+  // `https://**` means every URL, though it parses as one host and its root path.
+  if (/^[a-z\d+.*-]+:\/\/[^/]*\*\*$/i.test(pattern)) return pattern;
+  const name = looksLikeUrl(pattern) ? readUrl(pattern)?.name : undefined;
+  return name ?? (pattern.includes("://") ? pattern : resolveSegments(pattern));
+}

@@ -1,0 +1,11 @@
+import { configDefaults, defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // These need a database server: `npm run test:databases`.
+    exclude: [...configDefaults.exclude, "test/databases/**"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
