@@ -13,14 +13,13 @@ export function describeCondition(condition: Condition, quote: Quote = quoted): 
     min !== undefined && max !== undefined
       ? `is from ${min} to ${max}`
       : (min !== undefined && `is at least ${min}`) || (max !== undefined && `is at most ${max}`);
-  return [
+  const tests = [
     equals !== undefined && `is ${say(equals)}`,
     condition.in && `is ${listed(condition.in.map(say), "or")}`,
     like && `matches ${listed(like.map(say), "or")}`,
     bounds,
-  ]
-    .filter(Boolean)
-    .join(" and ");
+  ];
+  return tests.filter(Boolean).join(" and ") || "has a value";
 }
 
 /** `on "contacts/*" when amount is at most 100`, or nothing for a rule without limits. */
