@@ -77,7 +77,12 @@ function liveMarkers(all: Marker[], text: string, body: number): E.Either<string
   // Parsing is slow, and most files have nothing above their markers that could open code.
   const opener = text.search(/```|~~~|<pre|$/i);
   const last = markers.findLast(({ start, isIndented }) => isIndented || start > opener);
-  const code = last === undefined ? [] : codeBlocks(text, body, last.start);
+  const parsed = last === undefined ? E.right([]) : codeBlocks(text, body, last.start);
+  if (E.isLeft(parsed)) {
+    const cause = "this list item or paragraph is over 128 KiB. Move the generated block above it.";
+    return fault(text, parsed.left, cause);
+  }
+  const code = parsed.right;
   const live: Marker[] = [];
   let index = 0;
   for (const each of markers) {

@@ -1,4 +1,5 @@
 /** The little that placing a block must know of a Markdown file: front matter, title and code. */
+import * as E from "fp-ts/lib/Either.js";
 import { fromMarkdown } from "mdast-util-from-markdown";
 
 type Node = ReturnType<typeof fromMarkdown>["children"][number];
@@ -14,6 +15,8 @@ export interface Code extends Span {
 
 /** The parser is quadratic in places, so it is given about this many characters at a time. */
 const WINDOW = 4096;
+/** A list item or paragraph cannot always be split, so its length is bounded instead. */
+const MAX_ITEM_BYTES = 128 * 1024;
 
 /** Nothing inline or quoted decides whether a line of its own is code. */
 const IGNORED =
@@ -23,7 +26,7 @@ const IGNORED =
 function parse(markdown: string): Node[] {
   const plain = markdown
     // Prompts wrap fences in tags such as <example>, and readers still take them for fences.
-    .replace(/^( *)<(?!!--|pre\b)/gim, "$1x")
+    .replace(/^( *)<(?!!--|\/?pre\b)/gim, "$1x")
     // Lists nested this deep on one line would exhaust the parser.
     .replace(/^((?:[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]){16})./gm, "$1x");
   return fromMarkdown(plain, { extensions: [{ disable: { null: IGNORED } }] }).children;
@@ -104,12 +107,12 @@ function restartOf(last: Node | undefined, window: string): number {
   if (last.type === "list") return lineStart(window, startOf(last.children.at(-1) ?? last));
   const lastLine = lineStart(window, endOf(last));
   const isPlainLine =
-    last.type === "paragraph" && !/^(?:\s|[-+*=]|\d+[.)])/.test(window.slice(lastLine));
+    last.type === "paragraph" && !/^(?:\s|(?:[-+*]|\d+[.)])\s)/.test(window.slice(lastLine));
   return isPlainLine ? lastLine : lineStart(window, startOf(last));
 }
 
-/** The code blocks, in order, from a line's start at least as far as `until`. */
-export function codeBlocks(text: string, from: number, until: number): Code[] {
+/** The code blocks, in order, at least as far as `until`; or where an overlong item starts. */
+export function codeBlocks(text: string, from: number, until: number): E.Either<number, Code[]> {
   const found: Code[] = [];
   let start = from;
   let size = WINDOW;
@@ -119,8 +122,10 @@ export function codeBlocks(text: string, from: number, until: number): Code[] {
     const isLast = start + window.length === text.length;
     const next = start + (isLast ? window.length : restartOf(nodes.at(-1), window));
     for (const code of codeIn(nodes, window, start)) if (code.start < next) found.push(code);
+    const isVerbatim = nodes[0]?.type === "code" || nodes[0]?.type === "html";
+    if (next === start && size >= MAX_ITEM_BYTES && !isVerbatim) return E.left(start);
     size = next === start ? window.length * 2 : WINDOW;
     start = next;
   }
-  return found;
+  return E.right(found);
 }

@@ -1,7 +1,7 @@
 /** Keeps each agent's generated block true in its instruction files. Loads the Markdown parser. */
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import type { Agent } from "../domain/policy.js";
 import type { Table } from "../domain/table.js";
