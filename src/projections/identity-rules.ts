@@ -15,7 +15,7 @@ import {
   touching,
   withoutLiftedAsks,
 } from "./effective.js";
-import { capitalised, code, plain, sentence } from "./markdown.js";
+import { capitalised, code, plain } from "./markdown.js";
 import { isApart, MAX_COMPARED } from "./reach.js";
 import { describeReaches, describeStopAfter, describeWindow } from "./wording.js";
 
@@ -133,6 +133,7 @@ export function rulesOf(table: Table, agent: TableAgent, now: number): Rules {
   const allowsByAction = new Map(
     grouped(allows, ({ holding }) => holding.action).map((all) => [all[0].holding.action, all]),
   );
+  const budgeted = new Set(allows.map(({ holding }) => holding.budgets[0] && holding.action));
   const spenders = spendersOf(held);
   const enforcement = enforcementNotes(table, agent);
 
@@ -151,8 +152,10 @@ export function rulesOf(table: Table, agent: TableAgent, now: number): Rules {
     const { action } = group[0].holding;
     const approvers = approversOf(authority, agent.card, action.definition);
     const who = describeApprovers(authority, approvers, plain);
-    const isPartial = mayBeAllowed(group, allowsByAction.get(action) ?? []);
-    return entry(group, [isPartial ? `Unless it is allowed above, ask ${who}.` : `Ask ${who}.`]);
+    const rivals = allowsByAction.get(action) ?? [];
+    if (!mayBeAllowed(group, rivals)) return entry(group, [`Ask ${who}.`]);
+    const within = budgeted.has(action) ? " and within budget" : "";
+    return entry(group, [`Unless it is allowed above${within}, ask ${who}.`]);
   };
   const byHolding = (some: Permit[]) => grouped(some, ({ holding }) => holding);
   return {
@@ -186,7 +189,10 @@ export function renderEntries(entries: readonly Entry[], form: Form): string[] {
   if (form === "full") return entries.map((entry) => `- ${titled(entry.action)}${limitsOf(entry)}`);
   return grouped(entries, limitsOf).map((group) => {
     const ids = distinct(group.map(({ action }) => action.id)).sort();
-    return `- ${ids.map(code).join(", ")}${limitsOf(group[0])}`;
+    const notes = group[0].notes.map((note) =>
+      ids.length > 1 ? note.replace(/^Budget:/, "Budget for each:") : note,
+    );
+    return `- ${ids.map(code).join(", ")}${limitsOf({ ...group[0], notes })}`;
   });
 }
 
@@ -199,13 +205,8 @@ function termsOf({ definition, starts }: TableMandate, zone: string, now: number
   return terms.map((term) => `, ${term}`).join("");
 }
 
-function aboutMandate({ definition }: TableMandate, form: Form): string[] {
-  const stopAfter = describeStopAfter(definition);
-  return present([
-    form === "full" && definition.purpose && `Its purpose: ${sentence(definition.purpose)}`,
-    stopAfter && `It is suspended after ${stopAfter}.`,
-  ]);
-}
+const purposeOf = ({ definition: { purpose } }: TableMandate): string =>
+  purpose === undefined ? "" : ` ("${plain(purpose.replace(/\.$/, "").replaceAll('"', "'"))}")`;
 
 /** One list, mandate by mandate, as paragraphs. A mandate's purpose is given where it first appears. */
 export function renderByMandate(
@@ -229,13 +230,15 @@ export function renderByMandate(
   return merged.flatMap((group) => {
     const [{ mandate, terms }] = group;
     const ids = group.map((part) => code(part.mandate.id)).join(", ");
-    const about = introduced.has(mandate) ? [] : aboutMandate(mandate, form);
-    const lead = `Under ${group.length > 1 ? "mandates" : "mandate"} ${ids}${terms}`;
+    const isFirst = !introduced.has(mandate);
+    const purpose = isFirst && form === "full" ? purposeOf(mandate) : "";
+    const stopAfter = isFirst && describeStopAfter(mandate.definition);
     const entries = group.flatMap((part) => part.entries);
-    return [
-      about.length > 0 ? `${lead}. ${about.join(" ")}` : `${lead}:`,
+    return present([
+      `Under ${group.length > 1 ? "mandates" : "mandate"} ${ids}${purpose}${terms}:`,
       renderEntries(entries, form).join("\n"),
       ...(list === "allowed" ? (rules.sharedBudgets.get(mandate) ?? []) : []),
-    ];
+      stopAfter && `This mandate will be suspended after ${stopAfter}.`,
+    ]);
   });
 }

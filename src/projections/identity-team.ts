@@ -55,9 +55,9 @@ function directoryOf(authority: Authority): Directory {
   });
 }
 
-function names(shown: readonly string[], total = shown.length): string {
-  if (total <= MAX_NAMES) return listed(shown, "and");
-  return listed([...shown.slice(0, MAX_NAMES), counted(total - MAX_NAMES, "other")], "and");
+function names(shown: readonly string[], joint: "and" | "or", total = shown.length): string {
+  if (total <= MAX_NAMES) return listed(shown, joint);
+  return listed([...shown.slice(0, MAX_NAMES), counted(total - MAX_NAMES, "other")], joint);
 }
 
 function domainLines(authority: Authority, agent: TableAgent, withOthers: boolean): string[] {
@@ -69,7 +69,7 @@ function domainLines(authority: Authority, agent: TableAgent, withOthers: boolea
   return distinct([...[...own].sort(), ...[...near, ...others].sort()]).flatMap((domain) => {
     const holders = domains.get(domain) ?? [];
     const rest = holders.slice(0, MAX_NAMES + 1).filter((name) => name !== self);
-    const who = names(own.has(domain) ? ["you", ...rest] : rest, holders.length);
+    const who = names(own.has(domain) ? ["you", ...rest] : rest, "or", holders.length);
     return who === "" ? [] : [`- ${plain(capitalised(domain))}: ${who}.`];
   });
 }
@@ -78,7 +78,10 @@ function categoryLines(authority: Authority): string[] {
   const byHolders = new Map<string, string[]>();
   for (const [category, words] of Object.entries(CATEGORIES)) {
     const holders = holdersOf(authority, category as Category);
-    const who = names(holders.map((id) => namePerson(authority, id)));
+    const who = names(
+      holders.map((id) => namePerson(authority, id)),
+      "or",
+    );
     if (who !== "") entryOf(byHolders, who, () => []).push(words);
   }
   return [...byHolders].map(([who, kinds]) => `- ${capitalised(listed(kinds, "and"))}: ${who}.`);
@@ -111,6 +114,6 @@ export function reportingOf(authority: Authority, agent: TableAgent): string[] {
   return present([
     superior !== undefined && superiorOf(authority, superior),
     reports.length > 0 &&
-      `${capitalised(names(reports))} ${verb} to you. You may give ${whom} work, but you cannot approve it or lend your authority.`,
+      `${capitalised(names(reports, "and"))} ${verb} to you. You may give ${whom} work, but you cannot approve it or lend your authority.`,
   ]);
 }

@@ -20,6 +20,8 @@ import { MAX_COMPARED } from "./reach.js";
 
 export interface BudgetRow extends Budget {
   readonly name: string;
+  /** How many of the actions that share it `actions` leaves out. */
+  readonly moreActions?: number;
 }
 
 /** Part of a grant's scope that it does not serve. */
@@ -86,7 +88,8 @@ const scopeOf = ({ scope: { resource, when } }: ScopeTest): Scope => ({ resource
 const budgetRow = ({ name, definition, actions }: TableBudget): BudgetRow => ({
   name,
   ...definition,
-  actions,
+  actions: actions.slice(0, MAX_COMPARED),
+  ...(actions.length > MAX_COMPARED && { moreActions: actions.length - MAX_COMPARED }),
 });
 
 function statusOf(agent: TableAgent, { holding: { mandate } }: Permit, now: number) {

@@ -59,6 +59,9 @@ function shown(key: string, value: unknown): string {
 export const isSame = (a: unknown, b: unknown): boolean =>
   a === b || JSON.stringify(a) === JSON.stringify(b) || canonicalize(a) === canonicalize(b);
 
+export const isSameInAnyOrder = (a: readonly unknown[] = [], b: readonly unknown[] = []): boolean =>
+  isSame(a, b) || shown("", a) === shown("", b);
+
 /** For the keys whose change can widen: whether this one does. Other keys never widen. */
 type Widenings<Entity> = {
   readonly [Key in keyof Entity]?: (before: Partial<Entity>, after: Partial<Entity>) => boolean;
@@ -86,10 +89,13 @@ export const PERSON: Widenings<Person> = {
   categories: (before, after) => adds(before.categories, after.categories),
 };
 
+const routesOf = ({ ungated_routes = [] }: Partial<Agent>) =>
+  ungated_routes.map((route) => shown("", route));
+
 export const AGENT: Widenings<Agent> = {
   owner: always,
   deputy: (_, after) => after.deputy !== undefined,
-  ungated_routes: (_, after) => (after.ungated_routes ?? []).length > 0,
+  ungated_routes: (before, after) => adds(routesOf(before), routesOf(after)),
 };
 
 export const SETTINGS: Widenings<Settings> = {
@@ -148,7 +154,7 @@ export function fieldChanges<Entity extends object>(
     return [{ widens: fields.some(({ widens }) => widens), sentence }];
   }
   return fields.map(({ key, was, is, widens }) => {
-    const outcome = is === undefined ? "is removed" : `is now ${is}`;
-    return { widens, sentence: `${subject}: ${key} ${outcome}${was ? ` (was ${was})` : ""}.` };
+    const outcome = is === undefined ? `no longer has ${key}` : `now has ${key} ${is}`;
+    return { widens, sentence: `${subject} ${outcome}${was ? ` (before: ${was})` : ""}.` };
   });
 }

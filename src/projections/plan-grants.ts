@@ -83,7 +83,7 @@ function changedTerms(was: Permit, is: Permit, before: Side, after: Side): strin
   const earlier = termsOf(was, before);
   const changes = termsOf(is, after).map(([said, absent], index) => {
     const old = earlier[index]?.[0];
-    return said !== old && `${said || absent} (was ${old || "without this limit"})`;
+    return said !== old && `${said || absent} (before: ${old || "no such limit"})`;
   });
   return present([
     ...changes,
@@ -130,6 +130,12 @@ function gain(permit: Permit, before: Side, after: Side): Draft {
   const was = before.permits.counterpart(permit);
   if (was !== undefined) return amended(true, was, permit, before, after);
   const gained = whole(true, permit, after);
+  if (before.permits.isCountedElsewhere(permit)) {
+    return {
+      ...gained,
+      tail: `${gained.tail}; what another mandate has spent does not count here`,
+    };
+  }
   if (!permit.reach.loose || !before.permits.give(permit, exactly(permit.reach))) return gained;
   const why = "this is new only for other spellings and partly matching lists, which were blocked";
   return { ...gained, tail: `${gained.tail}; ${why}` };

@@ -128,6 +128,17 @@ export class Permits {
     return this.byGrant.get(Permits.keyOf(permit, effect));
   }
 
+  /** Whether the permit has a budget, and here its action had one under another mandate. */
+  isCountedElsewhere(permit: Permit): boolean {
+    const isBudgeted = ({ effect, holding }: Permit) =>
+      effect === "allow" && holding.budgets.length > 0;
+    const others = this.sets.get(actionOf(permit))?.items.slice(0, MAX_COMPARED) ?? [];
+    return (
+      isBudgeted(permit) &&
+      others.some((other) => isBudgeted(other) && other.rule.mandate.id !== permit.rule.mandate.id)
+    );
+  }
+
   /** Whether these give at least what the permit does, within the reach. */
   give(permit: Permit, reach = permit.reach): boolean {
     const accepts = (wide: Permit) => serves(wide, permit, reach, this.comparison);

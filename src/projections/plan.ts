@@ -12,6 +12,7 @@ import {
   type Change,
   fieldChanges,
   isSame,
+  isSameInAnyOrder,
   loosensArguments,
   NEW_ACTION,
   PERSON,
@@ -39,7 +40,7 @@ const withoutNever = <Entity extends Pick<Agent, "never">>(entity: Entity | unde
 
 function policyChanges({ authority: was }: Table, { authority: is }: Table): Change[] {
   return [
-    ...fieldChanges("Policy", withoutNever(was.settings), withoutNever(is.settings), SETTINGS),
+    ...fieldChanges("The policy", withoutNever(was.settings), withoutNever(is.settings), SETTINGS),
     ...changedKeys(was.people, is.people).flatMap((person) =>
       fieldChanges(`Person ${person}`, was.people.get(person), is.people.get(person), PERSON).map(
         (change) => ({ person, ...change }),
@@ -83,10 +84,17 @@ function prohibitionChanges(
       ({ scope }) => scope,
     ).map((group) => {
       const what = present([listed(distinct(group.map(({ id }) => id)), "and"), group[0].scope]);
-      const lead = widens ? "Prohibition lifted or narrowed" : "New prohibition";
+      const lead = widens ? "Prohibition lifted, wholly or in part," : "New prohibition";
       return { widens, sentence: `${lead} for ${whom}: ${what.join(" ")}.` };
     });
-  return [...said(true, [before, was], [after, is]), ...said(false, [after, is], [before, was])];
+  const [old, current] = [
+    [before, was],
+    [after, is],
+  ] as const;
+  const changes = [...said(true, old, current), ...said(false, current, old)];
+  const written = ([table, agent]: Version) => (is ? agent?.card : table.authority.settings)?.never;
+  if (changes.length > 0 || isSameInAnyOrder(written(old), written(current))) return changes;
+  return [{ widens: false, sentence: `The prohibitions for ${whom} change, with no effect.` }];
 }
 
 const actionsOf = ({ permits }: Side, asksOnly: boolean): Set<string> =>
@@ -128,9 +136,9 @@ function approverChanges(
   const [before, after] = [plan.before.authority, plan.after.authority];
   const moved = keptActions(plan, sides, true).flatMap(({ id, old, current }) => {
     const [from, to] = [approversOf(before, was.card, old), approversOf(after, is.card, current)];
-    const hasSamePeople = isSame(from.people.toSorted(), to.people.toSorted());
+    const hasSamePeople = isSameInAnyOrder(from.people, to.people);
     if (hasSamePeople && from.quorum === to.quorum) return [];
-    const who = `${describeApprovers(after, to)} (was ${describeApprovers(before, from)})`;
+    const who = `${describeApprovers(after, to)} (before: ${describeApprovers(before, from)})`;
     return [{ id, who, widens: !hasSamePeople || to.quorum < from.quorum }];
   });
   return grouped(moved, ({ who, widens }) => `${widens}${who}`).map((group): Change => {
