@@ -148,8 +148,12 @@ function lineEndingOf(text: string, blocks: Iterable<Block>): string {
 /** Refuses a file in which it is not certain which bytes are generated. */
 export function readLayout(file: Uint8Array): E.Either<string, Layout> {
   const whole = singleBytes.decode(file);
-  if (/^(?:\xff\xfe|\xfe\xff)/.test(whole) || whole.includes("\0")) {
-    return E.left("The file is UTF-16 or binary, which agent hosts do not read. Save it as UTF-8.");
+  if (/^(?:\xff\xfe|\xfe\xff)/.test(whole)) {
+    return E.left("The file is UTF-16, which agent hosts do not read. Save it as UTF-8.");
+  }
+  if (whole.includes("\0")) {
+    const cause = "there is a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text.";
+    return fault(whole, whole.indexOf("\0"), cause);
   }
   const skipped = /^(?:\xef\xbb\xbf)*/.exec(whole)?.[0].length ?? 0;
   const [byteOrderMark, bytes] = [file.subarray(0, skipped), file.subarray(skipped)];

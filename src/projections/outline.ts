@@ -73,7 +73,10 @@ export function frontMatterEnd(text: string): number {
 export function titleEnd(text: string): number {
   const from = afterBlankLines(text, 0);
   const head = text.slice(from, nextLine(text, from + WINDOW));
-  const first = parse(head).find((node) => node.type !== "html" || !node.value.includes("<!--"));
+  // Text pasted from a web page can have a no-break space (two bytes) after the hash.
+  const first = parse(head.replace(/^#\xc2\xa0/, "#  ")).find(
+    (node) => node.type !== "html" || !node.value.includes("<!--"),
+  );
   return first?.type === "heading" && first.depth === 1 ? nextLine(text, from + endOf(first)) : 0;
 }
 

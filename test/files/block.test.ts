@@ -25,6 +25,7 @@ describe("a new block", () => {
     ["plain text", "", "Be brief.\n"],
     ["a title", "# Otto\n\n", "Be brief.\n"],
     ["a title with no gap", "# Otto\n", "Be brief."],
+    ["a title with a no-break space", "#\xc2\xa0Otto\n", "Be brief."],
     ["a setext title", "Otto\nthe agent\n====\n\n", "Be brief.\n"],
     ["a comment and a title", "<!-- lint: off -->\n\n# Otto\n", "Be brief.\n"],
     ["a section heading", "", "## Build\nRun make.\n"],
