@@ -1,38 +1,33 @@
 /** Dates in the policy's time zone. */
-import { TZDateMini } from "@date-fns/tz/date/mini";
 import { tzOffset } from "@date-fns/tz/tzOffset";
 import * as E from "fp-ts/lib/Either.js";
 import type { Periods } from "./events.js";
 import { quoted } from "./text.js";
-import { HOUR, MINUTE } from "./values.js";
+import { DAY, HOUR, MINUTE } from "./values.js";
 
-/** A date whose UTC fields read as the zone's wall clock. UTC skips the costly zone tables. */
-const wallClock = (time: number, zone: string): Date =>
-  new Date(time + (zone === "UTC" ? 0 : tzOffset(zone, new Date(time)) * MINUTE));
+/** UTC skips the costly zone tables. */
+const offsetAt = (time: number, zone: string): number =>
+  zone === "UTC" ? 0 : tzOffset(zone, new Date(time)) * MINUTE;
 
-/** The instant at which the zone's wall clock reads as the UTC fields of `wall`. */
+/** A date whose UTC fields read as the zone's wall clock. */
+const wallClock = (time: number, zone: string): Date => new Date(time + offsetAt(time, zone));
+
+/**
+ * The first instant at which the zone's wall clock reads as the UTC fields of `wall`. A reading
+ * that the clocks skip moves forward with them. The library's own date class is not used, since
+ * near a change of clocks its answer depends on the machine's zone.
+ */
 function instantOf(wall: number, zone: string): number {
-  if (zone === "UTC") return wall;
-  const date = new Date(wall);
-  const [year, month, day] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()];
-  const [hour, minute, second] = [date.getUTCHours(), date.getUTCMinutes(), date.getUTCSeconds()];
-  return new TZDateMini(
-    year,
-    month,
-    day,
-    hour,
-    minute,
-    second,
-    date.getUTCMilliseconds(),
-    zone,
-  ).getTime();
+  const [before, after] = [offsetAt(wall - DAY, zone), offsetAt(wall + DAY, zone)];
+  const holds = (offset: number) => offsetAt(wall - offset, zone) === offset;
+  return wall - (before === after || holds(before) || !holds(after) ? before : after);
 }
 
 /** When the current hour, day, week (from Monday) and month began. */
 export function periodsAt(time: number, timezone: string): Periods {
   const wall = wallClock(time, timezone);
   const startOfDay = (day: number) =>
-    Math.min(time, instantOf(Date.UTC(wall.getUTCFullYear(), wall.getUTCMonth(), day), timezone));
+    instantOf(Date.UTC(wall.getUTCFullYear(), wall.getUTCMonth(), day), timezone);
   return {
     timezone,
     hour: time - (wall.getTime() % HOUR),
@@ -53,7 +48,7 @@ export const formatInstant = (time: number): string =>
   new Date(time).toISOString().replace(".000Z", "Z");
 
 const MOMENT =
-  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:T| +)(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)? ?(Z|UTC|[+-]\d\d?(?::?\d\d)?)?)?$/i;
+  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:T| +)(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)? ?(Z|UTC|[+-](?:0?\d|1[0-4])(?::?[0-5]\d)?)?)?$/i;
 
 function offsetOf(suffix: string): number {
   const [, sign, hours = 0, minutes = 0] = /^([+-])(\d\d?):?(\d\d)?$/.exec(suffix) ?? [];
@@ -85,7 +80,7 @@ export function readMoment(
     return E.left(`${quoted(text)} is not a date and time that exists, from 1970 on.`);
   }
   const extraDays = parts[4] === undefined && edge === "end" ? 1 : 0;
-  const milliseconds = Math.floor(Number(`0.${parts[7] ?? 0}`) * 1000);
+  const milliseconds = Number((parts[7] ?? "").padEnd(3, "0").slice(0, 3));
   const wall = Date.UTC(year, month - 1, day + extraDays, hour, minute, second, milliseconds);
   return E.right(parts[8] === undefined ? instantOf(wall, zone) : wall - offsetOf(parts[8]));
 }

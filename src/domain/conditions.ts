@@ -19,6 +19,7 @@ export class ArgumentTest {
   private readonly min: number | undefined;
   private readonly max: number | undefined;
   private readonly choices: ReadonlySet<unknown> | undefined;
+  private readonly choiceTypes: readonly string[];
   private readonly like: Matcher | undefined;
 
   constructor(
@@ -35,13 +36,31 @@ export class ArgumentTest {
     this.min = condition.min;
     this.max = condition.max;
     this.choices = choices && new Set(choices);
+    this.choiceTypes = [...new Set((only ?? among ?? []).map((choice) => typeof choice))];
     this.like = condition.like && globMatcher(condition.like, loose);
   }
 
   holdsFor(value: unknown): boolean {
-    if (!Array.isArray(value)) return this.holdsForOne(value);
-    const holds = (element: unknown) => this.holdsForOne(element);
-    return this.loose ? value.some(holds) : value.length > 0 && value.every(holds);
+    return this.fit(value) === YES;
+  }
+
+  fit(value: unknown): Fit {
+    if (value === undefined) return UNKNOWN;
+    if (!Array.isArray(value)) return this.fitOne(value);
+    if (this.loose) return value.reduce((best, each) => Math.max(best, this.fitOne(each)), NO);
+    return value.length > 0 && value.every((each) => this.holdsForOne(each)) ? YES : NO;
+  }
+
+  /** An undeclared argument can be of any type, and `"500"` must not slip past a limit on 500. */
+  private fitOne(value: unknown): Fit {
+    if (this.holdsForOne(value)) return YES;
+    return this.loose && !this.canCompare(value) ? UNKNOWN : NO;
+  }
+
+  private canCompare(value: unknown): boolean {
+    if (this.min !== undefined || this.max !== undefined) return Number.isFinite(value);
+    if (this.like !== undefined) return typeof value === "string";
+    return this.choiceTypes.includes(typeof value) && !Number.isNaN(value);
   }
 
   private holdsForOne(given: unknown): boolean {
@@ -50,7 +69,10 @@ export class ArgumentTest {
     if (min !== undefined && !(typeof value === "number" && value >= min)) return false;
     if (max !== undefined && !(typeof value === "number" && value <= max)) return false;
     if (choices !== undefined && !choices.has(value)) return false;
-    return like === undefined || (typeof value === "string" && like.matches(value));
+    if (like === undefined) return true;
+    if (typeof value !== "string") return false;
+    // The pattern may itself ask for the space that trimming took away.
+    return like.matches(value) || (this.loose && like.matches(fold(given as string)));
   }
 }
 
@@ -68,9 +90,9 @@ export function compileConditions(
 export function conditionsFit(first: ArgumentTest | undefined, args: Args): Fit {
   let fit: Fit = YES;
   for (let test = first; test !== undefined; test = test.next) {
-    const value = argumentOf(args, test.name);
-    if (value === undefined) fit = UNKNOWN;
-    else if (!test.holdsFor(value)) return NO;
+    const each = test.fit(argumentOf(args, test.name));
+    if (each === NO) return NO;
+    if (each === UNKNOWN) fit = UNKNOWN;
   }
   return fit;
 }

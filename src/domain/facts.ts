@@ -149,6 +149,9 @@ export function readFacts(action: CatalogueEntry, effect: Effect, run: string | 
   let resource = typeof text === "string" ? readResource(text) : undefined;
   if (resource === undefined) {
     if (text !== undefined) defect ??= BAD_RESOURCE;
+  } else if (template !== undefined && filled === undefined) {
+    // The arguments name no resource, and the caller's word cannot stand in for them.
+    defect ??= OTHER_RESOURCE;
   } else if (given !== undefined && given !== text) {
     if (typeof given !== "string" || readResource(given)?.whole !== resource.whole) {
       defect ??= OTHER_RESOURCE;

@@ -1,7 +1,7 @@
 /** Does this agent hold this authority? The one place where the table is judged. */
-import { type Args, argumentOf, conditionsFit, type Fit, NO, UNKNOWN, YES } from "./conditions.js";
+import { argumentOf, conditionsFit, type Fit, NO, UNKNOWN, YES } from "./conditions.js";
 import { type Defect, type Effect, type Facts, invalid, missing, readFacts } from "./facts.js";
-import { fold } from "./pattern.js";
+import { coversLoosely } from "./resource.js";
 import type { Rule, ScopeTest, Table, TableBudget, TableMandate } from "./table.js";
 import type { Reason, Verdict } from "./verdict.js";
 
@@ -66,7 +66,7 @@ function restrictionFit({ matcher, tests }: ScopeTest, { resource, args }: Facts
   const conditions = conditionsFit(tests, args);
   if (matcher === undefined || conditions === NO) return conditions;
   if (resource === undefined) return UNKNOWN;
-  if (matcher.matches(fold(resource.name))) return conditions;
+  if (coversLoosely(matcher, resource.name)) return conditions;
   return resource.escapes ? UNKNOWN : NO;
 }
 
@@ -86,6 +86,8 @@ function allowRank(rule: Rule, facts: Facts, circumstances: Circumstances): Rank
   return rule.otherwiseAsk || rule.isMaterial ? Rank.ask : Rank.noRoom;
 }
 
+const EXACT_AMOUNT = "an amount that is not negative and has at most 15 significant digits";
+
 /** A double holds any 15 digits exactly; a longer fraction is the residue of rounding. */
 const isExactAmount = (amount: unknown): boolean =>
   typeof amount === "number" &&
@@ -93,22 +95,16 @@ const isExactAmount = (amount: unknown): boolean =>
   (Number.isInteger(amount) || Number(amount.toPrecision(15)) === amount);
 
 /** An operation that a budget cannot measure must not run, even with approval. */
-function measurable(budgets: readonly TableBudget[], facts: Facts): Facts {
+function measurable(budgets: readonly TableBudget[], given: Facts): Facts {
+  let facts = given;
   for (const { definition } of budgets) {
     const { sum, per } = definition;
-    const amount = sum === undefined ? 0 : argumentOf(facts.args, sum);
-    if (sum !== undefined && !isExactAmount(amount)) {
-      const defect =
-        amount === undefined
-          ? missing(sum)
-          : invalid(sum, "an amount that is not negative and has at most 15 significant digits");
-      return {
-        ...facts,
-        args: { ...facts.args, [sum]: undefined },
-        defect: facts.defect ?? defect,
-      };
-    }
-    if (per === "run" && facts.run === undefined) return withDefect(facts, missing("run"));
+    if (per === "run" && facts.run === undefined) facts = withDefect(facts, missing("run"));
+    if (sum === undefined) continue;
+    const amount = argumentOf(facts.args, sum);
+    if (isExactAmount(amount)) continue;
+    const defect = amount === undefined ? missing(sum) : invalid(sum, EXACT_AMOUNT);
+    facts = withDefect({ ...facts, args: { ...facts.args, [sum]: undefined } }, defect);
   }
   return facts;
 }
@@ -160,7 +156,7 @@ function grantsAnswer(first: Rule, facts: Facts, circumstances: Circumstances): 
 function lapseOf(mandate: TableMandate, circumstances: Circumstances): Rank | undefined {
   if (mandate.revoked !== undefined) return Rank.revoked;
   const now = circumstances.now();
-  if (now >= mandate.ends) return Rank.expired;
+  if (now >= mandate.ends || Number.isNaN(now)) return Rank.expired;
   if (now < mandate.starts) return Rank.notYetValid;
   return mandate.suspended === undefined ? undefined : Rank.suspended;
 }
@@ -171,31 +167,32 @@ function mandateAnswer(first: Rule, given: Facts, circumstances: Circumstances):
 
   const { run } = first.mandate.definition;
   if (run !== undefined && facts.run === undefined) facts = withDefect(facts, missing("run"));
-  else if (run !== undefined && facts.run !== run)
-    return { rank: Rank.outsideLimits, rule: first, facts };
   const answer = grantsAnswer(first, facts, circumstances);
   const lapse = lapseOf(first.mandate, circumstances);
-  if (lapse === undefined) return answer;
-  // A lapse is the reason only if the mandate would otherwise have served.
-  if (answer.rank >= Rank.revoked) return { rank: lapse, rule: answer.rule, facts };
+  const isOtherRun = run !== undefined && facts.run !== undefined && facts.run !== run;
+  if (lapse === undefined && !isOtherRun) return answer;
+  // A lapse, or the run, is the reason only if the mandate would otherwise have served.
+  if (answer.rank === Rank.revoked && !isOtherRun) return answer;
+  if (answer.rank > Rank.suspended && (lapse === undefined || !isOtherRun)) {
+    return { rank: lapse ?? Rank.outsideLimits, rule: answer.rule, facts };
+  }
   return { rank: Rank.notGranted, rule: undefined, facts };
 }
 
-function firstAbsent({ tests }: ScopeTest, args: Args): string | undefined {
-  let test = tests;
-  while (test !== undefined && argumentOf(args, test.name) !== undefined) test = test.next;
-  return test?.name;
-}
-
-/** The fact without which a rule could not be evaluated. */
-function lacking(test: ScopeTest, facts: Facts): Defect {
-  if (test.matcher !== undefined && facts.resource === undefined) {
-    return { reason: "missing_resource", name: "resource" };
+/** The fact without which a rule could not be evaluated. The resource comes first. */
+function lacking({ matcher, tests }: ScopeTest, { resource, args }: Facts): Defect {
+  if (matcher !== undefined) {
+    if (resource === undefined) return { reason: "missing_resource", name: "resource" };
+    if (resource.escapes) return invalid("resource", "a path that does not climb out with ..");
   }
-  const name = firstAbsent(test, facts.args);
-  return name === undefined
-    ? invalid("resource", "a path that does not climb out with ..")
-    : missing(name);
+  const unknown: string[] = [];
+  for (let test = tests; test !== undefined; test = test.next) {
+    if (test.fit(argumentOf(args, test.name)) === UNKNOWN) unknown.push(test.name);
+  }
+  const absent = unknown.sort().find((name) => argumentOf(args, name) === undefined);
+  return absent === undefined
+    ? invalid(unknown[0] as string, "of the type that the rule on it compares")
+    : missing(absent);
 }
 
 const judged = (
@@ -211,7 +208,12 @@ function unsure(test: ScopeTest, facts: Facts): Judgement {
   return judged("insufficient_data", defect.reason, { ...facts, defect });
 }
 
-/** The prohibition that matches, or failing that one which might. */
+function isAskedFirst(test: ScopeTest, other: ScopeTest, facts: Facts): boolean {
+  const [mine, theirs] = [lacking(test, facts), lacking(other, facts)];
+  return mine.reason === theirs.reason ? mine.name < theirs.name : mine.reason < theirs.reason;
+}
+
+/** The prohibition that matches, or failing that one which might, whatever their order. */
 function nearestProhibition(
   prohibitions: readonly ScopeTest[],
   facts: Facts,
@@ -220,7 +222,10 @@ function nearestProhibition(
   let found = nearest;
   for (const prohibition of prohibitions) {
     const fit = restrictionFit(prohibition, facts);
-    if (fit > (found?.[1] ?? NO)) found = [prohibition, fit];
+    if (fit === YES) return [prohibition, fit];
+    if (fit === NO || found?.[1] === YES) continue;
+    if (found === undefined || isAskedFirst(prohibition, found[0], facts))
+      found = [prohibition, fit];
   }
   return found;
 }

@@ -6,13 +6,14 @@ let ignorable: RegExp | undefined;
 export function fold(text: string): string {
   if (!/[^ -~]/.test(text)) return text.toUpperCase();
   ignorable ??= /\p{Default_Ignorable_Code_Point}/gu;
-  // Upper case comes last because lowering depends on context (final sigma).
+  // Upper case comes last because lowering depends on context (final sigma). Accents end up apart
+  // from their letters, so that one typed after a pattern's last letter cannot change that letter.
   return text
     .replace(ignorable, "")
-    .normalize("NFKC")
+    .normalize("NFKD")
     .toLowerCase()
     .toUpperCase()
-    .normalize("NFKC");
+    .normalize("NFKD");
 }
 
 const WITHIN_SEGMENT = 0;

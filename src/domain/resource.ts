@@ -1,3 +1,5 @@
+import { fold, type Matcher } from "./pattern.js";
+
 export const MAX_RESOURCE_LENGTH = 4096;
 
 /** A resource with its dot segments resolved. */
@@ -14,7 +16,9 @@ const ALREADY_NORMAL = /^[\w-][\w.@+-]*(?:\/[\w-][\w.@+-]*)*$/;
 // URL parsers read `https:host` and `https:\\host` as `https://host`.
 const URL_START = /^\s*(?:[a-z][a-z\d+.-]+:\/\/|(?:https?|wss?|ftp|file):)/i;
 /** `..` between any separators that some system honours: slashes, backslashes, or their escapes. */
-const PARENT_SEGMENT = /(?:^|[\\/]|%2f|%5c)(?:\.|%2e){2}(?:$|[\\/]|%2f|%5c)/i;
+const PARENT_SEGMENT = /(?:^|[\\/]|%2f|%5c)(?:\.|%2e){2}(?:$|[\\/;]|%2f|%5c)/i;
+/** A home folder or a drive. What lies above it is not the root of relative paths. */
+const ROOT_SEGMENT = /^(?:~[\w.-]*|[a-z]:)$/i;
 
 export const looksLikeUrl = (text: string): boolean => URL_START.test(text);
 
@@ -23,10 +27,12 @@ function resolveSegments(path: string): string {
   const kept: string[] = [];
   for (const segment of path.split("/")) {
     if (segment === "" || segment === ".") continue;
+    const last = kept.at(-1);
     if (segment !== "..") kept.push(segment);
-    // `~/..` is outside the home folder, not back at the root of relative paths.
-    else if (kept.length > 0 && kept.at(-1) !== ".." && kept.at(-1) !== "~") kept.pop();
-    else if (!isAbsolute) kept.push(segment);
+    else if (last === undefined && isAbsolute) continue;
+    else if (last === undefined || PARENT_SEGMENT.test(last)) kept.push(segment);
+    else if (kept.length === 1 && !isAbsolute && ROOT_SEGMENT.test(last)) kept.push(segment);
+    else kept.pop();
   }
   return isAbsolute ? `/${kept.join("/")}` : kept.join("/") || ".";
 }
@@ -58,6 +64,20 @@ export function readResource(text: string): Resource | undefined {
   if (looksLikeUrl(text)) return readUrl(text);
   const name = resolveSegments(text);
   return { name, whole: name, escapes: PARENT_SEGMENT.test(name) };
+}
+
+/** Some systems take these for a slash. */
+const OTHER_SEPARATORS = /\\|%2f|%5c/gi;
+/** Folding turns these into a slash, though to a file system they are part of a name. */
+const FOLDED_TO_SLASH = /[\uff0f\u2100\u2101\u2105\u2106]/g;
+const HAS_TWO_READINGS = /[\\%\uff0f\u2100-\u2106]/;
+
+/** Whether the pattern of an `ask` or `never` takes in this name, however its segments are read. */
+export function coversLoosely(matcher: Matcher, name: string): boolean {
+  if (matcher.matches(fold(name))) return true;
+  if (!HAS_TWO_READINGS.test(name)) return false;
+  const other = name.replace(FOLDED_TO_SLASH, "\ufffd").replace(OTHER_SEPARATORS, "/");
+  return matcher.matches(fold(readResource(other)?.name ?? other));
 }
 
 /** A pattern in the form of the resources that it will meet. */
