@@ -23,7 +23,15 @@ export class Codec<A> extends t.Type<A> {
   about(description: string): Codec<A> {
     return new Codec(this.name, this.is, this.validate, { ...this.schema, description });
   }
+
+  /** The same stored form, typed in another way. */
+  typedAs(validate: t.Validate<unknown, A>, schema: JsonSchema = this.schema): Codec<A> {
+    return new Codec(this.name, this.is, validate, schema);
+  }
 }
+
+/** Past this many, one more error tells nobody anything, and each costs memory. */
+export const MAX_ERRORS = 1000;
 
 // biome-ignore lint/suspicious/noExplicitAny: io-ts codecs are invariant in their type
 type AnyCodec = Codec<any>;
@@ -36,6 +44,16 @@ type Flat<A> = { [K in keyof A]: A[K] } & {};
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+function mismatch(expected: string, value: unknown): string {
+  if (value === null) return `No value is given. Write ${expected}, or remove it.`;
+  if (Array.isArray(value)) return `Expected ${expected}, not a list.`;
+  if (!isObject(value)) return `Expected ${expected}.`;
+  return `Expected ${expected}, not a mapping. Text that holds { or ": " needs quotes.`;
+}
+
+/** Editors read `007` and `true` as a number and a flag, where the decoder keeps the text. */
+export const TEXT_SCHEMA: JsonSchema = { type: ["string", "number", "boolean"] };
+
 /** A single value. `read` turns what was typed into the stored form, which `is` then checks. */
 export function scalar<A>(
   expected: string,
@@ -45,14 +63,14 @@ export function scalar<A>(
 ): Codec<A> {
   const validate: t.Validate<unknown, A> = (value, context) => {
     const stored = read(value);
-    return is(stored) ? t.success(stored as A) : t.failure(value, context, `Expected ${expected}.`);
+    if (!is(stored)) return t.failure(value, context, mismatch(expected, value));
+    if (typeof stored !== "string" || stored.isWellFormed()) return t.success(stored as A);
+    return t.failure(value, context, "The text holds half of a surrogate pair. Remove it.");
   };
   return new Codec(expected, is, validate, schema);
 }
 
-export const string = scalar<string>("text", (value) => typeof value === "string", {
-  type: "string",
-});
+export const string = scalar<string>("text", (value) => typeof value === "string", TEXT_SCHEMA);
 
 export const boolean = scalar<boolean>("true or false", (value) => typeof value === "boolean", {
   type: "boolean",
@@ -68,6 +86,15 @@ export const decimal = scalar<string>(
   { type: "string" },
 );
 
+/** JSON Schema patterns have no flag for ignoring case. */
+export const anyCase = (words: readonly string[]): JsonSchema => ({
+  type: "string",
+  pattern: `^(${words
+    .map((word) => word.replace(/[[\]?]/g, "\\$&"))
+    .join("|")
+    .replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`)})$`,
+});
+
 /** One of a few words, which may be typed in any case. */
 export function oneOf<const Word extends string>(...words: Word[]): Codec<Word> {
   const expected = listed(words, "or");
@@ -75,16 +102,28 @@ export function oneOf<const Word extends string>(...words: Word[]): Codec<Word> 
     const typed = typeof value === "string" ? value.trim().toLowerCase() : undefined;
     const word = words.find((candidate) => candidate.toLowerCase() === typed);
     if (word !== undefined) return t.success(word);
-    return t.failure(value, context, `Expected ${expected}.${suggestion(typed ?? "", words)}`);
+    // Any two letters are near any other two, and a guess at a risk class would mislead.
+    const hint = typed !== undefined && typed.length > 2 ? suggestion(typed, words) : "";
+    return t.failure(value, context, mismatch(expected, value) + hint);
   };
-  return new Codec(expected, (value) => words.includes(value as Word), validate, { enum: words });
+  return new Codec(expected, (value) => words.includes(value as Word), validate, {
+    anyOf: [{ enum: words }, anyCase(words)],
+  });
 }
 
-/** Runs every validation, so that all errors come at once. */
-function collect<A>(results: t.Validation<A>[]): t.Validation<A[]> {
-  const errors = results.flatMap((result) => (E.isLeft(result) ? result.left : []));
-  if (errors.length > 0) return t.failures(errors);
-  return t.success(results.map((result) => (result as E.Right<A>).right));
+/** Validates every item, so that all errors come at once. */
+function collect<Item, A>(
+  items: readonly Item[],
+  validate: (item: Item, index: number) => t.Validation<A>,
+): t.Validation<A[]> {
+  const values: A[] = [];
+  const errors: t.Errors = [];
+  for (let index = 0; index < items.length && errors.length < MAX_ERRORS; index++) {
+    const result = validate(items[index] as Item, index);
+    if (E.isLeft(result)) errors.push(...result.left);
+    else values.push(result.right);
+  }
+  return errors.length > 0 ? t.failures(errors) : t.success(values);
 }
 
 const member = <A>(codec: Codec<A>, key: string, value: unknown, context: t.Context) =>
@@ -93,7 +132,19 @@ const member = <A>(codec: Codec<A>, key: string, value: unknown, context: t.Cont
 const entry = <A>(key: string, result: t.Validation<A>) =>
   E.map((value: A): [string, A] => [key, value])(result);
 
+const errorsOf = (result: t.Validation<unknown>): t.Errors => (E.isLeft(result) ? result.left : []);
+
 const toObject = E.map(Object.fromEntries);
+
+/** The place of a key that is itself wrong. It holds the key that was probably meant. */
+const atKey = (context: t.Context, key: string, meant?: string) =>
+  t.appendContext(context, key, t.never, meant);
+
+/** Nothing, if the error is about a value. */
+export function wrongKeyOf(error: t.ValidationError): { meant: string | undefined } | undefined {
+  const place = error.context.at(-1);
+  return place?.type === t.never ? { meant: place.actual as string | undefined } : undefined;
+}
 
 /** A list. A lone value may be typed in its place. */
 export function list<A>(item: Codec<A>): Codec<readonly A[]> {
@@ -101,9 +152,9 @@ export function list<A>(item: Codec<A>): Codec<readonly A[]> {
     `a list of ${item.name}`,
     (value) => Array.isArray(value) && value.every((element) => item.is(element)),
     (value, context) =>
-      Array.isArray(value)
-        ? collect(value.map((element, index) => member(item, `${index}`, element, context)))
-        : collect([item.validate(value, context)]),
+      collect(Array.isArray(value) ? value : [value], (element, index) =>
+        member(item, `${index}`, element, context),
+      ),
     { anyOf: [item.schema, { type: "array", items: item.schema }] },
   );
 }
@@ -119,20 +170,31 @@ export function dictionary<A>(
     return true;
   };
   const validate: t.Validate<unknown, Record<string, A>> = (value, context) => {
-    if (!isObject(value)) return t.failure(value, context, "Expected a mapping of names.");
-    const entries = Object.entries(value).map(([key, element]) => {
-      const storedKey = member(name, key, key, context);
-      return E.isLeft(storedKey)
-        ? storedKey
-        : entry(storedKey.right, member(item, key, element, context));
+    if (!isObject(value)) {
+      return t.failure(value, context, mismatch('entries of the form "name: …"', value));
+    }
+    const entries = collect(Object.keys(value), (key): t.Validation<[string, A]> => {
+      const storedKey = name.validate(key, atKey(context, key));
+      const element = member(item, key, value[key], context);
+      if (E.isRight(storedKey)) return entry(storedKey.right, element);
+      return t.failures([...storedKey.left, ...errorsOf(element)]);
     });
-    return toObject(collect(entries));
+    return toObject(entries);
   };
   return new Codec("a mapping", is, validate, {
     type: "object",
     propertyNames: name.schema,
     additionalProperties: item.schema,
   });
+}
+
+function unknownKey(key: string, value: unknown, known: readonly string[], context: t.Context) {
+  const near = suggestion(key, known);
+  const meant = known.find((each) => near.includes(quoted(each)));
+  // In `{ max: 1,000 }`, the comma starts a key "000" that has no value.
+  const comma = value === null ? " If it belongs to the value before it, quote that value." : "";
+  const hint = near || ` The keys here are ${listed(known, "and")}.${comma}`;
+  return t.failure<never>(value, atKey(context, key, meant), `Unknown key ${quoted(key)}.${hint}`);
 }
 
 /** An object with exactly these keys: `t.type` would let a misspelt limit go unnoticed. */
@@ -159,21 +221,28 @@ export function struct<Required extends Fields, Optional extends Fields = Record
     }
     return present === requiredKeys.length;
   };
+  const known = [...fields.keys()];
   const validate: t.Validate<unknown, Flat<Shape<Required, Optional>>> = (value, context) => {
-    const known = [...fields.keys()];
-    if (!isObject(value)) return t.failure(value, context, `Expected keys (${known.join(", ")}).`);
-    const given = Object.entries(value).filter(([, element]) => element !== undefined);
-    const entries = given.map(([key, element]): t.Validation<[string, unknown]> => {
-      const field = fields.get(key);
-      if (field) return entry(key, member(field.codec, key, element, context));
-      const hint = suggestion(key, known) || ` The keys here are ${listed(known, "and")}.`;
-      const place = t.appendContext(context, key, t.never, element);
-      return t.failure(element, place, `Unknown key ${quoted(key)}.${hint}`);
-    });
-    for (const key of requiredKeys) {
-      if (value[key] === undefined) entries.push(t.failure(value, context, `"${key}" is missing.`));
+    if (!isObject(value)) {
+      return t.failure(value, context, mismatch(`keys (${known.join(", ")})`, value));
     }
-    return toObject(collect(entries));
+    const strays = errorsOf(
+      collect(
+        Object.keys(value).filter((key) => !fields.has(key) && value[key] !== undefined),
+        (key) => unknownKey(key, value[key], known, context),
+      ),
+    );
+    const isDue = (key: string) =>
+      requiredKeys.includes(key) && !strays.some((stray) => wrongKeyOf(stray)?.meant === key);
+    // In the order of the fields, so that the order in which they were typed leaves no trace.
+    const keys = known.filter((key) => value[key] !== undefined || isDue(key));
+    const entries = collect(keys, (key): t.Validation<[string, unknown]> => {
+      const codec = fields.get(key)?.codec as AnyCodec;
+      if (value[key] !== undefined) return entry(key, member(codec, key, value[key], context));
+      const place = t.appendContext(context, key, codec, undefined);
+      return t.failure(undefined, place, `This key is missing. Add it, with ${codec.name}.`);
+    });
+    return strays.length > 0 ? t.failures([...strays, ...errorsOf(entries)]) : toObject(entries);
   };
   return new Codec("an object", is, validate, {
     type: "object",

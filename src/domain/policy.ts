@@ -1,15 +1,7 @@
 /** What a policy says. The keys are those of `grantbook.yaml`, in the file and in the ledger. */
 import type * as t from "io-ts";
-import {
-  dictionary,
-  integer,
-  list,
-  oneOf,
-  scalar,
-  string,
-  struct,
-  valueOrMapping,
-} from "./codec.js";
+import { dictionary, integer, oneOf, scalar, string, struct, valueOrMapping } from "./codec.js";
+import { filled, orBlank, section, some, withShorthand } from "./policy-forms.js";
 import {
   ActionPattern,
   Amount,
@@ -61,8 +53,8 @@ export const Person = struct(
     name: Text.about("How agents refer to this person."),
     contact: Text.about("Where this person can be reached."),
     admin: Flag.about("Admins change the policy and invite people."),
-    domains: list(Id).about("Areas whose decisions are this person's."),
-    categories: list(Category).about("Approvals of these kinds come to this person."),
+    domains: some(Id).about("Areas whose decisions are this person's."),
+    categories: some(Category).about("Approvals of these kinds come to this person."),
   },
 );
 export type Person = t.TypeOf<typeof Person>;
@@ -72,11 +64,11 @@ export const Readback = struct(
   {
     file: Text.about("A file to read, relative to the project. {argument} is filled in."),
     http: Text.about("A URL to GET. {argument} and {result.id} are filled in."),
-    command: list(Text).about("A program and its arguments, run without a shell."),
-    headers: dictionary(Text, valueOrMapping(Text, struct({ env: Text }))).about(
+    command: some(Text).about("A program and its arguments, run without a shell."),
+    headers: filled(dictionary(Text, valueOrMapping(Text, struct({ env: Text })))).about(
       "HTTP headers. Take credentials from the environment: { env: NAME }.",
     ),
-    expect: valueOrMapping(string, dictionary(string, Literal)).about(
+    expect: valueOrMapping(string, filled(dictionary(string, Literal))).about(
       "The whole content, or JSON pointers and their values. {argument} is filled in.",
     ),
     within: Duration.about("How long to keep trying, since systems lag."),
@@ -92,11 +84,11 @@ export const Action = struct(
   },
   {
     title: Text.about('A verb phrase that completes "You may …".'),
-    aliases: list(Text).about("Other ways in which people say this action."),
+    aliases: some(Text).about("Other ways in which people say this action."),
     confidential: Flag.about("It exposes confidential data, and so cannot be R0."),
     domain: Id.about("The area whose decision this is."),
     category: Category.about("People who hold this category approve it."),
-    approvers: list(Id).about("The people who approve it, in place of the usual ones."),
+    approvers: some(Id).about("The people who approve it, in place of the usual ones."),
     quorum: Count.about("How many different people must approve. Default 1."),
     approval_expiry: Duration.about("How long a request or an approval lasts."),
     recovery: Text.about("How to undo it. Required for R2."),
@@ -109,8 +101,8 @@ export const Action = struct(
     lease: Duration.about("How long it may run before its outcome is unknown. Default 15m."),
     readback: Readback.about("How to see in the system itself that it happened."),
     enforced: Flag.about("false: no tool asks the gate, so its rules are instructions only."),
-    tools: list(Text).about("Names of the tools that perform it."),
-    commands: list(Text).about("Shell commands that perform it."),
+    tools: some(Text).about("Names of the tools that perform it."),
+    commands: some(Text).about("Shell commands that perform it."),
   },
 );
 export type Action = t.TypeOf<typeof Action>;
@@ -119,8 +111,8 @@ export const Condition = struct(
   {},
   {
     equals: Literal,
-    in: list(Literal),
-    like: list(Pattern).about("Patterns in which * stands for any characters."),
+    in: some(Literal),
+    like: some(Pattern).about("Patterns in which * stands for any characters."),
     min: Quantity,
     max: Quantity,
   },
@@ -128,11 +120,13 @@ export const Condition = struct(
 export type Condition = t.TypeOf<typeof Condition>;
 
 const scopeFields = {
-  resource: list(Pattern).about("Resource patterns: * stays within a / segment, ** crosses them."),
-  when: dictionary(ArgumentName, Condition).about("Conditions on arguments. All must hold."),
+  resource: some(Pattern).about("Resource patterns: * stays within a / segment, ** crosses them."),
+  when: filled(dictionary(ArgumentName, withShorthand(filled(Condition)))).about(
+    "Conditions on arguments. All must hold.",
+  ),
 };
 
-export const Prohibition = struct({ action: list(ActionPattern) }, scopeFields);
+export const Prohibition = struct({ action: some(ActionPattern) }, scopeFields);
 export type Prohibition = t.TypeOf<typeof Prohibition>;
 
 /** What narrows a grant or a prohibition. */
@@ -144,18 +138,18 @@ export const Agent = struct(
     name: Text,
     deputy: Id.about("A second person with the owner's powers."),
     purpose: Text,
-    domains: list(Id).about("Areas whose decisions are this agent's."),
+    domains: some(Id).about("Areas whose decisions are this agent's."),
     reports_to: Id.about("An agent or a person. A reporting line gives no authority."),
     model: Text,
     review_by: Text.about("The date by which this card should be reviewed: YYYY-MM-DD."),
     data: Text.about("The data that it is meant to handle."),
     acceptance: Text.about("What counts as work well done."),
-    files: list(Text).about("Instruction files that carry its generated identity."),
-    scan: list(Text).about("Patterns of other files that it reads as instructions."),
-    ungated_routes: list(struct({ actions: list(ActionPattern), route: Text })).about(
+    files: some(Text).about("Instruction files that carry its generated identity."),
+    scan: some(Text).about("Patterns of other files that it reads as instructions."),
+    ungated_routes: some(struct({ actions: some(ActionPattern), route: Text })).about(
       "Ways in which it can act without passing the gate.",
     ),
-    never: list(Prohibition).about("Prohibitions on this agent. They beat everything."),
+    never: some(Prohibition).about("Prohibitions on this agent. They beat everything."),
   },
 );
 export type Agent = t.TypeOf<typeof Agent>;
@@ -163,8 +157,8 @@ export type Agent = t.TypeOf<typeof Agent>;
 export const Grant = struct(
   {},
   {
-    allow: list(ActionPattern).about("Actions to do without asking."),
-    ask: list(ActionPattern).about("Actions that need approval each time."),
+    allow: some(ActionPattern).about("Actions to do without asking."),
+    ask: some(ActionPattern).about("Actions that need approval each time."),
     ...scopeFields,
     otherwise: oneOf("ask").about("Ask, instead of blocking, past the conditions or budget."),
   },
@@ -173,7 +167,7 @@ export type Grant = t.TypeOf<typeof Grant>;
 
 export const Budget = struct(
   {
-    actions: list(ActionPattern).about("The actions that spend from it."),
+    actions: some(ActionPattern).about("The actions that spend from it."),
     max: Amount,
     per: oneOf("hour", "day", "week", "month", "run", "total"),
   },
@@ -185,8 +179,8 @@ const mandateFields = { agent: Id, grants: dictionary(Id, Grant) };
 const mandateOptions = {
   purpose: Text.about("Why this authority exists."),
   run: Text.about("Only operations that name this run may use the mandate."),
-  budgets: dictionary(Id, Budget),
-  stop_after: struct({}, { mismatched: Count, failed: Count }).about(
+  budgets: filled(dictionary(Id, Budget)),
+  stop_after: filled(struct({}, { mismatched: Count, failed: Count })).about(
     "Suspend the mandate after this many bad outcomes.",
   ),
 };
@@ -200,13 +194,16 @@ const WrittenMandate = struct(mandateFields, {
   from: Text.about("A date (YYYY-MM-DD) or an instant."),
   until: Text.about("A date (YYYY-MM-DD), which includes that whole day, or an instant."),
 });
+export type WrittenMandate = t.TypeOf<typeof WrittenMandate>;
 
 const settingsFields = {
   timezone: Text.about("The IANA time zone of dates and budget periods. Default UTC."),
   retention: Duration.about("How long payloads are kept after their operation. Default 30d."),
   approval_expiry: Duration.about("How long a request or an approval lasts. Default 24h."),
-  never: list(Prohibition).about("Prohibitions on every agent. They beat everything."),
-  retired: list(struct({ phrase: Text }, { instead: Text })).about("Phrases that no longer apply."),
+  never: section(some(Prohibition)).about("Prohibitions on every agent. They beat everything."),
+  retired: section(some(struct({ phrase: Text }, { instead: Text }))).about(
+    "Phrases that no longer apply.",
+  ),
 };
 
 export const Settings = struct({}, settingsFields);
@@ -215,12 +212,17 @@ export type Settings = t.TypeOf<typeof Settings>;
 export const PolicyFile = struct(
   {},
   {
-    version: scalar<1>("version 1", (value) => value === 1, { const: 1 }, Number),
+    $schema: Text.about("Where an editor finds this schema, in a policy written as JSON."),
+    version: scalar<1>("version 1", (value) => value === 1, { enum: [1, "1"] }, Number),
     ...settingsFields,
-    people: dictionary(Id, Person),
-    actions: dictionary(Id, Action).about("The catalogue: everything an agent could be granted."),
-    agents: dictionary(Id, Agent),
-    mandates: dictionary(Id, WrittenMandate).about("Standing authority, each for one agent."),
+    people: section(dictionary(Id, orBlank(Person))),
+    actions: section(dictionary(Id, Action)).about(
+      "The catalogue: everything an agent could be granted.",
+    ),
+    agents: section(dictionary(Id, Agent)),
+    mandates: section(dictionary(Id, WrittenMandate)).about(
+      "Standing authority, each for one agent.",
+    ),
   },
 );
 export type PolicyFile = t.TypeOf<typeof PolicyFile>;

@@ -1,6 +1,6 @@
 /** The single values of a policy, each with the forms in which people type it. */
 import Big from "big.js";
-import { boolean, type Codec, decimal, scalar } from "./codec.js";
+import { anyCase, boolean, type Codec, decimal, scalar, TEXT_SCHEMA } from "./codec.js";
 
 export const MAX_NAME_LENGTH = 200;
 export const MAX_TEXT_LENGTH = 4000;
@@ -15,11 +15,16 @@ const isText = (limit: number) => (value: unknown) =>
 function name(expected: string, ascii: RegExp, anyScript: string): Codec<string> {
   const isShort = isText(MAX_NAME_LENGTH);
   // Unicode classes are slow to compile, so they wait for the first name that needs them.
-  const fits = (text: string) => ascii.test(text) || new RegExp(anyScript, "u").test(text);
+  let unicode: RegExp | undefined;
+  const fits = (text: string) => {
+    if (ascii.test(text)) return true;
+    unicode ??= new RegExp(anyScript, "u");
+    return unicode.test(text);
+  };
   return scalar(
     `${expected}, at most ${MAX_NAME_LENGTH} characters`,
     (value) => isShort(value) && fits(value as string),
-    { type: "string", pattern: anyScript },
+    { ...TEXT_SCHEMA, pattern: anyScript },
     whenText((text) => text.normalize()),
   );
 }
@@ -39,14 +44,14 @@ export const ActionPattern = name(
 export const Text = scalar<string>(
   `text of 1 to ${MAX_TEXT_LENGTH} characters`,
   isText(MAX_TEXT_LENGTH),
-  { type: "string" },
+  TEXT_SCHEMA,
   whenText((text) => text),
 );
 
 export const Pattern = scalar<string>(
   `a pattern of 1 to ${MAX_PATTERN_LENGTH} characters`,
   isText(MAX_PATTERN_LENGTH),
-  { type: "string" },
+  TEXT_SCHEMA,
 );
 
 const FLAGS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }));
@@ -54,11 +59,16 @@ const FLAGS = new Map(Object.entries({ true: true, yes: true, false: false, no: 
 export const Flag = scalar<boolean>(
   boolean.name,
   boolean.is,
-  boolean.schema,
+  { anyOf: [boolean.schema, anyCase([...FLAGS.keys()])] },
   whenText((text) => FLAGS.get(text.toLowerCase())),
 );
 
-const NUMERAL = /^[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})(e[-+]?\d{1,2})?$/i;
+const NUMERAL = /^[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,2})?$/;
+
+/** A number may be typed in quotes. */
+const orQuoted = (schema: object) => ({
+  anyOf: [schema, { type: "string", pattern: NUMERAL.source }],
+});
 
 const readDecimal = (text: string) =>
   NUMERAL.test(text) ? new Big(text.replace(/^\+/, "")) : undefined;
@@ -66,35 +76,36 @@ const readDecimal = (text: string) =>
 /** Refuses a numeral that a double cannot hold, rather than rounding a limit. */
 function readNumber(text: string): number | undefined {
   const exact = readDecimal(text);
-  return exact?.eq(Number(text)) ? Number(text) : undefined;
+  // Adding 0 turns -0, which JSON cannot store, into 0.
+  return exact?.eq(Number(text)) ? Number(text) + 0 : undefined;
 }
 
 export const Quantity = scalar<number>(
   "a number such as 1500 or 0.5, without units or separators",
   Number.isFinite,
-  { type: "number" },
+  orQuoted({ type: "number" }),
   whenText(readNumber),
 );
 
 export const Count = scalar<number>(
   "a whole number, 1 or more",
   (value) => Number.isSafeInteger(value) && (value as number) >= 1,
-  { type: "integer", minimum: 1 },
+  orQuoted({ type: "integer", minimum: 1 }),
   whenText(readNumber),
 );
 
 export const Amount = scalar<string>(
   "an amount such as 1500 or 0.5, not negative, without units or separators",
   decimal.is,
-  { type: "number", minimum: 0 },
-  (value) => readDecimal(String(value).trim())?.toFixed(),
+  orQuoted({ type: "number", minimum: 0 }),
+  (value) => (typeof value === "object" ? undefined : readDecimal(String(value).trim())?.toFixed()),
 );
 
 /** A value to compare an argument with. */
 export const Literal = scalar<string | number | boolean>(
   "text, a number, true or false",
   (value) => typeof value === "string" || typeof value === "boolean" || Number.isFinite(value),
-  { type: ["string", "number", "boolean"] },
+  TEXT_SCHEMA,
 );
 
 export const SECOND = 1000;
