@@ -55,6 +55,7 @@ export const SignedEvent = tagged({
   ],
   withdrawal_opened: [{ operation: integer, agent: Id, owner: Id, cause: Text }],
   withdrawal_closed: [{ operation: integer, check: Text }, { unrecalled: Text }],
+  attested: [{ item: Text, note: Text }, { agent: Id }],
   // Stands for the events in the `statement_part` records before it.
   parts_activated: [{ hash: string }],
 });
@@ -81,6 +82,8 @@ export const StartedEffect = struct(
     digest: string,
     repeatable: boolean,
     amounts: dictionary(string, decimal),
+    // It also counts towards a per-run budget.
+    perRun: boolean,
   },
 );
 export type StartedEffect = t.TypeOf<typeof StartedEffect>;
@@ -154,11 +157,15 @@ export const RecordEvent = tagged({
     { noEffect: boolean, readbackBy: integer },
   ],
   operation_reopened: [{ state: OperationState }],
-  read_back: [{ operation: integer, outcome: Outcome }],
+  // `provisional`: the system may be lagging, so it will be read again.
+  read_back: [{ operation: integer, outcome: Outcome }, { provisional: boolean }],
   mandate_suspended: [{ mandate: string, after: oneOf("mismatched", "failed"), count: integer }],
   period_began: [{ periods: Periods }],
   run_spent: [{ mandate: string, action: string, run: string, tally: Tally }],
-  identity_written: [{ agent: string, file: string, fileHash: string, authority: integer }],
+  identity_written: [
+    { agent: string, file: string, textHash: string, fileHash: string, authority: integer },
+  ],
+  identity_removed: [{ agent: string, file: string }],
   payloads_erased: [{ count: integer, through: integer }],
 });
 export type RecordEvent = t.TypeOf<typeof RecordEvent>;
@@ -181,6 +188,7 @@ export const StatementType = oneOf(
   "reject",
   "resolve",
   "withdraw",
+  "attest",
 );
 export type StatementType = t.TypeOf<typeof StatementType>;
 

@@ -1,0 +1,23 @@
+import type { Event, Stamp } from "./events.js";
+
+/** One record of the log, as projections read it. */
+export interface Entry extends Stamp {
+  /** `person:ID`, `agent:ID` or `system`. */
+  readonly actor: string;
+  readonly hash: string;
+  /** The position of the last change of Authority before this record. */
+  readonly authority: number;
+  /** The hash of its payload, if it has one. */
+  readonly payload?: string | undefined;
+  readonly events: readonly Event[];
+}
+
+/** The positions of the operation and the request that an event belongs to. */
+export function subjectsOf(event: Event, position: number): number[] {
+  const begins = event.type === "operation_started" || event.type === "approval_requested";
+  return [
+    ...(begins ? [position] : []),
+    ...("operation" in event && event.operation !== undefined ? [event.operation] : []),
+    ...("request" in event && event.request !== undefined ? [event.request] : []),
+  ];
+}

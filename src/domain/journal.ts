@@ -1,0 +1,65 @@
+/** Remembers changes to maps so that a batch which does not become durable can be taken back. */
+export class Journal {
+  /** Triples of map, key and earlier value; absent while nothing needs undoing. */
+  private changes: unknown[] | undefined;
+
+  /** Starts recording if need be, and names the present point. */
+  mark(): number {
+    this.changes ??= [];
+    return this.changes.length;
+  }
+
+  note<K, V>(map: Map<K, V>, key: K): void {
+    this.changes?.push(map, key, map.get(key));
+  }
+
+  undoTo(mark: number): void {
+    const changes = this.changes ?? [];
+    while (changes.length > mark) {
+      const [map, key, earlier] = changes.splice(-3) as [Map<unknown, unknown>, unknown, unknown];
+      if (earlier === undefined) map.delete(key);
+      else map.set(key, earlier);
+    }
+  }
+
+  keep(): void {
+    this.changes = undefined;
+  }
+}
+
+/** A map whose changes can be undone. Its values are never changed in place. */
+export class JournaledMap<K, V> {
+  private readonly map = new Map<K, V>();
+
+  constructor(private readonly journal: Journal) {}
+
+  get size(): number {
+    return this.map.size;
+  }
+
+  get(key: K): V | undefined {
+    return this.map.get(key);
+  }
+
+  set(key: K, value: V): void {
+    this.journal.note(this.map, key);
+    this.map.set(key, value);
+  }
+
+  delete(key: K): void {
+    this.journal.note(this.map, key);
+    this.map.delete(key);
+  }
+
+  clear(): void {
+    for (const key of this.map.keys()) this.delete(key);
+  }
+
+  values(): IterableIterator<V> {
+    return this.map.values();
+  }
+
+  [Symbol.iterator](): IterableIterator<[K, V]> {
+    return this.map.entries();
+  }
+}
