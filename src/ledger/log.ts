@@ -1,0 +1,193 @@
+/** The commit loop. Commands that arrive together share one append. */
+import { setTimeout as sleep } from "node:timers/promises";
+import * as E from "fp-ts/lib/Either.js";
+import type { Entry } from "../domain/entry.js";
+import {
+  type Decided,
+  GrantbookError,
+  messageOf,
+  orThrow,
+  refuse,
+  toRefusal,
+} from "../domain/refusal.js";
+import { appendSurely } from "./append.js";
+import { Batch, type Command, FULL, type Present } from "./batch.js";
+import type { Cache } from "./cache.js";
+import { randomId } from "./crypto.js";
+import type { Fold } from "./fold.js";
+import { openPayload, readEntry } from "./record.js";
+import { PAGE, Replica, type ReplicaOptions } from "./replica.js";
+import type { Store } from "./store.js";
+
+export interface LogOptions extends ReplicaOptions {
+  readonly clock?: (() => number) | undefined;
+}
+
+interface Job {
+  readonly command: Command<unknown>;
+  readonly writes: boolean;
+  readonly settle: (answer: Decided<unknown>) => void;
+}
+
+const MAX_BATCH = 1024;
+const CONFLICT_PATIENCE = 10_000;
+
+export class Log {
+  readonly store: Store;
+  readonly folder: string;
+  readonly clock: () => number;
+  private readonly replica: Replica;
+  private readonly writer = randomId(4);
+  private readonly queue: Job[] = [];
+  private draining: Promise<void> | undefined;
+  private closing: Promise<void> | undefined;
+
+  constructor(options: LogOptions) {
+    this.store = options.store;
+    this.folder = options.folder;
+    this.clock = options.clock ?? Date.now;
+    this.replica = new Replica(options);
+  }
+
+  get isClosed(): boolean {
+    return this.closing !== undefined;
+  }
+
+  get cache(): Cache {
+    return this.replica.cache;
+  }
+
+  /**
+   * Decides the command against the head, and answers once its record is durable. It may be
+   * decided again after a conflict, so it must have no effects of its own.
+   */
+  commit<A>(command: Command<A>): Promise<Decided<A>> {
+    return this.enqueue(command, true);
+  }
+
+  /**
+   * Answers from the head. Readers queue with the writers, so they never learn of a record that
+   * is not yet durable; they must not keep `activity`, which goes on changing.
+   */
+  query<A>(read: (present: Present) => Decided<A>): Promise<Decided<A>> {
+    return this.enqueue((present) => E.map((result: A) => ({ result }))(read(present)), false);
+  }
+
+  /** Stored records from a position to the head, a page at a time. Nothing is checked. */
+  async *pages(from: number): AsyncGenerator<{ readonly from: number; readonly texts: string[] }> {
+    for (let next = from; ; next += PAGE) {
+      const texts = await this.store.read(next, PAGE);
+      yield { from: next, texts };
+      if (texts.length < PAGE) return;
+    }
+  }
+
+  async entry(position: number): Promise<Entry | undefined> {
+    const [text] = await this.store.read(position, 1);
+    return text === undefined ? undefined : readEntry(text, position);
+  }
+
+  /** Nothing, if the record never had a payload or it has been erased. */
+  async payload<A>({
+    position,
+    payload: hash,
+  }: Pick<Entry, "position" | "payload">): Promise<A | undefined> {
+    if (hash === undefined) return undefined;
+    const text = await this.store.readPayload({ position, hash });
+    return text === undefined ? undefined : (orThrow(openPayload({ position, hash, text })) as A);
+  }
+
+  close(): Promise<void> {
+    this.closing ??= (async () => {
+      await this.draining;
+      this.replica.close();
+      await this.store.close();
+    })();
+    return this.closing;
+  }
+
+  private enqueue<A>(command: Command<A>, writes: boolean): Promise<Decided<A>> {
+    if (this.closing) return Promise.resolve(refuse("ledger_fault", "The ledger has been closed."));
+    return new Promise((settle) => {
+      this.queue.push({ command, writes, settle: settle as Job["settle"] });
+      this.draining ??= this.drain();
+    });
+  }
+
+  private async drain(): Promise<void> {
+    const { queue } = this;
+    while (queue.length > 0) {
+      // One turn of the event loop lets every waiting caller and socket join the batch.
+      await new Promise(setImmediate);
+      try {
+        const answers = await this.settleSome();
+        for (const [index, job] of queue.splice(0, answers.length).entries()) {
+          job.settle(answers[index] as Decided<unknown>);
+        }
+      } catch (error) {
+        const fault = E.left(faultOf(error));
+        for (const job of queue.splice(0)) job.settle(fault);
+      }
+    }
+    this.draining = undefined;
+  }
+
+  /** The answers to as many jobs, from the front of the queue, as fit in one append. */
+  private async settleSome(): Promise<Decided<unknown>[]> {
+    const { replica, store } = this;
+    // A long first catch-up must not hold the write lock.
+    const writes = this.queue.some((job) => job.writes);
+    if (writes && !replica.isLoaded) await replica.catchUp();
+    const deadline = performance.now() + CONFLICT_PATIENCE;
+    for (let conflicts = 0; performance.now() < deadline; conflicts++) {
+      // Only jobs that were waiting before the catch-up began are sure to see what preceded them.
+      const attempt = () => this.attempt(this.queue.slice(0, MAX_BATCH));
+      const answers = await (writes ? store.exclusively(attempt) : attempt());
+      if (answers !== undefined) return answers;
+      if (conflicts > 0) await sleep(Math.random() * 4);
+    }
+    throw new Error("Other writers kept getting there first.");
+  }
+
+  /** Nothing, if the head moved or the state must be loaded again. */
+  private async attempt(jobs: readonly Job[]): Promise<Decided<unknown>[] | undefined> {
+    const { replica, writer } = this;
+    const fold: Fold = await replica.catchUp();
+    const { digest, rollback } = replica;
+    const batch = new Batch(fold, { digest, rollback, writer, clock: this.clock() });
+    let isDurable = false;
+    try {
+      const answers = this.decideAll(batch, jobs);
+      if (answers === undefined) return undefined;
+      isDurable = batch.records.length === 0 || (await appendSurely(this.store, batch));
+      return isDurable ? answers : undefined;
+    } finally {
+      if (!isDurable) batch.undo();
+      fold.activity.journal.keep();
+      if (isDurable && batch.bytes > 0) replica.advanced(fold, batch.bytes);
+    }
+  }
+
+  private decideAll(batch: Batch, jobs: readonly Job[]): Decided<unknown>[] | undefined {
+    const answers: Decided<unknown>[] = [];
+    for (const { command } of jobs) {
+      try {
+        const answer = batch.decide(command);
+        if (answer === FULL) break;
+        answers.push(answer);
+      } catch (error) {
+        if (this.replica.recoverFrom(error)) return undefined;
+        answers.push(E.left(toRefusal(error)));
+      }
+    }
+    return answers;
+  }
+}
+
+const faultOf = (error: unknown) =>
+  error instanceof GrantbookError
+    ? error
+    : new GrantbookError(
+        "ledger_fault",
+        `The ledger's store cannot be used: ${messageOf(error).replace(/\.?$/, ".")}`,
+      );

@@ -1,0 +1,38 @@
+/** The port that every database implements. All else is built above it, once. */
+
+/** Records stay under this many bytes, and so does the sum of the records in one append. */
+export const MAX_APPEND_BYTES = 512 * 1024;
+
+export interface PayloadRef {
+  /** The position of the record that it belongs to. */
+  readonly position: number;
+  /** SHA-256 of the text, as that record states it. */
+  readonly hash: string;
+}
+
+export interface Payload extends PayloadRef {
+  readonly text: string;
+}
+
+/** Records and payloads are UTF-8 text, and come back exactly as they went in. */
+export interface Store {
+  /**
+   * Stores all or nothing, durably, if the log holds exactly `expected` records; so the first new
+   * one takes that position. False means that it did not. A rejection means that nobody knows.
+   */
+  append(
+    expected: number,
+    records: readonly string[],
+    payloads: readonly Payload[],
+  ): Promise<boolean>;
+  /** Up to `limit` records from a position on. Fewer means that the head was reached. */
+  read(from: number, limit: number): Promise<string[]>;
+  readPayload(ref: PayloadRef): Promise<string | undefined>;
+  /** Resolves to how many were still there. */
+  erasePayloads(refs: readonly PayloadRef[]): Promise<number>;
+  /** Keeps other writers out during `work`, where the database can, so that none starves. */
+  exclusively<A>(work: () => Promise<A>): Promise<A>;
+  /** Resolves when the log may have grown, and after `limit` milliseconds at the latest. */
+  changed(limit: number): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Connection, openDatabase, sqliteCode } from "../sqlite.js";
+import type { Payload, PayloadRef, Store } from "../store.js";
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS records (position INTEGER PRIMARY KEY, record TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS payloads (position INTEGER PRIMARY KEY, payload TEXT);
+`;
+
+const LOCK_PATIENCE = 10_000;
+const POLL_INTERVAL = 50;
+
+/**
+ * Waits for a lock without blocking the event loop, and at an even pace: SQLite's own back-off
+ * lets a newcomer overtake a process that has waited longest.
+ */
+async function whenFree<A>(attempt: () => A): Promise<A> {
+  let deadline: number | undefined;
+  for (;;) {
+    try {
+      return attempt();
+    } catch (error) {
+      deadline ??= performance.now() + LOCK_PATIENCE;
+      if (!sqliteCode(error).startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+    }
+    await sleep(1);
+  }
+}
+
+const prepare = (db: Connection) => ({
+  begin: db.prepare("BEGIN IMMEDIATE"),
+  commit: db.prepare("COMMIT"),
+  rollback: db.prepare("ROLLBACK"),
+  length: db.prepare<[], number>("SELECT coalesce(max(position) + 1, 0) FROM records").pluck(),
+  insert: db.prepare<[number, string]>("INSERT INTO records VALUES (?, ?)"),
+  read: db
+    .prepare<[number, number], string>(
+      "SELECT record FROM records WHERE position >= ? ORDER BY position LIMIT ?",
+    )
+    .pluck(),
+  insertPayload: db.prepare<[number, string]>("INSERT OR REPLACE INTO payloads VALUES (?, ?)"),
+  readPayload: db
+    .prepare<[number], string | null>("SELECT payload FROM payloads WHERE position = ?")
+    .pluck(),
+  // Deleting rows would move their neighbours between pages, and leave copies of those behind.
+  erasePayload: db.prepare<[number]>(
+    "UPDATE payloads SET payload = NULL WHERE position = ? AND payload IS NOT NULL",
+  ),
+});
+
+class SqliteStore implements Store {
+  private readonly sql;
+
+  constructor(private readonly db: Connection) {
+    this.sql = prepare(db);
+  }
+
+  async append(expected: number, records: readonly string[], payloads: readonly Payload[]) {
+    const { sql } = this;
+    if (!this.db.inTransaction) await whenFree(() => sql.begin.run());
+    try {
+      if (sql.length.get() !== expected) return false;
+      let position = expected;
+      for (const record of records) sql.insert.run(position++, record);
+      for (const payload of payloads) sql.insertPayload.run(payload.position, payload.text);
+      sql.commit.run();
+      return true;
+    } finally {
+      this.release();
+    }
+  }
+
+  read(from: number, limit: number) {
+    return whenFree(() => this.sql.read.all(from, limit));
+  }
+
+  readPayload({ position }: PayloadRef) {
+    return whenFree(() => this.sql.readPayload.get(position) ?? undefined);
+  }
+
+  async erasePayloads(refs: readonly PayloadRef[]) {
+    const { db, sql } = this;
+    const erase = db.transaction(() =>
+      refs.reduce((count, { position }) => count + sql.erasePayload.run(position).changes, 0),
+    );
+    while (db.inTransaction) await sleep(1);
+    const count = await whenFree(() => erase.immediate());
+    // The write-ahead log still holds the old pages until it is emptied.
+    const deadline = performance.now() + LOCK_PATIENCE;
+    while (db.inTransaction || db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) !== 0) {
+      if (performance.now() > deadline)
+        throw new Error("Another process is keeping the log in use.");
+      await sleep(1);
+    }
+    return count;
+  }
+
+  async exclusively<A>(work: () => Promise<A>) {
+    await whenFree(() => this.sql.begin.run());
+    try {
+      return await work();
+    } finally {
+      this.release();
+    }
+  }
+
+  changed(limit: number) {
+    return sleep(Math.min(limit, POLL_INTERVAL));
+  }
+
+  async close() {
+    this.db.close();
+  }
+
+  private release(): void {
+    if (this.db.inTransaction) this.sql.rollback.run();
+  }
+}
+
+export async function openSqliteStore(path: string, create: boolean): Promise<Store> {
+  const db = openDatabase(path, { timeout: 0, fileMustExist: !create });
+  try {
+    return await whenFree(() => {
+      db.exec("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
+      if (create) db.exec(`PRAGMA journal_mode = WAL; ${SCHEMA}`);
+      return new SqliteStore(db);
+    });
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
