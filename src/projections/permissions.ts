@@ -1,8 +1,7 @@
 /** The permission table as plain rows, for `grants` and `who-can`. */
 import { originOf } from "../domain/authority.js";
-import { fold } from "../domain/pattern.js";
 import { type Approvers, approversOf, type Budget, type Scope } from "../domain/policy.js";
-import { type Resource, readResource } from "../domain/resource.js";
+import { coversLoosely, type Resource, readResource } from "../domain/resource.js";
 import type { ScopeTest, Table, TableAgent, TableBudget } from "../domain/table.js";
 import { compareText } from "../domain/text.js";
 import { distinct, type Group, grouped } from "./collections.js";
@@ -223,12 +222,12 @@ export function holesOf(table: Table, agentId: string, now: number): HoleRow[] {
 
 /** A restriction cannot rule out a resource that climbs out of its root. */
 const mayRestrict = ({ test: { matcher } }: Restriction, { name, escapes }: Resource) =>
-  matcher === undefined || escapes || matcher.matches(fold(name));
+  matcher === undefined || escapes || coversLoosely(matcher, name);
 
 function servesResource({ rule, reach, effect, holding }: Permit, resource: Resource): boolean {
   const { matcher } = rule;
   const isMatched = reach.loose
-    ? matcher?.matches(fold(resource.name))
+    ? matcher && coversLoosely(matcher, resource.name)
     : matcher && !resource.escapes && matcher.matches(resource.name);
   if (isMatched === false) return false;
   return !restrictionsOn(holding, rule.kind === "allow" ? "allow" : effect).some(({ items }) =>

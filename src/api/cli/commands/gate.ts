@@ -1,0 +1,124 @@
+import { type Command, Option } from "commander";
+import { type Call, readCall } from "../../../domain/call.js";
+import { ledgerFault } from "../../../domain/notices.js";
+import { GrantbookError, orThrow } from "../../../domain/refusal.js";
+import { visible } from "../../../domain/text.js";
+import { Duration } from "../../../domain/values.js";
+import type { Decision } from "../../../domain/verdict.js";
+import type { Log } from "../../../ledger/log.js";
+import { authorizeWaiting, check } from "../../../services/gate.js";
+import {
+  type Answer,
+  answering,
+  decodedBy,
+  define,
+  EXIT,
+  type GlobalOptions,
+  type Help,
+  note,
+  toJson,
+  withProject,
+} from "../command.js";
+import { readJsonOption } from "../json-input.js";
+
+interface CallOptions extends GlobalOptions {
+  readonly args?: string;
+  readonly key?: string;
+  readonly run?: string;
+  readonly requestedBy?: string;
+}
+
+type Words = [agent: string, action: string, resource: string | undefined];
+
+const defineGateCommand = (program: Command, help: Help) =>
+  define(program, help)
+    .option("--args <json>", "the arguments: JSON, @FILE, or - for standard input")
+    .option("--key <key>", "makes a retry safe: a key allows only once")
+    .option("--run <id>", "the task or session that this belongs to")
+    .option(
+      "--requested-by <who>",
+      "on whose request the agent acts; recorded, and decides nothing",
+    )
+    .addHelpText("after", "\nExit code: 0 allow, 3 block, 4 needs approval, 5 insufficient data.");
+
+async function callOf(options: CallOptions, [agent, action, resource]: Words): Promise<Call> {
+  const { key, run, requestedBy } = options;
+  const args =
+    options.args === undefined ? undefined : await readJsonOption("--args", options.args);
+  return orThrow(
+    readCall({
+      agent: agent.normalize(),
+      action: action.normalize(),
+      resource,
+      args,
+      key,
+      run,
+      requestedBy,
+    }),
+  );
+}
+
+function decisionAnswer(decision: Decision): Answer {
+  const { verdict, reason, message, operationId, requestId, recorded } = decision;
+  return {
+    json: decision,
+    text: () => [
+      [`${verdict} (${reason})`, operationId ?? requestId].join(" ").trim(),
+      visible(message),
+      ...(recorded?.result === undefined ? [] : [`Result: ${visible(toJson(recorded.result))}`]),
+    ],
+    exit: verdict === "allow" ? 0 : EXIT[verdict],
+  };
+}
+
+/** A ledger that cannot even be opened is a verdict too, for callers that read only verdicts. */
+async function ask(
+  options: CallOptions,
+  words: Words,
+  decide: (log: Log, call: Call) => Promise<Decision>,
+) {
+  const call = await callOf(options, words);
+  const decision = await withProject(options, ({ log }) => decide(log, call)).catch((error) => {
+    if (error instanceof GrantbookError && error.code === "ledger_fault")
+      return ledgerFault(error.message);
+    throw error;
+  });
+  return decisionAnswer(decision);
+}
+
+export function gateCommands(program: Command): void {
+  defineGateCommand(program, {
+    usage: "check <agent> <action> [resource]",
+    summary: "Ask what the gate would answer, recording nothing",
+    examples: [
+      "check clerk stock.read books/9780141439518",
+      `check clerk order.refund --args '{"order":"17","amount":12.5,"currency":"EUR"}'`,
+    ],
+  }).action(answering<Words, CallOptions>((options, ...words) => ask(options, words, check)));
+
+  defineGateCommand(program, {
+    usage: "authorize <agent> <action> [resource]",
+    summary: "Decide and record an operation; on allow, it has started",
+    examples: [
+      "authorize clerk stock.read books/9780141439518",
+      "authorize clerk mail.send --args @mail.json --wait 10m",
+    ],
+  })
+    .addOption(
+      new Option("--wait [duration]", "if approval is needed, wait for people to decide")
+        .preset("7d")
+        .argParser(decodedBy(Duration)),
+    )
+    .action(
+      answering<Words, CallOptions & { wait?: number }>((options, ...words) =>
+        ask(options, words, (log, call) =>
+          authorizeWaiting(
+            log,
+            call,
+            options.wait ?? 0,
+            ({ requestId }) => options.wait && note(`Waiting for a decision on ${requestId}.`),
+          ),
+        ),
+      ),
+    );
+}

@@ -1,0 +1,44 @@
+/** Questions for a person. They go to standard error, so that standard output stays the answer. */
+import { GrantbookError } from "../../domain/refusal.js";
+import type { Passphrase } from "../../services/keyring.js";
+
+const isInteractive = () => process.stdin.isTTY === true && process.stderr.isTTY === true;
+
+const cancelled = () => new GrantbookError("failed", "Cancelled. Nothing was signed.");
+
+export async function confirm(): Promise<void> {
+  if (!isInteractive()) {
+    throw new GrantbookError(
+      "bad_input",
+      "Nothing was signed: there is no terminal to ask on. Give --yes to sign without the question.",
+    );
+  }
+  const prompts = await import("@clack/prompts");
+  const answer = await prompts.confirm({
+    message: "Sign this?",
+    initialValue: false,
+    output: process.stderr,
+  });
+  if (answer !== true) throw cancelled();
+}
+
+/** Nothing, where the environment has one or nobody can be asked. */
+export async function askPassphrase(message: string): Promise<string | undefined> {
+  if (process.env.GRANTBOOK_PASSPHRASE || !isInteractive()) return undefined;
+  const prompts = await import("@clack/prompts");
+  const answer = await prompts.password({
+    message,
+    output: process.stderr,
+    validate: (text) => (text ? undefined : "It cannot be empty."),
+  });
+  if (typeof answer !== "string") throw cancelled();
+  return answer;
+}
+
+export async function askNewPassphrase(wanted: boolean): Promise<Passphrase | undefined> {
+  if (!wanted) return false;
+  const passphrase = await askPassphrase("Choose a passphrase for your key");
+  if (passphrase === undefined || passphrase === (await askPassphrase("Type it again")))
+    return passphrase;
+  throw new GrantbookError("bad_input", "The two passphrases differ. Nothing was changed.");
+}

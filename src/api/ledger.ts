@@ -1,0 +1,145 @@
+import * as E from "fp-ts/lib/Either.js";
+import { type Call, type Operation, readCall } from "../domain/call.js";
+import { orThrow } from "../domain/refusal.js";
+import type { Decision } from "../domain/verdict.js";
+import { type KeyRow, keysOf } from "../projections/keys.js";
+import { type OperationSummary, summarize } from "../projections/operations.js";
+import type { RequestView } from "../projections/requests.js";
+import type { Plan, PlanOptions } from "../services/apply.js";
+import { findRequest, openRequests, type RequestFilter } from "../services/approvals.js";
+import { type Erased, erase } from "../services/erasure.js";
+import { type FinishOptions, finish, renew } from "../services/finish.js";
+import { authorize, authorizeWaiting, check } from "../services/gate.js";
+import type { FileReport } from "../services/instruction-files.js";
+import { type Passphrase, unlock } from "../services/keyring.js";
+import { type Enrolled, enrol } from "../services/people.js";
+import type { Project } from "../services/project.js";
+import { type Finished, readBackDue } from "../services/readback.js";
+import { query, unwrap } from "../services/result.js";
+import { type Ran, type RunOptions, run } from "../services/run.js";
+import { keyFor } from "../services/signing.js";
+import { atHead } from "../services/standpoint.js";
+import { readOperationId, recall } from "../services/story.js";
+import { UPKEEP_INTERVAL, upkeep } from "../services/upkeep.js";
+import { Signatory } from "./signatory.js";
+import { View } from "./view.js";
+
+/** An open ledger. Refusals reject with a `GrantbookError`; a denied operation is a decision. */
+export class Ledger {
+  readonly #project: Project;
+  #upkeep: Promise<unknown> | undefined;
+  #nextUpkeep = 0;
+
+  constructor(project: Project) {
+    this.#project = project;
+  }
+
+  async view(): Promise<View> {
+    const { authority, now } = await unwrap(atHead(this.#project.log));
+    return new View(authority, now);
+  }
+
+  /** What `authorize` would answer now. Nothing is recorded. */
+  async check(operation: Operation | Call): Promise<Decision> {
+    return check(this.#project.log, orThrow(readCall(operation)));
+  }
+
+  /** Records the decision. On `allow` the operation has started: do it, then call `finish`. */
+  async authorize(
+    operation: Operation | Call,
+    options?: { readonly wait?: number },
+  ): Promise<Decision> {
+    const { log } = this.#project;
+    const call = orThrow(readCall(operation));
+    return options?.wait
+      ? await authorizeWaiting(log, call, options.wait)
+      : await authorize(log, call);
+  }
+
+  finish(operationId: string | undefined, options: FinishOptions): Promise<Finished> {
+    return this.#thenUpkeep(unwrap(finish(this.#project, operationId, options)));
+  }
+
+  /** Gives a running operation a whole lease again. */
+  renew(operationId: string | undefined): Promise<OperationSummary> {
+    return unwrap(renew(this.#project, operationId));
+  }
+
+  /** Authorizes, executes, finishes and reads back. Unless allowed, it only returns the decision. */
+  async run<R>(operation: Operation | Call, options: RunOptions<R>): Promise<Ran<R>> {
+    return this.#thenUpkeep(run(this.#project, orThrow(readCall(operation)), options));
+  }
+
+  async operation(operationId: string | undefined): Promise<OperationSummary> {
+    const { state, asOf } = await unwrap(
+      recall(this.#project.log, orThrow(readOperationId(operationId))),
+    );
+    return summarize(state, asOf);
+  }
+
+  requests(filter: RequestFilter = {}): Promise<readonly RequestView[]> {
+    return unwrap(openRequests(this.#project.log, filter));
+  }
+
+  /** A request in any state. It can be passed to `authorize` as it is, with any secrets added. */
+  request(requestId: string | undefined): Promise<RequestView> {
+    return unwrap(findRequest(this.#project.log, String(requestId)));
+  }
+
+  /** Runs the readbacks that are still due. */
+  readback(options: { readonly wait?: number } = {}): Promise<Finished[]> {
+    return unwrap(readBackDue(this.#project, options));
+  }
+
+  /** Erases the payloads that are past their retention. */
+  erase(): Promise<Erased> {
+    return unwrap(erase(this.#project.log));
+  }
+
+  async plan(options: PlanOptions = {}): Promise<Plan> {
+    const { plan } = await import("../services/apply.js");
+    return unwrap(plan(this.#project, options));
+  }
+
+  /** Writes the instruction files, or with `check` only reports on them. */
+  async sync(options: { readonly check?: boolean } = {}): Promise<FileReport[]> {
+    const { checkFiles, sync } = await import("../services/sync.js");
+    return unwrap((options.check ? checkFiles : sync)(this.#project));
+  }
+
+  keys(): Promise<KeyRow[]> {
+    return unwrap(query(this.#project.log, ({ authority }) => E.right(keysOf(authority))));
+  }
+
+  /** Makes this machine a key with an invitation's code. */
+  enrol(code: string, options: { readonly passphrase?: Passphrase } = {}): Promise<Enrolled> {
+    return unwrap(enrol(this.#project, code, options.passphrase));
+  }
+
+  /** Unlocks a key on this machine. The passphrase defaults to `GRANTBOOK_PASSPHRASE`. */
+  async signAs(
+    person?: string,
+    options: { readonly passphrase?: string } = {},
+  ): Promise<Signatory> {
+    const file = await unwrap(keyFor(this.#project, person));
+    const key = orThrow(unlock(file, options.passphrase));
+    return new Signatory(this.#project, { person: file.person, key: file.key }, key);
+  }
+
+  async close(): Promise<void> {
+    await this.#upkeep;
+    await this.#project.log.close();
+  }
+
+  /** Upkeep runs behind the caller's back. What it cannot do now stays due for the next time. */
+  async #thenUpkeep<A>(work: Promise<A>): Promise<A> {
+    const answer = await work;
+    if (this.#upkeep === undefined && performance.now() >= this.#nextUpkeep) {
+      this.#nextUpkeep = performance.now() + UPKEEP_INTERVAL;
+      this.#upkeep = upkeep(this.#project)().finally(() => {
+        this.#upkeep = undefined;
+      });
+    }
+    return answer;
+  }
+}

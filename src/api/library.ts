@@ -1,0 +1,39 @@
+import { type InitOptions, init } from "../services/founding.js";
+import { type OpenOptions, openProject } from "../services/project.js";
+import { unwrap } from "../services/result.js";
+import { Ledger } from "./ledger.js";
+
+export type { Call, Operation } from "../domain/call.js";
+export type { Difference } from "../domain/expectation.js";
+export type { Effect } from "../domain/facts.js";
+export { GrantbookError, type RefusalCode } from "../domain/refusal.js";
+export type { Decision, Outcome, Reason, Status, Verdict } from "../domain/verdict.js";
+export type { KeyRow } from "../projections/keys.js";
+export type { OperationSummary } from "../projections/operations.js";
+export type { GrantRow, ProhibitionRow } from "../projections/permissions.js";
+export type { Change } from "../projections/plan.js";
+export type { RequestView } from "../projections/requests.js";
+export type { Plan } from "../services/apply.js";
+export type { FinishOptions } from "../services/finish.js";
+export type { FileReport } from "../services/instruction-files.js";
+export type { Finished } from "../services/readback.js";
+export {
+  type Authorised,
+  type Execution,
+  NoEffectError,
+  type Ran,
+  type RunOptions,
+} from "../services/run.js";
+export type { Signatory } from "./signatory.js";
+export type { View } from "./view.js";
+export type { InitOptions, Ledger, OpenOptions };
+
+/** Opens the ledger of the project that `dir` lies in. */
+export const openLedger = async (options: OpenOptions = {}): Promise<Ledger> =>
+  new Ledger(await unwrap(openProject(options)));
+
+/** Does what `grantbook init` does, and opens the new ledger. */
+export async function initLedger(options: InitOptions): Promise<Ledger> {
+  await unwrap(init(options));
+  return openLedger(options);
+}

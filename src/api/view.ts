@@ -1,0 +1,104 @@
+import type { Authority } from "../domain/authority.js";
+import type { Operation } from "../domain/call.js";
+import { explain } from "../domain/explain.js";
+import { type Circumstances, type Judgement, judge } from "../domain/gate.js";
+import { orThrow } from "../domain/refusal.js";
+import { type Table, tableOf } from "../domain/table.js";
+import type { Decision, Reason, Verdict } from "../domain/verdict.js";
+import { renderIdentity } from "../projections/identity.js";
+import {
+  type GrantRow,
+  grantsOf,
+  type ProhibitionRow,
+  prohibitionsOf,
+  whoCan,
+} from "../projections/permissions.js";
+import { knownAction, knownAgent } from "../services/names.js";
+
+/** Most callers read only the verdict, so the message is built when it is first asked for. */
+class LazyDecision implements Decision {
+  readonly verdict: Verdict;
+  readonly reason: Reason;
+  readonly grant: string | undefined;
+  readonly #table: Table;
+  readonly #agent: string;
+  readonly #action: string;
+  readonly #judgement: Judgement;
+
+  constructor(table: Table, { agent, action }: Operation, judgement: Judgement) {
+    this.verdict = judgement.verdict;
+    this.reason = judgement.reason;
+    this.grant = judgement.rule?.grant;
+    this.#table = table;
+    this.#agent = agent;
+    this.#action = action;
+    this.#judgement = judgement;
+  }
+
+  get message(): string {
+    return explain(this.#table, { agent: this.#agent }, { action: this.#action }, this.#judgement);
+  }
+
+  toJSON(): Decision {
+    return { verdict: this.verdict, reason: this.reason, message: this.message, grant: this.grant };
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): Decision {
+    return this.toJSON();
+  }
+}
+
+/** Authority as it stood when the view was taken. Later changes need a new view. */
+export class View {
+  readonly #table: Table;
+  readonly #circumstances: Circumstances;
+
+  constructor(authority: Authority, now: () => number) {
+    this.#table = tableOf(authority);
+    this.#circumstances = { now };
+  }
+
+  /** The position of the last change of Authority. */
+  get version(): number {
+    return this.#table.authority.version;
+  }
+
+  /** Does the agent hold this authority? Budgets count as having room, and nothing is recorded. */
+  check(operation: Operation): Decision {
+    const table = this.#table;
+    return new LazyDecision(
+      table,
+      operation,
+      judge(table, operation, operation, this.#circumstances),
+    );
+  }
+
+  agents(): string[] {
+    return [...this.#table.authority.agents.keys()].sort();
+  }
+
+  /** The grants in force or yet to start, of one agent or of all. */
+  grants(agent?: string): GrantRow[] {
+    const now = this.#circumstances.now();
+    const agents = agent === undefined ? this.agents() : [this.#known(agent)];
+    return structuredClone(agents.flatMap((id) => grantsOf(this.#table, id, now)));
+  }
+
+  prohibitions(agent: string): ProhibitionRow[] {
+    return structuredClone(prohibitionsOf(this.#table, this.#known(agent)));
+  }
+
+  whoCan(action: string, resource?: string): GrantRow[] {
+    const id = orThrow(knownAction(this.#table.authority, action));
+    return structuredClone(whoCan(this.#table, id, resource, this.#circumstances.now()));
+  }
+
+  /** The agent's authority in prose, as Markdown. */
+  identity(agent: string): string {
+    return renderIdentity(this.#table, this.#known(agent), this.#circumstances.now());
+  }
+
+  #known(agent: string): string {
+    return orThrow(knownAgent(this.#table.authority, agent));
+  }
+}

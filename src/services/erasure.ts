@@ -1,0 +1,106 @@
+/**
+ * Erases payloads once `retention` has passed since their operation or request closed. A second
+ * fold trails the head by that long: whatever is closed in its eyes has been closed long enough.
+ */
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import { Activity, evolveActivity, sweep } from "../domain/activity.js";
+import { type Entry, subjectsOf } from "../domain/entry.js";
+import { isOpen } from "../domain/operation.js";
+import { DEFAULT_RETENTION, type Policy } from "../domain/policy.js";
+import { closesAt } from "../domain/request.js";
+import type { Log } from "../ledger/log.js";
+import { SYSTEM_ACTOR } from "../ledger/record.js";
+import { decodeActivity, encodeActivity } from "../ledger/snapshot.js";
+import type { PayloadRef } from "../ledger/store.js";
+import { attempt, commit, query, type Result } from "./result.js";
+import { entriesBetween } from "./timeline.js";
+
+interface Held extends PayloadRef {
+  /** The operation or request that keeps it. */
+  readonly subject: number;
+}
+
+/** The trailing fold, as the cache keeps it. */
+interface Trail {
+  readonly next: number;
+  readonly time: number;
+  readonly activity: string;
+  readonly held: readonly Held[];
+}
+
+export const retentionOf = ({ settings }: Policy): number =>
+  settings.retention ?? DEFAULT_RETENTION;
+
+const NOTE = "erasure";
+const ERASE_AFTER = 16_384;
+
+function isClosed({ operations, requests }: Activity, subject: number, time: number): boolean {
+  const operation = operations.get(subject);
+  const request = requests.get(subject);
+  return operation ? !isOpen(operation, time) : request === undefined || closesAt(request) <= time;
+}
+
+function follow(activity: Activity, entry: Entry): Held | undefined {
+  const { position, payload: hash, events } = entry;
+  for (const event of events) evolveActivity(activity, event, entry);
+  sweep(activity, entry);
+  // The digest key and the versions of the prose have no subject, and are kept for good.
+  const [subject] = events.flatMap((event) => subjectsOf(event, position));
+  return hash === undefined || subject === undefined ? undefined : { position, hash, subject };
+}
+
+async function eraseUntil(log: Log, cutoff: number): Promise<Erased> {
+  const trail = log.cache.note<Trail>(NOTE);
+  const activity = trail ? decodeActivity(trail.activity) : new Activity();
+  let { next = 0, time = 0 } = trail ?? {};
+  let held = [...(trail?.held ?? [])];
+  let erased = 0;
+  const eraseClosedAt = async (moment: number) => {
+    const due = held.filter(({ subject }) => isClosed(activity, subject, moment));
+    held = held.filter(({ subject }) => !isClosed(activity, subject, moment));
+    erased += due.length > 0 ? await log.store.erasePayloads(due) : 0;
+    log.cache.setNote(NOTE, {
+      next,
+      time,
+      activity: encodeActivity(activity),
+      held,
+    } satisfies Trail);
+  };
+  // A longer retention has put the cutoff behind the trail, which must wait for it.
+  if (cutoff < time) return { erased, through: next - 1 };
+  let stillHeld = held.length;
+  for await (const entries of entriesBetween(log, next, cutoff)) {
+    for (const entry of entries) {
+      const payload = follow(activity, entry);
+      if (payload) held.push(payload);
+      [next, time] = [entry.position + 1, entry.time];
+    }
+    activity.unarchived.clear();
+    if (held.length < 2 * stillHeld + ERASE_AFTER) continue;
+    await eraseClosedAt(time);
+    stillHeld = held.length;
+  }
+  await eraseClosedAt(cutoff);
+  return { erased, through: next - 1 };
+}
+
+export interface Erased {
+  readonly erased: number;
+  /** The last record that was old enough to be considered. */
+  readonly through: number;
+}
+
+export const erase = (log: Log): Result<Erased> =>
+  pipe(
+    // By this machine's clock, so that one record dated in the future erases nothing early.
+    query(log, ({ authority, clock }) => E.right(clock - retentionOf(authority))),
+    TE.flatMap((cutoff) => attempt(() => eraseUntil(log, cutoff))),
+    TE.tap(({ erased: count, through }) =>
+      commit(log, () => {
+        const events = count > 0 ? [{ type: "payloads_erased", count, through } as const] : [];
+        return E.right({ result: undefined, record: { actor: SYSTEM_ACTOR, events } });
+      }),
+    ),
+  );

@@ -1,0 +1,82 @@
+/** What finishing, reading back and resolving an operation share. */
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import type { CallPayload } from "../domain/disclosure.js";
+import type { OperationState } from "../domain/events.js";
+import { locate, type Recalled, type Step } from "../domain/execution.js";
+import type { Json } from "../domain/json.js";
+import type { Decided } from "../domain/refusal.js";
+import { redacted } from "../domain/secrets.js";
+import type { Present } from "../ledger/batch.js";
+import type { Log } from "../ledger/log.js";
+import type { FileReport } from "./instruction-files.js";
+import type { Project } from "./project.js";
+import { commit, type Result } from "./result.js";
+import { recall } from "./story.js";
+import { syncAfterChange } from "./sync-after-change.js";
+
+/** What an operation's first record kept outside the chain. */
+export interface Withheld {
+  readonly payload: CallPayload | undefined;
+  readonly isErased: boolean;
+}
+
+export async function withheldBy(log: Log, position: number): Promise<Withheld> {
+  const entry = await log.entry(position);
+  const payload = entry && (await log.payload<CallPayload>(entry));
+  return { payload, isErased: entry?.payload !== undefined && payload === undefined };
+}
+
+/** Masks the operation's secrets in something that is about to be written down. */
+export function withoutSecrets<A>(
+  value: A,
+  { payload }: Withheld,
+  { digest }: Pick<Present, "digest">,
+): A {
+  const names = payload?.effects?.flatMap((effect) => effect?.secrets ?? []) ?? [];
+  if (names.length === 0) return value;
+  return redacted(value as Json, { names, traces: payload?.traces ?? [], digest }) as A;
+}
+
+export interface Stepped extends Pick<Present, "authority" | "now"> {
+  readonly state: OperationState;
+  /** Mandates that this step suspended, and the files that were rewritten to say so. */
+  readonly suspended?: readonly string[];
+  readonly files?: readonly FileReport[];
+}
+
+type Decide = (
+  present: Present,
+  located: Step,
+) => Decided<Step & { actor: string; payload?: unknown }>;
+
+/** Records one step of an operation, bringing it back from the log if it has closed. */
+export function recordStep(project: Project, position: number, decide: Decide): Result<Stepped> {
+  const { log } = project;
+  const attempt = (recalled?: Recalled) =>
+    commit(log, (present) =>
+      pipe(
+        locate(present, position, recalled),
+        E.flatMap((located) => decide(present, located)),
+        E.map((step) => ({
+          result: { step, authority: present.authority, now: present.now },
+          record: step,
+        })),
+      ),
+    );
+  return pipe(
+    attempt(),
+    TE.orElse((refusal) =>
+      refusal.code === "not_found" ? TE.flatMap(recall(log, position), attempt) : TE.left(refusal),
+    ),
+    TE.flatMapTask(({ step: { state, events }, ...head }) => async () => {
+      const suspended = events.flatMap((event) =>
+        event.type === "mandate_suspended" ? event.mandate : [],
+      );
+      return suspended.length === 0
+        ? { ...head, state }
+        : { ...head, state, suspended, files: await syncAfterChange(project) };
+    }),
+  );
+}

@@ -1,0 +1,53 @@
+/** Looks up operations and requests that may have left memory. */
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import { type Entry, subjectsOf } from "../domain/entry.js";
+import type { Recalled } from "../domain/execution.js";
+import { type Decided, refuse } from "../domain/refusal.js";
+import { quoted } from "../domain/text.js";
+import { operationId, positionOf } from "../domain/verdict.js";
+import type { Log } from "../ledger/log.js";
+import { readEntry } from "../ledger/record.js";
+import { operationIn } from "../projections/operations.js";
+import { attempt, query, type Result } from "./result.js";
+
+/** Every record about the operation or request that began at this position, in order. */
+export async function storyOf(log: Log, subject: number): Promise<Entry[]> {
+  const story: Entry[] = [];
+  for await (const { from, texts } of log.pages(subject)) {
+    for (const [index, text] of texts.entries()) {
+      if (!text.includes(`:${subject}`)) continue;
+      const entry = readEntry(text, from + index);
+      if (entry.events.some((event) => subjectsOf(event, entry.position).includes(subject)))
+        story.push(entry);
+    }
+  }
+  return story;
+}
+
+export function readOperationId(id: unknown): Decided<number> {
+  const position = positionOf("op", id);
+  return position === undefined
+    ? refuse(
+        "bad_input",
+        `${quoted(String(id))} is not an operation id. They look like op-12, and only an allow has one.`,
+      )
+    : E.right(position);
+}
+
+/** The operation as it stands, from memory if it is open and otherwise from its records. */
+export const recall = (log: Log, position: number): Result<Recalled> =>
+  pipe(
+    query(log, ({ activity, now }) =>
+      E.right({ open: activity.operations.get(position), asOf: now }),
+    ),
+    TE.bind("state", ({ open }) =>
+      attempt(async () => open ?? operationIn(await storyOf(log, position), position)),
+    ),
+    TE.flatMapEither(({ state, asOf }) =>
+      state
+        ? E.right({ state, asOf })
+        : refuse("not_found", `There is no operation ${operationId(position)}.`),
+    ),
+  );
