@@ -183,7 +183,7 @@ export function dictionary<A>(
   };
   return new Codec("a mapping", is, validate, {
     type: "object",
-    propertyNames: name.schema,
+    propertyNames: { ...name.schema, type: "string" },
     additionalProperties: item.schema,
   });
 }

@@ -1,6 +1,6 @@
 /** Whether a policy means something: every name known, and every rule able to apply. */
 import { checkAction } from "./checks/actions.js";
-import { checkAdmins, checkAgent, checkReportingLines } from "./checks/agents.js";
+import { checkAdmins, checkAgent, checkDomains, checkReportingLines } from "./checks/agents.js";
 import { Damage } from "./checks/damage.js";
 import { checkMandate } from "./checks/mandates.js";
 import { type Bans, checkProhibitions } from "./checks/prohibitions.js";
@@ -18,10 +18,10 @@ export function checkPolicy(policy: Policy, damage = new Damage()): Problem[] {
   const bans = new Map<string, Bans>();
   for (const [id, agent] of policy.agents) {
     checkAgent(review, id, agent);
-    const own = checkProhibitions(review, ["agents", id, "never"], agent.never);
-    bans.set(id, (action) => [...general(action), ...own(action)]);
+    bans.set(id, checkProhibitions(review, ["agents", id, "never"], agent.never, general));
   }
   checkReportingLines(review);
+  checkDomains(review);
   for (const [id, mandate] of policy.mandates) {
     checkMandate(review, id, mandate, bans.get(mandate.agent) ?? general);
   }

@@ -56,8 +56,9 @@ const readDate = (text: string): E.Either<string, string> =>
 function typedCondition(condition: Condition, type: ArgumentType | undefined): Condition {
   if (type !== "number" && type !== "boolean") return condition;
   const typed = (literal: string | number | boolean) => {
-    const result = type === "number" ? Quantity.decode(literal) : Flag.decode(literal);
-    return result._tag === "Right" ? result.right : literal;
+    const result: t.Validation<number | boolean> =
+      type === "number" ? Quantity.decode(literal) : Flag.decode(literal);
+    return E.isRight(result) ? result.right : literal;
   };
   return {
     ...condition,
@@ -156,8 +157,14 @@ function shapeProblem(error: t.ValidationError): Problem {
   return { path, message: field ? `${visible(shortened(field, 120))}: ${message}` : message };
 }
 
-/** Takes parsed YAML or JSON whose single values are still text. All problems come at once. */
-export function resolvePolicy(written: unknown): E.Either<Problem[], Policy> {
+/**
+ * Takes parsed YAML or JSON whose single values are still text, and gives all problems at once.
+ * `repeated` holds the keys that were typed twice, of which `written` has only the last.
+ */
+export function resolvePolicy(
+  written: unknown,
+  repeated: readonly Path[],
+): E.Either<Problem[], Policy> {
   const decoded = PolicyFile.decode(written);
   const errors = E.isLeft(decoded) ? decoded.left : [];
   const damage = Damage.of(errors);
@@ -166,7 +173,7 @@ export function resolvePolicy(written: unknown): E.Either<Problem[], Policy> {
   // With more errors than are collected, some are left unmended.
   if (E.isLeft(file)) return E.left(shapeProblems);
   const { policy, problems: unresolved } = new Resolver(file.right);
-  for (const { path } of unresolved) damage.mark(path);
+  for (const path of [...repeated, ...unresolved.map((problem) => problem.path)]) damage.mark(path);
   const problems = [...shapeProblems, ...unresolved, ...checkPolicy(policy, damage)];
   return problems.length > 0 ? E.left(problems) : E.right(policy);
 }

@@ -101,8 +101,8 @@ export const Action = struct(
     lease: Duration.about("How long it may run before its outcome is unknown. Default 15m."),
     readback: Readback.about("How to see in the system itself that it happened."),
     enforced: Flag.about("false: no tool asks the gate, so its rules are instructions only."),
-    tools: some(Text).about("Names of the tools that perform it."),
-    commands: some(Text).about("Shell commands that perform it."),
+    tools: some(Text).about("Names of the tools that perform it. Only recorded."),
+    commands: some(Text).about("Shell commands that perform it. Only recorded."),
   },
 );
 export type Action = t.TypeOf<typeof Action>;
@@ -145,7 +145,7 @@ export const Agent = struct(
     data: Text.about("The data that it is meant to handle."),
     acceptance: Text.about("What counts as work well done."),
     files: some(Text).about("Instruction files that carry its generated identity."),
-    scan: some(Text).about("Patterns of other files that it reads as instructions."),
+    scan: some(Text).about("Patterns of other files that it reads as instructions. Only recorded."),
     ungated_routes: some(struct({ actions: some(ActionPattern), route: Text })).about(
       "Ways in which it can act without passing the gate.",
     ),
@@ -202,7 +202,7 @@ const settingsFields = {
   approval_expiry: Duration.about("How long a request or an approval lasts. Default 24h."),
   never: section(some(Prohibition)).about("Prohibitions on every agent. They beat everything."),
   retired: section(some(struct({ phrase: Text }, { instead: Text }))).about(
-    "Phrases that no longer apply.",
+    "Phrases that no longer apply. Only recorded.",
   ),
 };
 

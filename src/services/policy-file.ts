@@ -9,7 +9,8 @@ import type { Policy } from "../domain/policy.js";
 import { resolvePolicy } from "../domain/policy-resolve.js";
 import { type Decided, messageOf, refuse } from "../domain/refusal.js";
 import { counted, visible } from "../domain/text.js";
-import { type Fault, MAX_POLICY_BYTES, parseYaml, TOO_LARGE, Unreadable } from "./policy-yaml.js";
+import { type Fault, MAX_POLICY_BYTES, TOO_LARGE, Unreadable } from "./policy-outline.js";
+import { parseYaml } from "./policy-yaml.js";
 
 const MAX_PRINTED = 100;
 
@@ -53,7 +54,10 @@ export function parsePolicy(text: string, fileName: string): Decided<Policy> {
   const source = text.replace(/^\ufeff/, "");
   try {
     const { value, duplicates, locate } = parseYaml(source);
-    const policy = resolvePolicy(value);
+    const policy = resolvePolicy(
+      value,
+      duplicates.map(({ path }) => path),
+    );
     if (E.isRight(policy) && duplicates.length === 0) return policy;
     const problems = E.isLeft(policy) ? policy.left : [];
     return refusal(fileName, source, [...duplicates, ...problems.map(locate)]);

@@ -1,179 +1,32 @@
-/** Parses a policy's YAML within fixed limits, and remembers where each part of it stands. */
+/** Parses a policy's YAML within fixed limits, and says what is wrong with its syntax. */
 import {
   constructFromEvents,
   EVENT_ID,
   type Event,
   FAILSAFE_SCHEMA,
-  getScalarValue,
-  type MappingEvent,
   mergeTag,
   nullCoreTag,
   parseEvents,
-  SCALAR_STYLE,
-  type ScalarEvent,
-  type SequenceEvent,
   YAMLException,
 } from "js-yaml";
-import { keyForm } from "../domain/checks/damage.js";
 import type { Problem } from "../domain/policy-check.js";
-import { quoted, shortened, visible } from "../domain/text.js";
+import { shortened, visible } from "../domain/text.js";
+import {
+  ABSENT,
+  type Duplicate,
+  type Fault,
+  MAX_POLICY_BYTES,
+  MAX_POLICY_VALUES,
+  Outline,
+  offsetOf,
+  TOO_LARGE,
+  Unreadable,
+} from "./policy-outline.js";
 
-export const MAX_POLICY_BYTES = 64 * 1024 * 1024;
-export const MAX_POLICY_VALUES = 5_000_000;
-export const MAX_POLICY_DEPTH = 32;
-
-export const TOO_LARGE =
-  "A policy is limited to 64 MiB and 5,000,000 keys and values, with aliases counted in full. Make it smaller, for instance with wildcards.";
+const MAX_POLICY_DEPTH = 32;
 
 /** Single values stay text, so that `007`, `no` and `1.10` keep their spelling. */
 const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
-const ABSENT = -1;
-
-export interface Fault {
-  readonly offset: number;
-  readonly message: string;
-}
-
-/** Thrown for a fault after which nothing more can be read. */
-export class Unreadable extends Error implements Fault {
-  constructor(
-    readonly offset: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-interface Place {
-  readonly offset: number;
-  keyOffset?: number;
-  readonly items?: readonly Place[];
-  readonly members?: ReadonlyMap<string, Place>;
-}
-
-/** The places of a document's parts. The walk also counts what its aliases would expand to. */
-class Outline {
-  readonly duplicates: Fault[] = [];
-  readonly root: Place;
-  private next = 1;
-  private values = 0;
-  private characters = 0;
-  private readonly anchors = new Map<
-    string,
-    { place: Place; values: number; characters: number }
-  >();
-
-  constructor(
-    private readonly text: string,
-    private readonly events: readonly Event[],
-  ) {
-    this.root = this.node();
-  }
-
-  private node(): Place {
-    const event = this.events[this.next++] as Extract<Event, { anchorStart: number }>;
-    const name =
-      event.anchorStart === ABSENT ? "" : this.text.slice(event.anchorStart, event.anchorEnd);
-    if (event.type === EVENT_ID.ALIAS) return this.alias(name, event.anchorStart - 1);
-    if (event.tagStart !== ABSENT && !this.text.startsWith("!!", event.tagStart)) {
-      const message =
-        'A leading ! starts a YAML tag, and negates nothing. Put exceptions under "never", and text in quotes.';
-      throw new Unreadable(event.tagStart, message);
-    }
-    if (name === "") return this.content(event);
-    const { values, characters } = this;
-    this.anchors.delete(name);
-    const place = this.content(event);
-    this.anchors.set(name, {
-      place,
-      values: this.values - values,
-      characters: this.characters - characters,
-    });
-    return place;
-  }
-
-  private alias(name: string, offset: number): Place {
-    const anchor = this.anchors.get(name);
-    if (anchor === undefined) {
-      const cause = `${quoted(`*${name}`)} is read as an alias, and no anchor of that name ends before it.`;
-      throw new Unreadable(offset, `${cause} Put a pattern that starts with * in quotes.`);
-    }
-    this.count(anchor.values, anchor.characters, offset);
-    return { ...anchor.place, offset };
-  }
-
-  private count(values: number, characters: number, offset: number): void {
-    this.values += values;
-    this.characters += characters;
-    if (this.values > MAX_POLICY_VALUES || this.characters > MAX_POLICY_BYTES) {
-      throw new Unreadable(offset, TOO_LARGE);
-    }
-  }
-
-  private content(event: ScalarEvent | SequenceEvent | MappingEvent): Place {
-    if (event.type === EVENT_ID.SCALAR) {
-      const { valueStart, valueEnd, style } = event;
-      const isQuoted = style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED;
-      this.count(1, valueEnd - valueStart, valueStart);
-      return { offset: isQuoted ? valueStart - 1 : valueStart };
-    }
-    this.count(1, 0, event.start);
-    if (event.type === EVENT_ID.MAPPING) return { offset: event.start, members: this.members() };
-    const items: Place[] = [];
-    while (!this.closes()) items.push(this.node());
-    return { offset: event.start, items };
-  }
-
-  private members(): Map<string, Place> {
-    const members = new Map<string, Place>();
-    while (!this.closes()) {
-      const event = this.events[this.next] as Event;
-      const { offset } = this.node();
-      if (event.type !== EVENT_ID.SCALAR) {
-        throw new Unreadable(
-          offset,
-          "A key must be plain text. Put text that starts with {, [ or * in quotes.",
-        );
-      }
-      const key = keyForm(getScalarValue(this.text, event));
-      if (members.has(key)) {
-        const fix =
-          key === "<<" ? "Merge several as <<: [*a, *b]." : "Rename one, or join the two.";
-        this.duplicates.push({ offset, message: `Duplicate key ${quoted(key)}. ${fix}` });
-      }
-      members.set(key, Object.assign(this.node(), { keyOffset: offset }));
-    }
-    const merged = members.get("<<");
-    for (const source of merged?.items ?? (merged ? [merged] : [])) {
-      for (const [key, place] of source.members ?? [])
-        if (!members.has(key)) members.set(key, place);
-    }
-    return members;
-  }
-
-  private closes(): boolean {
-    if (this.events[this.next]?.type !== EVENT_ID.POP) return false;
-    this.next++;
-    return true;
-  }
-}
-
-/** A single value is pointed at itself; a list, a mapping or a gap is pointed at by its key. */
-function offsetOf(root: Place, { path, onKey }: Problem): number {
-  let place = root;
-  let keyOffset = root.offset;
-  for (const key of path) {
-    const inner = place.members?.get(keyForm(key)) ?? place.items?.[Number(key)];
-    // The file may leave out a step: one value stands for a list, or a shorthand for a condition.
-    if (inner === undefined) continue;
-    keyOffset = place.items ? inner.offset : (inner.keyOffset ?? ABSENT);
-    place = inner;
-    if (keyOffset === ABSENT) keyOffset = root.offset;
-  }
-  return onKey || place.members || place.items || place.offset === ABSENT
-    ? keyOffset
-    : place.offset;
-}
 
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/null byte/, "Save the file as UTF-8, not UTF-16."],
@@ -187,7 +40,21 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/flow collection/, "Check the commas and brackets, and quote text that holds any of , [ ] { }."],
 ];
 
-function syntaxFault({ reason, mark }: YAMLException): Unreadable {
+/** What pasting leaves behind. The parser stumbles on these only later, and for another reason. */
+const PASTED: readonly (readonly [RegExp, string])[] = [
+  [/\/[/*](?<=^[ \t]*..)/m, "A comment in a policy starts with #. Change this one, or remove it."],
+  [/^```/m, "A Markdown code fence is not part of a policy. Remove the ``` lines."],
+  [
+    /[\u00a0\u2000-\u200a\u202f\u3000](?<=(^ *-?|:).)/m,
+    "This is a no-break or wide space, which YAML reads as text. Type an ordinary space.",
+  ],
+];
+
+function syntaxFault(text: string, { reason, mark }: YAMLException): Unreadable {
+  for (const [sign, message] of PASTED) {
+    const found = text.search(sign);
+    if (found !== ABSENT && found <= (mark?.position ?? 0)) return new Unreadable(found, message);
+  }
   const offset = mark?.position ?? 0;
   if (reason.includes("maxDepth")) {
     return new Unreadable(
@@ -237,7 +104,7 @@ function soleDocument(events: Event[]): Event[] {
 
 export interface PolicyYaml {
   readonly value: unknown;
-  readonly duplicates: readonly Fault[];
+  readonly duplicates: readonly Duplicate[];
   locate(problem: Problem): Fault;
 }
 
@@ -258,6 +125,6 @@ export function parseYaml(text: string): PolicyYaml {
     });
     return { value, duplicates, locate };
   } catch (error) {
-    throw error instanceof YAMLException ? syntaxFault(error) : error;
+    throw error instanceof YAMLException ? syntaxFault(text, error) : error;
   }
 }

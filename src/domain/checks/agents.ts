@@ -1,8 +1,11 @@
 /** People and agent cards. */
+import { fold } from "../pattern.js";
 import type { Agent } from "../policy.js";
 import { listed, quoted, shortened } from "../text.js";
+import type { Path } from "./damage.js";
 import { trapIn } from "./patterns.js";
 import type { Review } from "./review.js";
+import { remember } from "./selection.js";
 
 const HOST_FOLDERS = ["~/.claude/", "~/.codex/", "~/.gemini/", "~/.openclaw/"];
 
@@ -60,6 +63,26 @@ export function checkReportingLines(review: Review): void {
     const circle = shortened([...line.slice(line.indexOf(id)), id].join(" → "), 200);
     const message = `The reporting line runs in a circle: ${circle}. Let one of them report to a person.`;
     review.report(["agents", id, "reports_to"], message);
+  }
+}
+
+/** Domains are declared nowhere, so two spellings of one would silently be two domains. */
+export function checkDomains(review: Review): void {
+  const spellings = new Map<string, string>();
+  const check = (path: Path, domain: string) => {
+    const first = remember(spellings, fold(domain).replace(/[._-]/g, ""), () => domain);
+    if (first === domain) return;
+    const cause = `The domain ${quoted(domain)} is spelt ${quoted(first)} elsewhere.`;
+    review.report(path, `${cause} Use one spelling throughout.`);
+  };
+  for (const section of ["people", "agents"] as const) {
+    for (const [id, { domains = [] }] of review.policy[section]) {
+      for (const [index, domain] of domains.entries())
+        check([section, id, "domains", `${index}`], domain);
+    }
+  }
+  for (const [id, { domain }] of review.policy.actions) {
+    if (domain !== undefined) check(["actions", id, "domain"], domain);
   }
 }
 

@@ -36,13 +36,7 @@ function checkRisk(review: Review, { path, kind, selection }: ScopedRule, grant:
 }
 
 function checkBans(review: Review, { path, kind, scope, selection }: ScopedRule, bans: Bans) {
-  const { resource = ["**"] } = scope;
-  const isFree = (action: CatalogueEntry) => {
-    const held = bans(action);
-    return !resource.every((pattern) => held.some((ban) => ban.covers(pattern)));
-  };
-  if (!selection.isComplete || !selection.find("grantable", isGrantable)) return;
-  if (selection.actions.some((action) => isGrantable(action) && isFree(action))) return;
+  if (!selection.isComplete || !bans.cover(selection, scope.resource)) return;
   review.report(
     [...path, kind],
     'This grant can never apply: a prohibition under "never" covers all of it. Remove the grant, or narrow the prohibition.',
@@ -77,15 +71,14 @@ function checkGrant(review: Review, path: Path, grant: Grant, agent: string, ban
   checkRisk(review, rule, grant);
   checkBans(review, rule, bans);
   checkStewards(review, rule, grant, agent);
-  return selection;
 }
 
 /** `granted` is absent where a grant is at fault, so that what the mandate grants is unknown. */
-function checkBudget(review: Review, path: Path, budget: Budget, granted?: Set<CatalogueEntry>) {
+function checkBudget(review: Review, path: Path, budget: Budget, granted?: Selection) {
   const selection = review.select([...path, "actions"], budget.actions);
   if (!selection.isComplete) return;
-  const spending = selection.actions.filter((action) => granted?.has(action));
-  if (granted !== undefined && spending.length === 0) {
+  const spends = (action: CatalogueEntry) => granted?.has(action) === true && isGrantable(action);
+  if (granted !== undefined && !selection.find(`spends ${granted.id}`, spends)) {
     const message =
       "This budget covers nothing that its mandate grants. Name a granted action, or move it to the mandate that grants these.";
     review.report([...path, "actions"], message);
@@ -93,7 +86,10 @@ function checkBudget(review: Review, path: Path, budget: Budget, granted?: Set<C
   const { sum } = budget;
   if (sum === undefined || !review.isSoundIn(selection, "args")) return;
   // The gate refuses an operation that a budget cannot measure.
-  const unfit = [...selection.named, ...spending].find((each) => typeOf(each, sum) !== "number");
+  const lacksSum = (action: CatalogueEntry) => typeOf(action, sum) !== "number";
+  const unfit =
+    selection.named.find(lacksSum) ??
+    selection.find(`lacks ${sum} ${granted?.id}`, (action) => spends(action) && lacksSum(action));
   if (unfit === undefined) return;
   const type = typeOf(unfit, sum);
   const known = review.selector.select([unfit.id]).arguments;
@@ -114,16 +110,14 @@ export function checkMandate(review: Review, id: string, mandate: Mandate, bans:
       'This mandate can never apply: "until" is not after "from". Correct one of them.';
     review.report([...path, "until"], message);
   }
-  const selections = new Set<Selection>();
   for (const [name, grant] of Object.entries(grants)) {
-    selections.add(checkGrant(review, [...path, "grants", name], grant, agent, bans));
+    if (review.isFull) return;
+    checkGrant(review, [...path, "grants", name], grant, agent, bans);
   }
   if (budgets === undefined) return;
-  const isKnown =
-    review.isSound(...path, "grants") &&
-    [...selections].every(({ isComplete }) => isComplete) &&
-    !Object.values(grants).some(({ allow, ask }) => allow && ask);
-  const granted = new Set([...selections].flatMap(({ actions }) => actions.filter(isGrantable)));
+  const named = Object.values(grants).flatMap(({ allow = [], ask = [] }) => [...allow, ...ask]);
+  const granted = review.selector.select([...new Set(named)]);
+  const isKnown = review.isSound(...path, "grants") && (granted.isComplete || named.length === 0);
   for (const [name, budget] of Object.entries(budgets)) {
     checkBudget(review, [...path, "budgets", name], budget, isKnown ? granted : undefined);
   }

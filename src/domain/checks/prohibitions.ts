@@ -1,18 +1,49 @@
-import type { CatalogueEntry } from "../catalogue.js";
 import type { Prohibition } from "../policy.js";
 import type { Path } from "./damage.js";
 import { Ban, resourceTrap } from "./patterns.js";
 import type { Review } from "./review.js";
-import { checkScope } from "./scope.js";
+import { checkScope, isGrantable } from "./scope.js";
 import { remember, type Selection } from "./selection.js";
 
-/** The prohibitions that hold an action back whatever its arguments. */
-export type Bans = (action: CatalogueEntry) => readonly Ban[];
+/** The prohibitions that hold actions back whatever their arguments. */
+export class Bans {
+  private readonly groups = new Map<Selection, (readonly Ban[])[]>();
+
+  constructor(
+    private readonly bySelection: ReadonlyMap<Selection, Ban>,
+    private readonly inherited: Bans | undefined,
+  ) {}
+
+  /** True only where every one of these actions is prohibited on every one of these resources. */
+  cover(selection: Selection, resources: readonly string[] = ["**"]): boolean {
+    const groups = remember(this.groups, selection, () => this.groupsIn(selection));
+    const covers = (group: readonly Ban[]) =>
+      resources.every((pattern) => group.some((ban) => ban.covers(pattern)));
+    return groups.length > 0 && groups.every(covers);
+  }
+
+  /** Each different set of bans that an action of the selection is under. */
+  private groupsIn({ actions }: Selection): (readonly Ban[])[] {
+    const all = [...(this.inherited?.bySelection ?? []), ...this.bySelection];
+    const groups = new Map<string, Ban[]>();
+    for (const action of actions) {
+      if (!isGrantable(action)) continue;
+      const held = all.filter(([banned]) => banned.has(action));
+      if (held.length === 0) return [];
+      groups.set(
+        held.map(([{ id }]) => id).join(),
+        held.map(([, ban]) => ban),
+      );
+    }
+    return [...groups.values()];
+  }
+}
 
 export function checkProhibitions(
   review: Review,
   listPath: Path,
   prohibitions: readonly Prohibition[] = [],
+  inherited?: Bans,
 ): Bans {
   const bans = new Map<Selection, Ban>();
   for (const [index, scope] of prohibitions.entries()) {
@@ -23,9 +54,5 @@ export function checkProhibitions(
     const resources = scope.resource?.filter((pattern) => resourceTrap(pattern) === undefined);
     remember(bans, selection, () => new Ban()).add(resources);
   }
-  const byAction = new Map<CatalogueEntry, Ban[]>();
-  for (const [{ actions }, ban] of bans) {
-    for (const action of actions) remember(byAction, action, () => []).push(ban);
-  }
-  return (action) => byAction.get(action) ?? [];
+  return bans.size === 0 && inherited ? inherited : new Bans(bans, inherited);
 }

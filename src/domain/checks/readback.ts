@@ -55,6 +55,11 @@ function* headerFaults({ headers, http }: Readback, hasSource: boolean): Generat
       ];
     } else if (CREDENTIAL_NAME.test(name) || /^(bearer|basic) /i.test(value)) {
       yield [at, `${PERMANENT} Write { env: NAME }, and set that variable.`];
+    } else if (placeholdersOf(value).length > 0) {
+      yield [
+        at,
+        "Placeholders are not filled into headers. Write a fixed value, or { env: NAME }.",
+      ];
     } else if (/[\r\n\0]/.test(value)) {
       yield [at, "A header cannot hold a line break. Write it on one line."];
     }
@@ -108,14 +113,13 @@ function* pointerFaults({ expect }: Readback): Generator<Fault> {
 }
 
 /** Every text in which placeholders are filled, with its place. */
-function templatesOf({ file, http, command = [], headers = {}, expect = {} }: Readback) {
+function templatesOf({ file, http, command = [], expect = {} }: Readback) {
   const within = (key: string, values: object) =>
     Object.entries(values).map(([name, text]) => ({ at: [key, name], text }));
   return [
     { at: ["file"], text: file },
     { at: ["http"], text: http },
     ...within("command", command),
-    ...within("headers", headers),
     ...(typeof expect === "string" ? [{ at: ["expect"], text: expect }] : within("expect", expect)),
   ].filter(({ text }) => typeof text === "string");
 }

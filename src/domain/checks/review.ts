@@ -34,6 +34,10 @@ export class Review {
     this.selector = new Selector(policy.actions);
   }
 
+  get isFull(): boolean {
+    return this.problems.length >= MAX_ERRORS;
+  }
+
   isSound(...path: Path): boolean {
     return this.damage.isSound(path);
   }
@@ -49,7 +53,7 @@ export class Review {
   }
 
   report(path: Path, message: string, onKey?: true): void {
-    if (this.problems.length >= MAX_ERRORS || !this.damage.isSound(path)) return;
+    if (this.isFull || !this.damage.isSound(path)) return;
     this.problems.push({ path: [...path], message, ...(onKey && { onKey }) });
   }
 

@@ -17,15 +17,22 @@ export const typeOf = (action: CatalogueEntry, argument: string): ArgumentType |
 
 export class Selection {
   private declared: Map<string, Map<ArgumentType, CatalogueEntry>> | undefined;
+  private members: Set<CatalogueEntry> | undefined;
   private readonly searches = new Map<string, CatalogueEntry | undefined>();
 
   constructor(
+    readonly id: number,
     readonly actions: readonly CatalogueEntry[],
     /** Those named without a wildcard. */
     readonly named: readonly CatalogueEntry[],
     /** Every pattern matched an action. */
     readonly isComplete: boolean,
   ) {}
+
+  has(action: CatalogueEntry): boolean {
+    this.members ??= new Set(this.actions);
+    return this.members.has(action);
+  }
 
   /** Each argument that these actions declare: its types, and an action that gives it each. */
   get arguments(): ReadonlyMap<string, ReadonlyMap<ArgumentType, CatalogueEntry>> {
@@ -73,6 +80,7 @@ export class Selector {
         ...new Set(some.flatMap((pattern) => this.matching(pattern))),
       ];
       return new Selection(
+        this.selections.size,
         union(patterns),
         union(patterns.filter((pattern) => !pattern.includes("*"))),
         patterns.length > 0 && patterns.every((pattern) => this.matching(pattern).length > 0),
