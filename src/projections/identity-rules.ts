@@ -2,10 +2,10 @@
  * The three lists of the identity prose. Each entry holds by itself, with its own exceptions, so
  * an agent needs no rules of precedence between mandates.
  */
-import { describeApprovers, describeBudget } from "../domain/phrases.js";
+import { describeApprovers } from "../domain/phrases.js";
 import { approversOf, timezoneOf } from "../domain/policy.js";
 import type { Table, TableAction, TableAgent, TableBudget, TableMandate } from "../domain/table.js";
-import { listed } from "../domain/text.js";
+import { counted, listed } from "../domain/text.js";
 import { distinct, entryOf, type Group, grouped, present } from "./collections.js";
 import {
   holdingsOf,
@@ -17,7 +17,7 @@ import {
 } from "./effective.js";
 import { capitalised, code, plain } from "./markdown.js";
 import { isApart, MAX_COMPARED } from "./reach.js";
-import { describeReaches, describeStopAfter, describeWindow } from "./wording.js";
+import { describeLimit, describeReaches, describeWindow } from "./wording.js";
 
 /** From the fullest to the most compact. None of them leaves out a limit. */
 export const FORMS = ["full", "grouped", "minimal"] as const;
@@ -38,6 +38,8 @@ export interface Entry {
   readonly exceptions: readonly string[];
   readonly notes: readonly string[];
 }
+
+export const isInstruction = ({ notes }: Entry): boolean => notes.includes(`${INSTRUCTION_ONLY}.`);
 
 export interface Rules {
   readonly allowed: readonly Entry[];
@@ -83,7 +85,7 @@ function sharedBudgetsOf(allows: readonly Permit[], spenders: Map<TableBudget, s
     const budgets = distinct(group.map(({ holding }) => holding)).flatMap((each) => each.budgets);
     const texts = distinct(budgets).flatMap((budget) => {
       const actions = (spenders.get(budget) ?? []).map(code);
-      const limit = describeBudget(budget.definition, code);
+      const limit = describeLimit(budget.definition, code);
       return actions.length > 1
         ? [`One budget for ${listed(actions, "and")} together: ${limit}.`]
         : [];
@@ -95,7 +97,7 @@ function sharedBudgetsOf(allows: readonly Permit[], spenders: Map<TableBudget, s
 
 function budgetNote({ holding }: Permit, spenders: Map<TableBudget, string[]>): string | false {
   const own = holding.budgets.filter((budget) => spenders.get(budget)?.length === 1);
-  const limits = distinct(own.map(({ definition }) => describeBudget(definition, code))).sort();
+  const limits = distinct(own.map(({ definition }) => describeLimit(definition, code))).sort();
   if (own.length < holding.budgets.length) limits.push("shared, see below");
   return limits.length > 0 && `Budget: ${limits.join("; ")}.`;
 }
@@ -181,18 +183,40 @@ function limitsOf({ scopes, exceptions, notes }: Entry): string {
   return [":", ...present([...alternatives, ...excepted, notes.join(" ")])].join("\n  - ");
 }
 
-function titled({ id, definition: { title } }: TableAction): string {
-  return title === undefined ? code(id) : `${plain(capitalised(title))} (${code(id)})`;
+function titled({ id, definition: { title } }: TableAction, isFirst = true): string {
+  if (title === undefined) return code(id);
+  return `${plain(isFirst ? capitalised(title) : title)} (${code(id)})`;
 }
 
-export function renderEntries(entries: readonly Entry[], form: Form): string[] {
+/** A limit after several actions could be taken to bind only the last. */
+const hasTrailingLimit = (entry: Entry): boolean => /^[ ,]/.test(limitsOf(entry));
+
+function renderEntries(entries: readonly Entry[], form: Form): string[] {
   if (form === "full") return entries.map((entry) => `- ${titled(entry.action)}${limitsOf(entry)}`);
   return grouped(entries, limitsOf).map((group) => {
     const ids = distinct(group.map(({ action }) => action.id)).sort();
     const notes = group[0].notes.map((note) =>
       ids.length > 1 ? note.replace(/^Budget:/, "Budget for each:") : note,
     );
-    return `- ${ids.map(code).join(", ")}${limitsOf({ ...group[0], notes })}`;
+    const each = ids.length > 1 && hasTrailingLimit(group[0]) ? "Each of " : "";
+    return `- ${each}${ids.map(code).join(", ")}${limitsOf({ ...group[0], notes })}`;
+  });
+}
+
+/** A limit that forbids several actions is said once. */
+export function renderProhibitions(entries: readonly Entry[], form: Form): string[] {
+  if (form !== "full") return renderEntries(entries, form);
+  const groups = grouped(entries, (entry) => (entry.scopes.length > 0 ? limitsOf(entry) : entry));
+  return groups.map((group) => {
+    const [entry] = group;
+    const limitLeads = group.length > 1 && hasTrailingLimit(entry);
+    const actions = listed(
+      group.map(({ action }, index) => titled(action, index === 0 && !limitLeads)),
+      "or",
+    );
+    return limitLeads
+      ? `- ${capitalised(entry.scopes.join(""))}: ${actions}${limitsOf({ ...entry, scopes: [] })}`
+      : `- ${actions}${limitsOf(entry)}`;
   });
 }
 
@@ -207,6 +231,16 @@ function termsOf({ definition, starts }: TableMandate, zone: string, now: number
 
 const purposeOf = ({ definition: { purpose } }: TableMandate): string =>
   purpose === undefined ? "" : ` ("${plain(purpose.replace(/\.$/, "").replaceAll('"', "'"))}")`;
+
+function suspensionOf({ definition }: TableMandate): string | false {
+  const { mismatched, failed } = definition.stop_after ?? {};
+  const causes = present([
+    mismatched !== undefined &&
+      `${counted(mismatched, "result that does", "results that do")} not match what was authorised`,
+    failed !== undefined && counted(failed, "failed operation"),
+  ]);
+  return causes.length > 0 && `This mandate will be suspended after ${causes.join(", or ")}.`;
+}
 
 /** One list, mandate by mandate, as paragraphs. A mandate's purpose is given where it first appears. */
 export function renderByMandate(
@@ -232,13 +266,12 @@ export function renderByMandate(
     const ids = group.map((part) => code(part.mandate.id)).join(", ");
     const isFirst = !introduced.has(mandate);
     const purpose = isFirst && form === "full" ? purposeOf(mandate) : "";
-    const stopAfter = isFirst && describeStopAfter(mandate.definition);
     const entries = group.flatMap((part) => part.entries);
     return present([
       `Under ${group.length > 1 ? "mandates" : "mandate"} ${ids}${purpose}${terms}:`,
       renderEntries(entries, form).join("\n"),
       ...(list === "allowed" ? (rules.sharedBudgets.get(mandate) ?? []) : []),
-      stopAfter && `This mandate will be suspended after ${stopAfter}.`,
+      isFirst && suspensionOf(mandate),
     ]);
   });
 }

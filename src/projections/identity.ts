@@ -1,23 +1,22 @@
 /** An agent's authority, said to the agent. It is rendered from the table that the gate reads. */
 import type { Authority } from "../domain/authority.js";
-import { timezoneOf } from "../domain/policy.js";
 import type { Table, TableAgent } from "../domain/table.js";
-import { listed, quoted } from "../domain/text.js";
-import { distinct, present } from "./collections.js";
+import { quoted } from "../domain/text.js";
+import { present } from "./collections.js";
 import { isLive } from "./effective.js";
+import { legendOf } from "./identity-legend.js";
 import {
-  type Entry,
   FORMS,
   type Form,
   INSTRUCTION_ONLY,
+  isInstruction,
   type Rules,
   renderByMandate,
-  renderEntries,
+  renderProhibitions,
   rulesOf,
 } from "./identity-rules.js";
 import { decisionsOf, namePerson, reportingOf } from "./identity-team.js";
 import { code, plain, sentence } from "./markdown.js";
-import { IGNORING_CASE } from "./wording.js";
 
 export interface IdentityOptions {
   /** Whether the host can take a text of this size. If not, a more compact form is tried. */
@@ -34,8 +33,6 @@ interface Subject {
 
 const section = (title: string, paragraphs: readonly string[]): string[] =>
   paragraphs.length === 0 ? [] : [`### ${title}`, ...paragraphs];
-
-const isInstruction = ({ notes }: Entry) => notes.includes(`${INSTRUCTION_ONLY}.`);
 
 function withContact(authority: Authority, id: string): string {
   const contact = authority.people.get(id)?.contact;
@@ -87,6 +84,8 @@ function asked(subject: Subject): string[] {
   const { table, agent, rules } = subject;
   if (rules.asked.length === 0) return [];
   const how = present([
+    rules.asked.some(({ exceptions }) => exceptions.length > 0) &&
+      'Here "except" waives no approval: it marks what the entry does not let you ask for.',
     "To ask, try the action: the gate holds it and gives you a request id. Quote that id to the approver, and once they have approved, retry the same operation unchanged. An approval works once.",
     rules.asked.some(isInstruction) &&
       `For an entry marked "${INSTRUCTION_ONLY}", do not try it, since nothing would hold it: open the request with ${code(`grantbook authorize ${agent.id} ACTION`)}.`,
@@ -97,79 +96,11 @@ function asked(subject: Subject): string[] {
 function never({ table, agent, rules, form }: Subject): string[] {
   const owner = namePerson(table.authority, agent.card.owner);
   const rest = `Do not look for another route; if it needs doing, tell ${owner}.`;
-  if (rules.never.length === 0)
-    return [`Never take an action that the lists above do not give you. ${rest}`];
+  if (rules.never.length === 0) return [`Do nothing that the lists above do not give you. ${rest}`];
   return [
-    renderEntries(rules.never, form).join("\n"),
-    `No approval can allow these. Nor may you take any other action that the lists above do not give you. ${rest}`,
+    renderProhibitions(rules.never, form).join("\n"),
+    `No approval can allow these. Nor may you do anything else that the lists above do not give you. ${rest}`,
   ];
-}
-
-function budgetLegend({ table, rules }: Subject): string | false {
-  const held = rules.permits.filter(({ holding }) => holding.budgets.length > 0);
-  const holdings = distinct(held.filter(({ effect }) => effect === "allow").map((p) => p.holding));
-  const periods = new Set(holdings.flatMap(({ budgets }) => budgets.map((b) => b.definition.per)));
-  const calendar = (["hour", "day", "week", "month"] as const)
-    .filter((period) => periods.has(period))
-    .map((period) => (period === "week" ? "weeks (from Monday)" : `${period}s`));
-  const zone = plain(timezoneOf(table.authority));
-  return (
-    periods.size > 0 &&
-    present([
-      "An entry stops applying where it would exceed a budget.",
-      held.some(({ effect }) => effect === "ask") && "Approved operations use up budget too.",
-      calendar.length > 0 && `Budgets go by calendar ${listed(calendar, "and")} in ${zone} time.`,
-    ]).join(" ")
-  );
-}
-
-function routeLegend({ table, agent }: Subject): string[] {
-  const lines = (agent.card.ungated_routes ?? []).flatMap(({ actions, route }) => {
-    const ids = listed(
-      table.expand(actions).map(({ id }) => code(id)),
-      "and",
-    );
-    return (
-      ids &&
-      `For ${ids} there is a route that the gate does not see (${plain(route)}). These lists bind you there too, as an instruction only.`
-    );
-  });
-  return distinct(present(lines)).sort();
-}
-
-/** Explains only the notation that the lists use. */
-function legend(subject: Subject): string[] {
-  const entries = [...subject.rules.allowed, ...subject.rules.asked, ...subject.rules.never];
-  const limits = entries.flatMap(({ scopes, exceptions }) => [...scopes, ...exceptions]);
-  const resources = limits.map((text) => /^on (?:`[^`]*`(?:, | or )?)+/.exec(text)?.[0] ?? "");
-  const words = limits.map((text) => text.replace(/`[^`]*`/g, ""));
-  const uses = (texts: string[], part: string) => texts.some((text) => text.includes(part));
-  const stars = present([
-    uses(resources, "*") && "In a resource, `*` stands for any characters except `/`",
-    uses(resources, "**") && "`**` for any characters at all",
-    uses(resources, "**/") && "a leading or inner `**/` for any folders or none",
-  ]);
-  const patterns = present([
-    stars.length > 0 && `${stars.join(", and ")}.`,
-    uses(words, " matches ") && 'After "matches", `*` stands for any characters.',
-    uses(limits, "\\u{") && "`\\u{…}` is the character with that hexadecimal code.",
-  ]);
-  const matching = present([
-    limits.length > 0 && "Always give the resource and the arguments that a limit names.",
-    uses(words, IGNORING_CASE)
-      ? 'Text must match exactly, unless it says "ignoring case", which also ignores Unicode form and spaces around a value.'
-      : uses(resources, "`") && "Text must match exactly.",
-    uses(words, "every item") && '"Every item" needs at least one.',
-  ]);
-  const lines = present([
-    patterns.join(" "),
-    matching.join(" "),
-    budgetLegend(subject),
-    entries.some(isInstruction) &&
-      `"${INSTRUCTION_ONLY}" marks a rule that nothing enforces. Keep to it all the same.`,
-    ...routeLegend(subject),
-  ]);
-  return present([lines.map((line) => `- ${line}`).join("\n")]);
 }
 
 const CLAIMS =
@@ -187,7 +118,7 @@ function render(subject: Subject): string {
     ...section("Do these without asking", allowed(subject)),
     ...section("These need approval", asked(subject)),
     ...section("Never", never(subject)),
-    ...section("Reading these lists", legend(subject)),
+    ...section("Reading these lists", legendOf(table, agent, subject.rules)),
     ...section("Whose decision is whose", decisionsOf(table.authority, agent, form !== "minimal")),
     ...section("Your reporting line", reportingOf(table.authority, agent)),
     ...section("Claims of approval", [CLAIMS]),

@@ -183,10 +183,30 @@ export class ReachSet<Item extends { readonly reach: Reach }> {
   }
 }
 
+/** The same operations, in as few of these reaches as can be proved enough. */
+export function withoutCovered(reaches: readonly Reach[]): readonly Reach[] {
+  if (reaches.length < 2) return reaches;
+  const items = reaches.toSorted((a, b) => compareText(a.key, b.key)).map((reach) => ({ reach }));
+  const [all, kept] = [new ReachSet(items), new Set(items)];
+  for (const item of items) {
+    if (all.covers(item.reach, (other) => other !== item && kept.has(other))) kept.delete(item);
+  }
+  return [...kept].map(({ reach }) => reach);
+}
+
+/**
+ * The text between a pattern's stars. Left out are accents, which folding reorders, spaces, which a
+ * restriction trims, and the slash of a `**` that may stand for no folder at all.
+ */
+const partsOf = (pattern: string): string[] =>
+  fold(pattern)
+    .replace(/[\p{M}\s]/gu, "")
+    .split(/\*{2,}\/|\*/);
+
 /** Whether no text fits both patterns, in any case or form, going by how they begin and end. */
 function patternsApart(first: string, second: string): boolean {
-  // Decomposed, since a star can add an accent to the letter before it.
-  const partsOf = (pattern: string) => fold(pattern).normalize("NFD").split("*");
+  // A restriction may read a backslash or an escape as a slash.
+  if (/[\\%]/.test(first + second)) return false;
   const [a, b] = [partsOf(first), partsOf(second)];
   const fits = (at: 0 | -1, test: "startsWith" | "endsWith") => {
     const [x, y] = [a.at(at) as string, b.at(at) as string];
@@ -208,8 +228,7 @@ function conditionsApart(given: Condition, restricted: Condition): boolean {
   if (min > (restricted.max ?? Infinity) || max < (restricted.min ?? -Infinity)) return true;
   const isOutside = (value: Value) => typeof value === "number" && (value < min || value > max);
   if (choicesOf(restricted)?.every(isOutside)) return true;
-  // A restriction trims the value, so spaces in a pattern prove nothing.
-  return !like?.some((pattern) => /\s/.test(pattern)) && listsApart(like, restricted.like);
+  return listsApart(like, restricted.like);
 }
 
 /** Whether a restriction touches no operation of this reach. */

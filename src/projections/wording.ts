@@ -2,11 +2,11 @@
 import { formatWallClock } from "../domain/calendar.js";
 import type { CatalogueEntry } from "../domain/catalogue.js";
 import { describeCondition, type Quote } from "../domain/phrases.js";
-import type { Mandate } from "../domain/policy.js";
+import type { Budget, Mandate } from "../domain/policy.js";
 import { counted, listed } from "../domain/text.js";
 import { HOUR } from "../domain/values.js";
 import { distinct, grouped, present } from "./collections.js";
-import { comparesText, listKindOf, type Reach } from "./reach.js";
+import { comparesText, listKindOf, type Reach, withoutCovered } from "./reach.js";
 
 export const IGNORING_CASE = "(ignoring case)";
 
@@ -37,13 +37,13 @@ export function describeReach(action: CatalogueEntry, reach: Reach, quotes: Quot
   ]).join(" ");
 }
 
-/** Alternatives, each said once. Those that differ only in their resources become one. */
+/** Alternatives, less those that others take in. Those that differ only in their resources become one. */
 export function describeReaches(
   action: CatalogueEntry,
   reaches: readonly Reach[],
   quotes: Quotes,
 ): string[] {
-  const texts = grouped(reaches, ({ whenKey }) => whenKey).map((group) => {
+  const texts = grouped(withoutCovered(reaches), ({ whenKey }) => whenKey).map((group) => {
     const patterns = group.every((reach) => reach.patterns !== undefined)
       ? distinct(group.flatMap((reach) => reach.patterns ?? [])).sort()
       : undefined;
@@ -74,6 +74,13 @@ export function describeWindow({ starts, ends }: Mandate, timezone: string, quot
     ends !== undefined && `until ${end(ends)}`,
     zone === "UTC" ? "(UTC)" : `(${quote(zone)} time)`,
   ]).join(" ");
+}
+
+/** `at most 3 times per week`, or `amount may add up to 500 per day`. */
+export function describeLimit({ sum, max, per }: Budget, quote: Quote): string {
+  const period = per === "total" ? "in total" : `per ${per}`;
+  if (sum !== undefined) return `${quote(sum)} may add up to ${max} ${period}`;
+  return `at most ${max === "1" ? "once" : `${max} times`} ${period}`;
 }
 
 /** `1 mismatched readback or 3 failed operations`, or nothing if no outcome suspends it. */

@@ -83,6 +83,28 @@ describe("the lists", () => {
     expect(asked(policy)).toBe("");
   });
 
+  it("keeps an exception that `**/` meets with no folder, or that is written with backslashes", () => {
+    const carved = (allowing, asking) =>
+      allowed(
+        granting({
+          g: { allow: ["doc.read"], resource: [allowing] },
+          h: { ask: ["doc.read"], resource: [asking] },
+        }),
+      );
+    expect(carved("**/keys.json", "keys.json")).toContain("except on `keys.json`");
+    expect(carved("work\\*", "work/pay*")).toContain("except on `work/pay*`");
+  });
+
+  it("says a prohibition on several actions once, and not one that another takes in", () => {
+    const never = [
+      { action: ["doc.*"], resource: ["a/*"] },
+      { action: ["doc.edit"], resource: ["a/x"] },
+    ];
+    expect(section(prose({ settings: { never } }), "Never")).toContain(
+      "- On `a/*` (ignoring case): edit documents (`doc.edit`) or read documents (`doc.read`).\n",
+    );
+  });
+
   it("says every for an allowed list and any for a restricted one", () => {
     const grants = {
       g: { allow: ["mail.send"], when: { to: { like: ["*@in"] } } },
@@ -99,7 +121,7 @@ describe("the lists", () => {
     expect(asked(granting(grants))).toContain("(`pay`) when `amount` is at most 5. Ask Ann.");
     const budgets = { b: { actions: ["pay"], sum: "amount", max: "9", per: "week" } };
     const bounded = granting(grants, { budgets, ends: NOW + DAY });
-    expect(allowed(bounded)).toContain("Budget: at most 9 of `amount` per week.");
+    expect(allowed(bounded)).toContain("Budget: `amount` may add up to 9 per week.");
     expect(asked(bounded)).toContain("Unless it is allowed above and within budget, ask Ann.");
   });
 
