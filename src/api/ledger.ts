@@ -2,25 +2,31 @@ import * as E from "fp-ts/lib/Either.js";
 import { type Call, type Operation, readCall } from "../domain/call.js";
 import { orThrow } from "../domain/refusal.js";
 import type { Decision } from "../domain/verdict.js";
+import type { LogEntry } from "../projections/audit.js";
 import { type KeyRow, keysOf } from "../projections/keys.js";
 import { type OperationSummary, summarize } from "../projections/operations.js";
 import type { RequestView } from "../projections/requests.js";
+import type { Story } from "../projections/story.js";
 import type { Plan, PlanOptions } from "../services/apply.js";
 import { findRequest, openRequests, type RequestFilter } from "../services/approvals.js";
+import { followLog, type LogFilter, type LogPage, readLog } from "../services/audit-log.js";
 import { type Erased, erase } from "../services/erasure.js";
 import { type FinishOptions, finish, renew } from "../services/finish.js";
 import { authorize, authorizeWaiting, check } from "../services/gate.js";
+import type { Point } from "../services/history.js";
 import type { FileReport } from "../services/instruction-files.js";
 import { type Passphrase, unlock } from "../services/keyring.js";
+import { identityAt, type PastIdentity } from "../services/past-identity.js";
 import { type Enrolled, enrol } from "../services/people.js";
 import type { Project } from "../services/project.js";
 import { type Finished, readBackDue } from "../services/readback.js";
 import { query, unwrap } from "../services/result.js";
 import { type Ran, type RunOptions, run } from "../services/run.js";
 import { keyFor } from "../services/signing.js";
-import { atHead } from "../services/standpoint.js";
+import { standpointAt } from "../services/standpoint.js";
 import { readOperationId, recall } from "../services/story.js";
 import { UPKEEP_INTERVAL, upkeep } from "../services/upkeep.js";
+import { why } from "../services/why.js";
 import { Signatory } from "./signatory.js";
 import { View } from "./view.js";
 
@@ -34,9 +40,32 @@ export class Ledger {
     this.#project = project;
   }
 
-  async view(): Promise<View> {
-    const { authority, now } = await unwrap(atHead(this.#project.log));
-    return new View(authority, now);
+  /** Authority at the head or, with `at`, at an instant, the end of a date or a position. */
+  async view(options: { readonly at?: Point | undefined } = {}): Promise<View> {
+    return new View(await unwrap(standpointAt(this.#project.log, options.at)));
+  }
+
+  /** The agent's identity as it had been written by then, and whether it lagged behind the table. */
+  identityAt(agent: string, at: Point): Promise<PastIdentity> {
+    return unwrap(identityAt(this.#project.log, agent, at));
+  }
+
+  /** A page of the log, oldest first. For the next, add its `next` to the filter. */
+  log(filter: LogFilter = {}): Promise<LogPage> {
+    return unwrap(readLog(this.#project.log, filter));
+  }
+
+  /** The filter's first page, then each new entry, until the signal or `close`. */
+  async *follow(
+    filter: LogFilter = {},
+    { signal }: { readonly signal?: AbortSignal } = {},
+  ): AsyncGenerator<LogEntry> {
+    for await (const entries of followLog(this.#project.log, filter, { signal })) yield* entries;
+  }
+
+  /** The story of an operation, a request, or the refusal at a position. */
+  why(id: string | number): Promise<Story> {
+    return unwrap(why(this.#project.log, id));
   }
 
   /** What `authorize` would answer now. Nothing is recorded. */

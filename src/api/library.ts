@@ -8,14 +8,19 @@ export type { Difference } from "../domain/expectation.js";
 export type { Effect } from "../domain/facts.js";
 export { GrantbookError, type RefusalCode } from "../domain/refusal.js";
 export type { Decision, Outcome, Reason, Status, Verdict } from "../domain/verdict.js";
+export type { LogEntry } from "../projections/audit.js";
 export type { KeyRow } from "../projections/keys.js";
 export type { OperationSummary } from "../projections/operations.js";
 export type { GrantRow, ProhibitionRow } from "../projections/permissions.js";
 export type { Change } from "../projections/plan.js";
 export type { RequestView } from "../projections/requests.js";
+export type { Story, StoryGrant, StoryStep } from "../projections/story.js";
 export type { Plan } from "../services/apply.js";
+export type { LogFilter, LogPage } from "../services/audit-log.js";
 export type { FinishOptions } from "../services/finish.js";
+export type { Point } from "../services/history.js";
 export type { FileReport } from "../services/instruction-files.js";
+export type { PastIdentity, WrittenFile } from "../services/past-identity.js";
 export type { Finished } from "../services/readback.js";
 export {
   type Authorised,
@@ -24,6 +29,7 @@ export {
   type Ran,
   type RunOptions,
 } from "../services/run.js";
+export type { At } from "../services/standpoint.js";
 export type { Signatory } from "./signatory.js";
 export type { View } from "./view.js";
 export type { InitOptions, Ledger, OpenOptions };

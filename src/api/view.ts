@@ -1,8 +1,6 @@
-import type { Authority } from "../domain/authority.js";
 import type { Operation } from "../domain/call.js";
 import { explain } from "../domain/explain.js";
 import { type Circumstances, type Judgement, judge } from "../domain/gate.js";
-import { orThrow } from "../domain/refusal.js";
 import { type Table, tableOf } from "../domain/table.js";
 import type { Decision, Reason, Verdict } from "../domain/verdict.js";
 import { renderIdentity } from "../projections/identity.js";
@@ -14,6 +12,7 @@ import {
   whoCan,
 } from "../projections/permissions.js";
 import { knownAction, knownAgent } from "../services/names.js";
+import { type At, knownAt, type Standpoint } from "../services/standpoint.js";
 
 /** Most callers read only the verdict, so the message is built when it is first asked for. */
 class LazyDecision implements Decision {
@@ -50,10 +49,13 @@ class LazyDecision implements Decision {
 
 /** Authority as it stood when the view was taken. Later changes need a new view. */
 export class View {
+  /** The moment that `view({ at })` was taken to mean. Time stands still there. */
+  readonly at: At | undefined;
   readonly #table: Table;
   readonly #circumstances: Circumstances;
 
-  constructor(authority: Authority, now: () => number) {
+  constructor({ authority, now, at }: Standpoint) {
+    this.at = at;
     this.#table = tableOf(authority);
     this.#circumstances = { now };
   }
@@ -89,7 +91,7 @@ export class View {
   }
 
   whoCan(action: string, resource?: string): GrantRow[] {
-    const id = orThrow(knownAction(this.#table.authority, action));
+    const id = knownAt(this.at, knownAction(this.#table.authority, action));
     return structuredClone(whoCan(this.#table, id, resource, this.#circumstances.now()));
   }
 
@@ -99,6 +101,6 @@ export class View {
   }
 
   #known(agent: string): string {
-    return orThrow(knownAgent(this.#table.authority, agent));
+    return knownAt(this.at, knownAgent(this.#table.authority, agent));
   }
 }

@@ -7,23 +7,53 @@ import type { Recalled } from "../domain/execution.js";
 import { type Decided, refuse } from "../domain/refusal.js";
 import { quoted } from "../domain/text.js";
 import { operationId, positionOf } from "../domain/verdict.js";
+import { withIndex } from "../ledger/audit-index.js";
 import type { Log } from "../ledger/log.js";
 import { readEntry } from "../ledger/record.js";
+import { PAGE } from "../ledger/replica.js";
 import { operationIn } from "../projections/operations.js";
 import { attempt, query, type Result } from "./result.js";
 
-/** Every record about the operation or request that began at this position, in order. */
-export async function storyOf(log: Log, subject: number): Promise<Entry[]> {
+/** Up to this many records, a scan is quicker than bringing the index up to date would be. */
+const LONGEST_SCAN = 32 * PAGE;
+
+const isAbout = ({ events, position }: Entry, subject: number): boolean =>
+  events.some((event) => subjectsOf(event, position).includes(subject));
+
+async function scan(log: Log, subject: number, start: number): Promise<Entry[]> {
   const story: Entry[] = [];
-  for await (const { from, texts } of log.pages(subject)) {
+  for await (const { from, texts } of log.pages(start)) {
     for (const [index, text] of texts.entries()) {
       if (!text.includes(`:${subject}`)) continue;
       const entry = readEntry(text, from + index);
-      if (entry.events.some((event) => subjectsOf(event, entry.position).includes(subject)))
-        story.push(entry);
+      if (isAbout(entry, subject)) story.push(entry);
     }
   }
   return story;
+}
+
+const reaches = async (log: Log, position: number): Promise<boolean> =>
+  (await log.store.read(position, 1)).length > 0;
+
+/** Every record about the operation or request that began at this position, in order. */
+export async function storyOf(log: Log, subject: number): Promise<Entry[]> {
+  if (!(await reaches(log, subject + PAGE))) return scan(log, subject, subject);
+  return withIndex(log, async (index) => {
+    if (await reaches(log, Math.max(subject, index.head.position) + LONGEST_SCAN))
+      await index.catchUp();
+    const { position: head } = index.head;
+    if (head < subject) return scan(log, subject, subject);
+    const positions = index.read((tables) => [
+      subject,
+      ...tables.linked(subject, "steps", head),
+      ...tables.linked(subject, "repeats", head),
+    ]);
+    const indexed = await index.entries(positions.sort((a, b) => a - b));
+    return [
+      ...indexed.filter((entry) => isAbout(entry, subject)),
+      ...(await scan(log, subject, head + 1)),
+    ];
+  });
 }
 
 export function readOperationId(id: unknown): Decided<number> {

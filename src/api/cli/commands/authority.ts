@@ -2,22 +2,25 @@ import type { Command } from "commander";
 import { stopOf } from "../../../domain/authority.js";
 import { orThrow } from "../../../domain/refusal.js";
 import { tableOf } from "../../../domain/table.js";
+import { visible } from "../../../domain/text.js";
 import { grouped } from "../../../projections/collections.js";
 import { renderIdentity } from "../../../projections/identity.js";
 import { grantsOf, holesOf, prohibitionsOf, whoCan } from "../../../projections/permissions.js";
 import { knownAction, knownAgent } from "../../../services/names.js";
+import type { Lag, PastIdentity, WrittenFile } from "../../../services/past-identity.js";
 import { unwrap } from "../../../services/result.js";
-import { atHead, type Standpoint } from "../../../services/standpoint.js";
+import { atHead, knownAt, type Standpoint, standpointAt } from "../../../services/standpoint.js";
 import { type Answer, define, inProject } from "../command.js";
 import { describeGrant, describeHole, describeProhibition, describeStop } from "../grant-text.js";
+import { type AtOptions, asOf, atOption, indexing } from "../past.js";
 
-function grantsAnswer({ authority, now }: Standpoint, only: string | undefined): Answer {
+function grantsAnswer({ authority, now, at }: Standpoint, only: string | undefined): Answer {
   const table = tableOf(authority);
   const time = now();
   const ids =
     only === undefined
       ? [...authority.agents.keys()].sort()
-      : [orThrow(knownAgent(authority, only))];
+      : [knownAt(at, knownAgent(authority, only))];
   const agents = ids.map((agent) => ({
     agent,
     grants: grantsOf(table, agent, time),
@@ -48,11 +51,11 @@ function grantsAnswer({ authority, now }: Standpoint, only: string | undefined):
 }
 
 function whoCanAnswer(
-  { authority, now }: Standpoint,
+  { authority, now, at }: Standpoint,
   name: string,
   resource: string | undefined,
 ): Answer {
-  const action = orThrow(knownAction(authority, name));
+  const action = knownAt(at, knownAction(authority, name));
   const grants = whoCan(tableOf(authority), action, resource, now());
   const lines = () =>
     grouped(grants, ({ agent }) => agent).flatMap((rows) => [
@@ -65,37 +68,93 @@ function whoCanAnswer(
   };
 }
 
+const LAGS: Record<Lag, string> = {
+  authority_changed: "Authority had changed",
+  mandate_dates: "a mandate had started or ended",
+};
+
+function describeFile({ file, writtenAt, position, text, lag }: WrittenFile): string {
+  const state = lag
+    ? `It lagged behind the table: ${LAGS[lag]}, and no sync had followed.`
+    : "It was level with the table.";
+  const lost = text === undefined ? " Its text is missing from the store." : "";
+  return `${visible(file)} had been written at ${writtenAt} (record ${position}). ${state}${lost}`;
+}
+
+function pastIdentityAnswer(identity: PastIdentity): Answer {
+  const { agent, at, source, text, files, unwritten } = identity;
+  const isWritten = source === "written";
+  const differ = isWritten && files.some((each) => each.text !== undefined && each.text !== text);
+  const why =
+    files.length + unwritten.length === 0 ? `${agent} had no instruction file, so this` : "This";
+  return asOf(at, {
+    json: identity,
+    text: () =>
+      differ
+        ? files.flatMap((each) => [`==> ${visible(each.file)} <==`, each.text ?? ""])
+        : [text.trimEnd()],
+    warnings: [
+      ...files.map(describeFile),
+      ...unwritten.map(
+        (file) => `${visible(file)} lagged behind the table: no sync had written it yet.`,
+      ),
+      ...(isWritten ? [] : [`${why} text is rendered from that Authority, in today's wording.`]),
+    ],
+  });
+}
+
+function identityAnswer({ authority, now }: Standpoint, name: string): Answer {
+  const agent = orThrow(knownAgent(authority, name));
+  const text = renderIdentity(tableOf(authority), agent, now());
+  return { json: { agent, version: authority.version, text }, text: () => [text.trimEnd()] };
+}
+
 export function authorityCommands(program: Command): void {
   define(program, {
     usage: "grants [agent]",
     summary: "List what an agent holds, who signed it, when and why",
-    examples: ["grants", "grants clerk"],
-  }).action(
-    inProject<[string | undefined]>(async ({ log }, _, agent) =>
-      grantsAnswer(await unwrap(atHead(log)), agent),
-    ),
-  );
+    examples: ["grants", "grants clerk", "grants clerk --at 2030-01-08"],
+  })
+    .addOption(atOption())
+    .action(
+      inProject<[string | undefined], AtOptions>(async ({ log }, { at }, agent) => {
+        const standpoint = await indexing((onProgress) => standpointAt(log, at, onProgress));
+        return asOf(standpoint.at, grantsAnswer(standpoint, agent));
+      }),
+    );
 
   define(program, {
     usage: "who-can <action> [resource]",
     summary: "List the agents that can do an action",
-    examples: ["who-can order.refund", "who-can stock.update books/rare-1"],
-  }).action(
-    inProject<[string, string | undefined]>(async ({ log }, _, action, resource) =>
-      whoCanAnswer(await unwrap(atHead(log)), action, resource),
-    ),
-  );
+    examples: [
+      "who-can order.refund",
+      "who-can stock.update books/rare-1",
+      "who-can order.refund --at 2030-01-08T14:00:00Z",
+    ],
+  })
+    .addOption(atOption())
+    .action(
+      inProject<[string, string | undefined], AtOptions>(
+        async ({ log }, { at }, action, resource) => {
+          const standpoint = await indexing((onProgress) => standpointAt(log, at, onProgress));
+          return asOf(standpoint.at, whoCanAnswer(standpoint, action, resource));
+        },
+      ),
+    );
 
   define(program, {
     usage: "identity <agent>",
-    summary: "Print an agent's authority as prose",
-    examples: ["identity clerk"],
-  }).action(
-    inProject<[string]>(async ({ log }, _, name) => {
-      const { authority, now } = await unwrap(atHead(log));
-      const agent = orThrow(knownAgent(authority, name));
-      const text = renderIdentity(tableOf(authority), agent, now());
-      return { json: { agent, version: authority.version, text }, text: () => [text.trimEnd()] };
-    }),
-  );
+    summary: "Print an agent's authority as prose; with --at, as it had been written",
+    examples: ["identity clerk", "identity clerk --at 2030-01-08"],
+  })
+    .addOption(atOption())
+    .action(
+      inProject<[string], AtOptions>(async ({ log }, { at }, agent) => {
+        if (at === undefined) return identityAnswer(await unwrap(atHead(log)), agent);
+        const { identityAt } = await import("../../../services/past-identity.js");
+        return pastIdentityAnswer(
+          await indexing((onProgress) => identityAt(log, agent, at, onProgress)),
+        );
+      }),
+    );
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { type Call, readCall } from "../../../domain/call.js";
+import type { Effect } from "../../../domain/facts.js";
 import { ledgerFault } from "../../../domain/notices.js";
 import { GrantbookError, orThrow } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
@@ -7,6 +8,8 @@ import { Duration } from "../../../domain/values.js";
 import type { Decision } from "../../../domain/verdict.js";
 import type { Log } from "../../../ledger/log.js";
 import { authorizeWaiting, check } from "../../../services/gate.js";
+import { standpointAt } from "../../../services/standpoint.js";
+import { View } from "../../view.js";
 import {
   type Answer,
   answering,
@@ -20,6 +23,7 @@ import {
   withProject,
 } from "../command.js";
 import { readJsonOption } from "../json-input.js";
+import { type AtOptions, asOf, atOption, indexing } from "../past.js";
 
 interface CallOptions extends GlobalOptions {
   readonly args?: string;
@@ -86,6 +90,26 @@ async function ask(
   return decisionAnswer(decision);
 }
 
+const AUTHORITY_ALONE =
+  "This answer is from Authority alone: budgets count as having room, and approvals, keys and running operations play no part.";
+
+async function askAt(options: CallOptions & AtOptions, words: Words): Promise<Answer> {
+  const call = await callOf(options, words);
+  const standpoint = await withProject(options, ({ log }) =>
+    indexing((onProgress) => standpointAt(log, options.at, onProgress)),
+  );
+  const { verdict, reason, message, grant } = new View(standpoint).check({
+    ...call,
+    ...(call.effects[0] as Effect),
+  });
+  const decision = { verdict, reason, message, grant };
+  return asOf(standpoint.at, {
+    ...decisionAnswer(decision),
+    json: { ...decision, authorityOnly: true },
+    warnings: [AUTHORITY_ALONE],
+  });
+}
+
 export function gateCommands(program: Command): void {
   defineGateCommand(program, {
     usage: "check <agent> <action> [resource]",
@@ -93,8 +117,15 @@ export function gateCommands(program: Command): void {
     examples: [
       "check clerk stock.read books/9780141439518",
       `check clerk order.refund --args '{"order":"17","amount":12.5,"currency":"EUR"}'`,
+      "check clerk stock.read books/9780141439518 --at 2030-01-08",
     ],
-  }).action(answering<Words, CallOptions>((options, ...words) => ask(options, words, check)));
+  })
+    .addOption(atOption())
+    .action(
+      answering<Words, CallOptions & AtOptions>((options, ...words) =>
+        options.at === undefined ? ask(options, words, check) : askAt(options, words),
+      ),
+    );
 
   defineGateCommand(program, {
     usage: "authorize <agent> <action> [resource]",

@@ -1,0 +1,41 @@
+/** What the commands that read history share. */
+import { Option } from "commander";
+import type { OnProgress } from "../../services/history.js";
+import { type Result, unwrap } from "../../services/result.js";
+import type { At } from "../../services/standpoint.js";
+import type { Answer } from "./command.js";
+import { progressBar } from "./progress.js";
+
+export interface AtOptions {
+  readonly at?: string;
+}
+
+export const atOption = (): Option =>
+  new Option("--at <when>", "as of an instant, the end of a date, or a position in the log");
+
+export const indexingBar = () => progressBar("Indexing the history");
+
+/** Shows a bar while a cold index is built. */
+export async function indexing<A>(read: (onProgress: OnProgress) => Result<A>): Promise<A> {
+  const bar = indexingBar();
+  try {
+    return await unwrap(read(bar.update));
+  } finally {
+    bar.stop();
+  }
+}
+
+export const describeAt = ({ position, time, future }: At): string =>
+  future
+    ? `As of ${time}, which is still to come: today's Authority (record ${position}), judged at that time.`
+    : `As of ${time} (record ${position}).`;
+
+/** Says which moment was used: in the JSON, and on standard error. */
+export const asOf = (at: At | undefined, answer: Answer): Answer =>
+  at === undefined
+    ? answer
+    : {
+        ...answer,
+        json: { ...(answer.json as object), at },
+        warnings: [describeAt(at), ...(answer.warnings ?? [])],
+      };
