@@ -29,6 +29,11 @@ export interface Invitation extends Omit<EventOf<"invited">, "type"> {
   readonly byKey: string;
 }
 
+/** Why nothing may be decided from this log: it goes on elsewhere, or awaits `recover`. */
+export type Hold =
+  | { readonly kind: "migrated" | "replaced"; readonly store: string }
+  | { readonly kind: "restored" };
+
 export interface Authority extends Policy {
   readonly ledger: string;
   /** The position of the last change. */
@@ -37,6 +42,7 @@ export interface Authority extends Policy {
   readonly policyVersion: number;
   /** The signed time of the last restore, or 0. */
   readonly restoredAt: number;
+  readonly hold: Hold | undefined;
   readonly origins: ReadonlyMap<string, Origin>;
   /** Mandate and grant ids. They stay revoked even when the policy drops and re-adds them. */
   readonly revoked: ReadonlyMap<string, Mark>;
@@ -59,6 +65,7 @@ export const emptyAuthority = (): AuthorityDraft => ({
   version: 0,
   policyVersion: 0,
   restoredAt: 0,
+  hold: undefined,
   settings: {},
   people: new Map(),
   actions: new Map(),
@@ -178,6 +185,11 @@ function restore(draft: AuthorityDraft, event: EventOf<"recovered">, stamp: Stam
   draft.restoredAt = Math.max(event.at, draft.restoredAt + 1);
   draft.stops.set(EVERY_AGENT, markOf(stamp, event.cause));
   draft.invitations.clear();
+  draft.hold = undefined;
+}
+
+function setHold(draft: AuthorityDraft, hold: Hold | undefined): void {
+  draft.hold = hold;
 }
 
 type Step<Type extends Event["type"]> = (
@@ -208,6 +220,10 @@ const STEPS: { readonly [Type in Event["type"]]?: Step<Type> } = {
   key_enrolled: enrolKey,
   key_revoked: (draft, { key, cause }, stamp) => revokeKey(draft, key, markOf(stamp, cause)),
   recovered: (draft, event, stamp) => event.restored && restore(draft, event, stamp),
+  ledger_closed: (draft, { to }) => setHold(draft, { kind: "migrated", store: to }),
+  ledger_opened: (draft) => setHold(draft, undefined),
+  ledger_restored: (draft) => setHold(draft, { kind: "restored" }),
+  ledger_replaced: (draft, { by }) => setHold(draft, { kind: "replaced", store: by }),
 };
 
 export const changesAuthority = (event: Event): boolean => STEPS[event.type] !== undefined;

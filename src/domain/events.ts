@@ -47,6 +47,9 @@ export const SignedEvent = tagged({
   key_enrolled: [{ person: Id, publicKey: string }],
   key_revoked: [{ key: string }, { cause: Text }],
   recovered: [{ cause: Text, restored: boolean, at: integer }],
+  // A migration: the last record of the old store, and the next one in the new. Never a password.
+  ledger_closed: [{ to: string }],
+  ledger_opened: [{ store: string }],
   approved: [{ request: integer, expires: integer }],
   rejected: [{ request: integer }, { reason: Text }],
   resolved: [
@@ -167,6 +170,9 @@ export const RecordEvent = tagged({
   ],
   identity_removed: [{ agent: string, file: string }],
   payloads_erased: [{ count: integer, through: integer }],
+  // A restore: the record after the backup's last, and the last of the log that it replaces.
+  ledger_restored: [{ from: string }],
+  ledger_replaced: [{ by: string }],
 });
 export type RecordEvent = t.TypeOf<typeof RecordEvent>;
 
@@ -184,6 +190,7 @@ export const StatementType = oneOf(
   "enrol",
   "revoke_key",
   "recover",
+  "migrate",
   "approve",
   "reject",
   "resolve",

@@ -1,13 +1,13 @@
 /** Who may sign what. The fold asks this of every statement, on write and on every read. */
 import * as E from "fp-ts/lib/Either.js";
 import type { Moment } from "./activity.js";
-import { type Authority, activeKeys, EVERY_AGENT, fingerprintOf } from "./authority.js";
+import { type Authority, activeKeys, EVERY_AGENT, fingerprintOf, type Hold } from "./authority.js";
 import { formatInstant } from "./calendar.js";
 import type { Draft, EventOf, SignedEvent, Signer, StatementType } from "./events.js";
 import { stewardsOf } from "./policy.js";
 import { accepted, type Decided, refuse } from "./refusal.js";
 import { approversFor, closesAt, type Request, standingApprovals } from "./request.js";
-import { listed, quoted } from "./text.js";
+import { listed, quoted, visible } from "./text.js";
 import { operationId, requestId } from "./verdict.js";
 
 type Type = SignedEvent["type"];
@@ -33,6 +33,8 @@ const HOME: Record<Type, StatementType | undefined> = {
   key_enrolled: "enrol",
   key_revoked: "revoke_key",
   recovered: "recover",
+  ledger_closed: "migrate",
+  ledger_opened: "migrate",
   approved: "approve",
   rejected: "reject",
   resolved: "resolve",
@@ -80,7 +82,7 @@ export function basisOf(
 ): string | undefined {
   if (type === "apply" || type === "resume" || type === "invite")
     return `${moment.authority.version}`;
-  if (type === "recover") return moment.head;
+  if (type === "recover" || event?.type === "ledger_opened") return moment.head;
   if (event?.type === "approved") {
     return `${requestId(event.request)} ${moment.activity.requests.get(event.request)?.digest}`;
   }
@@ -209,6 +211,27 @@ function mayResume({ authority }: Moment, person: string, { agent, mandates }: E
   return stewardsOnly(authority, person, concerned, "resume");
 }
 
+export function describeHold(hold: Hold): string {
+  if (hold.kind === "restored")
+    return "The ledger was restored from a backup, which may lack revocations. An admin must run grantbook recover --cause TEXT.";
+  const unfinished =
+    hold.kind === "migrated"
+      ? " If the move was interrupted, an admin must run migrate again."
+      : "";
+  return `The ledger has moved to ${visible(hold.store)}, and this store is closed. Run grantbook attach --store URL with the new address, and restart whatever has the ledger open.${unfinished}`;
+}
+
+/** A log on hold takes only the statement that ends the hold. */
+function passesHold({ hold }: Authority, event: SignedEvent): Decided<void> {
+  if (event.type === "ledger_opened")
+    return only(
+      hold?.kind === "migrated" && hold.store === event.store,
+      "The ledger was not closed for a move to that store.",
+    );
+  const endsRestore = hold?.kind === "restored" && event.type === "recovered" && event.restored;
+  return hold === undefined || endsRestore ? accepted : refuse("ledger_fault", describeHold(hold));
+}
+
 function maySign(moment: Moment, signer: Signer, event: SignedEvent): Decided<void> {
   const { authority } = moment;
   const { person } = signer;
@@ -248,6 +271,9 @@ function maySign(moment: Moment, signer: Signer, event: SignedEvent): Decided<vo
       return stewardsOnly(authority, person, event.agent, "attest this");
     case "recovered":
       return stewardsOnly(authority, person, undefined, "recover the ledger");
+    case "ledger_closed":
+    case "ledger_opened":
+      return stewardsOnly(authority, person, undefined, "migrate the ledger");
     default:
       return stewardsOnly(
         authority,
@@ -279,7 +305,9 @@ export function admit(moment: Moment, signer: Signer, draft: Draft): Decided<voi
     events.every((event) => HOME[event.type] === type);
   if (!isWellFormed) return refuse("forbidden", `These events do not make a "${type}" statement.`);
   for (const event of events) {
-    const answer = maySign(moment, signer, event);
+    const answer = E.flatMap(passesHold(moment.authority, event), () =>
+      maySign(moment, signer, event),
+    );
     if (E.isLeft(answer)) return answer;
   }
   if (basis === basisOf(moment, type, events[0])) return accepted;

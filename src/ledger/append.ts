@@ -1,4 +1,4 @@
-import type { Payload, Store } from "./store.js";
+import type { Copyable, Payload } from "./store.js";
 
 const ATTEMPTS = 2;
 
@@ -13,7 +13,7 @@ export interface Append {
  * record; while that is absent the very same append is sent again, which can land only once.
  */
 export async function appendSurely(
-  store: Store,
+  store: Copyable,
   { expected, records, payloads }: Append,
 ): Promise<boolean> {
   let failure: unknown;

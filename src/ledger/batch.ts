@@ -3,6 +3,7 @@ import * as E from "fp-ts/lib/Either.js";
 import type { Moment } from "../domain/activity.js";
 import type { RecordEvent } from "../domain/events.js";
 import { type Decided, refuse, toRefusal } from "../domain/refusal.js";
+import { describeHold } from "../domain/roles.js";
 import type { Digest } from "../domain/secrets.js";
 import type { Fold } from "./fold.js";
 import { FORMAT, StoredRecord, sealPayload } from "./record.js";
@@ -13,8 +14,10 @@ export interface Present extends Moment {
   readonly digest: Digest;
   /** This machine's clock. `now` is the same, except that it never runs backwards. */
   readonly clock: number;
-  /** Why the head does not extend the last one that this machine saw. */
+  /** Why the head is not to be trusted: it went back, was restored, or has moved to another store. */
   readonly rollback: string | undefined;
+  /** The signed time of the last restore that this machine saw, in whichever history. */
+  readonly seenRestore: number;
 }
 
 /** A command's answer, and the record that must be durable before the answer is given. */
@@ -24,8 +27,10 @@ export interface Proposal<A> {
     readonly actor: string;
     readonly events: readonly RecordEvent[];
     readonly payload?: unknown;
-    /** Only a recovery may be dated before the head, or follow a head that went back. */
+    /** Only a recovery may be dated before the head. It may follow one that is not trusted. */
     readonly recovers?: boolean;
+    /** So may the records of a migration or a restore. */
+    readonly moves?: boolean;
   };
 }
 
@@ -47,7 +52,7 @@ export class Batch {
 
   constructor(
     private readonly fold: Fold,
-    private readonly setting: Pick<Present, "digest" | "clock" | "rollback"> & {
+    private readonly setting: Pick<Present, "digest" | "clock" | "rollback" | "seenRestore"> & {
       readonly writer: string;
     },
   ) {
@@ -57,7 +62,8 @@ export class Batch {
 
   decide<A>(command: Command<A>): Decided<A> | typeof FULL {
     const { authority, activity, head } = this.fold;
-    const { digest, clock, rollback } = this.setting;
+    const { digest, clock, seenRestore } = this.setting;
+    const rollback = authority.hold ? describeHold(authority.hold) : this.setting.rollback;
     const position = head.position + 1;
     const now = Math.max(clock, head.time);
     const proposal = command({
@@ -69,11 +75,13 @@ export class Batch {
       digest,
       clock,
       rollback,
+      seenRestore,
     });
     if (E.isLeft(proposal)) return proposal;
     const { record, result } = proposal.right;
     if (record === undefined || record.events.length === 0) return E.right(result);
-    if (rollback !== undefined && !record.recovers) return refuse("ledger_fault", rollback);
+    if (rollback !== undefined && !record.recovers && !record.moves)
+      return refuse("ledger_fault", rollback);
 
     const payload =
       record.payload === undefined ? undefined : sealPayload(position, record.payload);

@@ -91,13 +91,18 @@ export class Cache {
     return this.startAfresh(true);
   }
 
+  /** Notes may speak of records that a restore has lost. */
+  forgetNotes(): void {
+    this.db.exec("DELETE FROM notes WHERE name NOT IN ('snapshot', 'generation')");
+  }
+
   /** Whatever the fold has not archived yet is archived too, and leaves its memory. */
   save(fold: Fold): void {
     const { head, authority, activity } = fold;
     const write = this.db.transaction(() => {
-      if (this.note("generation") !== this.generation) return false;
+      if (this.note("generation") !== this.generation) throw new StaleCache();
       const label = this.note<Label>("snapshot");
-      if (label !== undefined && label.position >= head.position) return true;
+      if (label !== undefined && label.position >= head.position) return;
       if (label?.authority !== authority.version)
         this.putState("authority", encodeAuthority(authority));
       const text = encodeActivity(activity);
@@ -106,9 +111,9 @@ export class Cache {
       const put = this.db.prepare("INSERT OR REPLACE INTO archive VALUES (?, ?)");
       for (const [name, entry] of activity.unarchived) put.run(name, JSON.stringify(entry));
       this.setNote("snapshot", { ...head, authority: authority.version } satisfies Label);
-      return true;
     });
-    if (write.immediate()) activity.unarchived.clear();
+    write.immediate();
+    activity.unarchived.clear();
   }
 
   /** Small things that are worth remembering and safe to lose. */

@@ -2,14 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as E from "fp-ts/lib/Either.js";
 import type { Entry } from "../domain/entry.js";
-import {
-  type Decided,
-  GrantbookError,
-  messageOf,
-  orThrow,
-  refuse,
-  toRefusal,
-} from "../domain/refusal.js";
+import { type Decided, orThrow, refuse, toRefusal } from "../domain/refusal.js";
 import { appendSurely } from "./append.js";
 import { Batch, type Command, FULL, type Present } from "./batch.js";
 import type { Cache } from "./cache.js";
@@ -17,7 +10,7 @@ import { randomId } from "./crypto.js";
 import type { Fold } from "./fold.js";
 import { openPayload, readEntry } from "./record.js";
 import { PAGE, Replica, type ReplicaOptions } from "./replica.js";
-import type { Store } from "./store.js";
+import { type Store, storeFault } from "./store.js";
 
 export interface LogOptions extends ReplicaOptions {
   readonly clock?: (() => number) | undefined;
@@ -100,8 +93,11 @@ export class Log {
   close(): Promise<void> {
     this.closing ??= (async () => {
       await this.draining;
-      this.replica.close();
-      await this.store.close();
+      try {
+        this.replica.close();
+      } finally {
+        await this.store.close();
+      }
     })();
     return this.closing;
   }
@@ -125,7 +121,7 @@ export class Log {
           job.settle(answers[index] as Decided<unknown>);
         }
       } catch (error) {
-        const fault = E.left(faultOf(error));
+        const fault = E.left(storeFault("The ledger's store", error));
         for (const job of queue.splice(0)) job.settle(fault);
       }
     }
@@ -143,6 +139,7 @@ export class Log {
       // Only jobs that were waiting before the catch-up began are sure to see what preceded them.
       const attempt = () => this.attempt(this.queue.slice(0, MAX_BATCH));
       const answers = await (writes ? store.exclusively(attempt) : attempt());
+      if (replica.isCopy) await replica.adoptCopy();
       if (answers !== undefined) return answers;
       if (conflicts > 0) await sleep(Math.random() * 4);
     }
@@ -153,8 +150,8 @@ export class Log {
   private async attempt(jobs: readonly Job[]): Promise<Decided<unknown>[] | undefined> {
     const { replica, writer } = this;
     const fold: Fold = await replica.catchUp();
-    const { digest, rollback } = replica;
-    const batch = new Batch(fold, { digest, rollback, writer, clock: this.clock() });
+    const { digest, rollback, seenRestore } = replica;
+    const batch = new Batch(fold, { digest, rollback, seenRestore, writer, clock: this.clock() });
     let isDurable = false;
     try {
       const answers = this.decideAll(batch, jobs);
@@ -183,11 +180,3 @@ export class Log {
     return answers;
   }
 }
-
-const faultOf = (error: unknown) =>
-  error instanceof GrantbookError
-    ? error
-    : new GrantbookError(
-        "ledger_fault",
-        `The ledger's store cannot be used: ${messageOf(error).replace(/\.?$/, ".")}`,
-      );

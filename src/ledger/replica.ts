@@ -3,6 +3,7 @@
 import { GrantbookError, orThrow } from "../domain/refusal.js";
 import type { Digest } from "../domain/secrets.js";
 import { Cache, isCorruption, StaleCache } from "./cache.js";
+import { isCopy, promote } from "./copy-mark.js";
 import { keyedDigest, sha256 } from "./crypto.js";
 import type { Fold, Head } from "./fold.js";
 import { Damage, openPayload, readEntry } from "./record.js";
@@ -23,12 +24,20 @@ export const PAGE = 1024;
 const SNAPSHOT_AFTER = 32 * 1024;
 const SNAPSHOT_INTERVAL = 1000;
 
+const IS_COPY =
+  "The ledger's store is a backup, or is still being restored. To go on from it as it stands, an admin must run grantbook recover --cause TEXT.";
+
 export class Replica {
   readonly cache: Cache;
   /** Why the store's head is not to be trusted, until an admin signs `recover`. */
   rollback: string | undefined;
+  seenRestore = 0;
+  /** Whether the store bore the mark of a copy when it was last looked at. */
+  isCopy = false;
   private readonly witness: Witness;
   private loaded: Fold | undefined;
+  /** The last restore in the history that the cache was checked against. */
+  private loadedAfter = 0;
   private keyed: Digest | undefined;
   private unsaved = 0;
   private savedAt = performance.now();
@@ -51,16 +60,14 @@ export class Replica {
   async catchUp(): Promise<Fold> {
     // Read first: whatever was seen before this point, the store must already hold.
     const seen = this.witness.last();
+    if (this.isCopy) this.isCopy = await isCopy(this.options.store);
     let fold = this.loaded;
-    try {
-      if (fold === undefined || !(await this.follow(fold))) fold = await this.load();
-    } catch (error) {
-      if (error instanceof Damage) this.loaded = undefined;
-      throw error;
-    }
-    if (this.keyed === undefined) await this.readRoot();
+    if (fold === undefined || !(await this.follow(fold)) || this.hasMetRestore(fold))
+      fold = await this.load();
+    else if (this.keyed === undefined) await this.readRoot();
     this.loaded = fold;
-    this.rollback = seen && (await this.contradiction(seen, fold));
+    this.seenRestore = seen?.restoredAt ?? 0;
+    this.rollback = this.isCopy ? IS_COPY : seen && (await this.contradiction(seen, fold));
     if (this.rollback === undefined && seen?.hash !== fold.head.hash) this.advanced(fold, 0);
     return fold;
   }
@@ -68,9 +75,16 @@ export class Replica {
   /** Tells of durable records, with their length, that the fold now holds. */
   advanced(fold: Fold, length: number): void {
     const { position, hash } = fold.head;
-    if (position >= 0) this.witness.saw({ position, hash, restoredAt: fold.authority.restoredAt });
+    const { restoredAt } = fold.authority;
+    if (restoredAt > this.seenRestore) this.cache.forgetNotes();
+    if (position >= 0) this.witness.saw({ position, hash, restoredAt });
     this.unsaved += length;
-    this.saveIfDue(fold, SNAPSHOT_INTERVAL);
+    this.saveIfTrusted(fold, SNAPSHOT_INTERVAL);
+  }
+
+  /** After this process's own commit: a restore that an admin has signed makes a copy the ledger. */
+  async adoptCopy(): Promise<void> {
+    if (this.loaded && this.hasMetRestore(this.loaded)) await promote(this.options.store);
   }
 
   /** Whether the error came from the cache; if so, the next catch-up loads afresh. */
@@ -82,7 +96,7 @@ export class Replica {
   }
 
   close(): void {
-    if (this.loaded) this.saveIfDue(this.loaded, 0);
+    if (this.loaded) this.saveIfTrusted(this.loaded, 0);
     this.cache.close();
     this.witness.close();
   }
@@ -90,11 +104,21 @@ export class Replica {
   private async load(): Promise<Fold> {
     this.loaded = undefined;
     this.keyed = undefined;
-    const cached = this.cache.load();
-    if (await this.follow(cached)) return cached;
-    const rebuilt = this.cache.drop();
-    await this.follow(rebuilt);
-    return rebuilt;
+    // First, so that a wrong store costs neither a long read nor the cache.
+    await this.readRoot();
+    this.isCopy = await isCopy(this.options.store);
+    let fold = this.cache.load();
+    if (!(await this.follow(fold))) {
+      fold = this.cache.drop();
+      await this.follow(fold);
+    }
+    this.loadedAfter = fold.authority.restoredAt;
+    return fold;
+  }
+
+  /** The cache may then hold what other processes saved of the history that was lost. */
+  private hasMetRestore({ authority }: Fold): boolean {
+    return authority.restoredAt !== this.loadedAfter;
   }
 
   /** Folds what is new. False if the store no longer holds the fold's head. */
@@ -105,21 +129,28 @@ export class Replica {
     for (;;) {
       const page = await store.read(fold.head.position + 1 - known, PAGE);
       if (known === 1 && !isHead(page[0], fold.head)) return false;
-      for (let index = known; index < page.length; index++) {
-        const text = page[index] as string;
-        fold.read(text);
-        this.unsaved += text.length;
+      try {
+        for (let index = known; index < page.length; index++) {
+          const text = page[index] as string;
+          fold.read(text);
+          this.unsaved += text.length;
+        }
+      } catch (error) {
+        this.loaded = undefined;
+        throw error;
       }
       if (page.length < PAGE) return true;
       known = 0;
-      this.saveIfDue(fold, SNAPSHOT_INTERVAL);
+      if (!this.isLoaded) this.saveIfDue(fold, SNAPSHOT_INTERVAL);
     }
   }
 
   private async readRoot(): Promise<void> {
     const { store, root } = this.options;
     const [text] = await store.read(0, 1);
-    if (text === undefined) return;
+    if (text === undefined && root === undefined) return;
+    if (text === undefined)
+      throw new Damage(0, "The store is empty. Check its address, or run grantbook restore.");
     const { hash, payload, events } = readEntry(text, 0);
     if (root !== undefined && hash !== root) {
       throw new Damage(
@@ -152,6 +183,10 @@ export class Replica {
     return `The ledger no longer holds record ${seen.position} as this machine saw it: it was restored, cut or rewritten. If that was intended, an admin must run grantbook recover --cause TEXT.`;
   }
 
+  private saveIfTrusted(fold: Fold, interval: number): void {
+    if (this.rollback === undefined && !this.hasMetRestore(fold)) this.saveIfDue(fold, interval);
+  }
+
   /** A snapshot waits for a tail of half its own size, so saving costs a constant per record. */
   private saveIfDue(fold: Fold, interval: number): void {
     const { snapshotAfter } = this.options;
@@ -159,8 +194,9 @@ export class Replica {
     if (snapshotAfter === undefined && performance.now() < this.savedAt + interval) return;
     try {
       this.cache.save(fold);
-    } catch {
+    } catch (error) {
       // The log is the truth. Without this snapshot, a later start merely reads a longer tail.
+      if (error instanceof StaleCache) this.loaded = undefined;
     }
     this.unsaved = 0;
     this.savedAt = performance.now();

@@ -1,4 +1,5 @@
 /** The port that every database implements. All else is built above it, once. */
+import { GrantbookError, messageOf } from "../domain/refusal.js";
 
 /** Records stay under this many bytes, and so does the sum of the records in one append. */
 export const MAX_APPEND_BYTES = 512 * 1024;
@@ -19,6 +20,7 @@ export interface Store {
   /**
    * Stores all or nothing, durably, if the log holds exactly `expected` records; so the first new
    * one takes that position. False means that it did not. A rejection means that nobody knows.
+   * If these very records stand there already, the answer may be either.
    */
   append(
     expected: number,
@@ -36,3 +38,13 @@ export interface Store {
   changed(limit: number): Promise<void>;
   close(): Promise<void>;
 }
+
+export type Copyable = Pick<Store, "append" | "read" | "readPayload" | "erasePayloads">;
+
+export const storeFault = (name: string, error: unknown): GrantbookError =>
+  error instanceof GrantbookError
+    ? error
+    : new GrantbookError(
+        "ledger_fault",
+        `${name} cannot be used: ${messageOf(error).trim().replace(/\.?$/, ".")}`,
+      );

@@ -164,12 +164,12 @@ export const recover =
             `Accept that the time is ${formatInstant(present.clock)}, though the ledger has reached ${formatInstant(present.now)}.`,
             "Open approvals are void.",
           ];
+      // It must outrank a restore in the history that was lost, whatever the clock said then.
+      const at = restored ? Math.max(present.clock, present.seenRestore + 1) : present.clock;
       return pipe(
         readInput("cause", Text, cause),
         E.flatMap((text) =>
-          draft(present, signer, "recover", [
-            { type: "recovered", cause: text, restored, at: present.clock },
-          ]),
+          draft(present, signer, "recover", [{ type: "recovered", cause: text, restored, at }]),
         ),
         E.map((draft) => ({ signer, draft, summary, answer: () => ({ restored }) })),
       );

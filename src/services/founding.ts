@@ -5,6 +5,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import { fingerprintOf } from "../domain/authority.js";
+import type { Entry } from "../domain/entry.js";
 import type { Draft } from "../domain/events.js";
 import { readInput } from "../domain/input.js";
 import { type Decided, GrantbookError, orThrow, refuse } from "../domain/refusal.js";
@@ -15,6 +16,7 @@ import { Log } from "../ledger/log.js";
 import { personActor } from "../ledger/record.js";
 import { signStatement } from "../ledger/statement.js";
 import { openStore } from "../ledger/stores/open.js";
+import { readStoreUrl } from "../ledger/stores/url.js";
 import {
   addressPath,
   allLedgers,
@@ -29,7 +31,7 @@ import {
 } from "./home.js";
 import { createKey, newPassphrase, type Passphrase } from "./keyring.js";
 import { locateAt, type OpenOptions, type Place, POLICY_FILE, realFolder } from "./project.js";
-import { attempt, commit, type Result, unwrap } from "./result.js";
+import { attempt, commit, type Result } from "./result.js";
 import { starterPolicy } from "./starter-policy.js";
 
 export interface InitOptions extends OpenOptions {
@@ -43,6 +45,8 @@ export interface InitOptions extends OpenOptions {
 
 export interface Founded {
   readonly ledger: string;
+  /** The hash of the first record, for another machine to compare when it attaches. */
+  readonly root: string;
   readonly project: string;
   readonly owner: string;
   /** The fingerprint of the owner's key. */
@@ -50,6 +54,13 @@ export interface Founded {
   /** False if the project already had a policy file. */
   readonly wrotePolicy: boolean;
 }
+
+const alreadyFounded = refuse(
+  "conflict",
+  "That store already holds a ledger. Use grantbook attach --store URL, or for a new one add ledger=NAME to a server's URL.",
+);
+
+export const isLedgerId = (text: string): boolean => /^[\da-f]{16}$/.test(text);
 
 /** Appends the first record, whose payload is the digest key. */
 export function found(log: Log, ledger: string, owner: string, key: SigningKey): Result<void> {
@@ -69,11 +80,11 @@ export function found(log: Log, ledger: string, owner: string, key: SigningKey):
           result: undefined,
           record: { actor: personActor(owner), events: [signed], payload: digestKey },
         })
-      : refuse("conflict", "That store already holds a ledger. Use grantbook attach --store URL."),
+      : alreadyFounded,
   );
 }
 
-const alreadyAttached = (project: string) =>
+export const alreadyAttached = (project: string) =>
   refuse(
     "conflict",
     `${visible(project)} already has a ledger. To leave it, run grantbook detach.`,
@@ -89,25 +100,29 @@ async function createLedger(
   passphrase: Passphrase,
 ): Promise<Founded> {
   const [home, project, ledger] = [homeOf(options.home), realFolder(options.dir), randomId(8)];
-  const { store, clock } = options;
+  const store = options.store === undefined ? undefined : readStoreUrl(options.store).url;
   orThrow(checkUnattached(home, project));
   const folder = ledgerFolder(home, ledger);
   makePrivateFolder(folder);
+  let log: Log | undefined;
+  // A first record that may have reached a shared store needs its key, whatever fails afterwards.
+  let mayBeShared = false;
   try {
     const key = createKey(folder, owner, passphrase);
-    const log = new Log({ store: await openStore(storeUrl(folder, store), true), folder, clock });
-    try {
-      await unwrap(found(log, ledger, owner, key));
-      createPrivateFile(addressPath(folder), { root: (await log.entry(0))?.hash, store });
-    } finally {
-      await log.close();
-    }
+    const opened = await openStore(storeUrl(folder, store), true);
+    log = new Log({ store: opened, folder, clock: options.clock });
+    if ((await opened.read(0, 1)).length > 0) orThrow(alreadyFounded);
+    const founding = await found(log, ledger, owner, key)();
+    mayBeShared = store !== undefined && (E.isRight(founding) || founding.left.code !== "conflict");
+    orThrow(founding);
+    const { hash: root } = (await log.entry(0)) as Entry;
+    createPrivateFile(addressPath(folder), { root, store });
+    await log.close();
     if (!createLink(home, { ledger, project })) orThrow(alreadyAttached(project));
-    return { ledger, project, owner, key: fingerprintOf(key.publicKey), wrotePolicy: false };
+    return { ledger, root, project, owner, key: fingerprintOf(key.publicKey), wrotePolicy: false };
   } catch (error) {
-    // A ledger that reached a shared store needs its key, whatever failed afterwards.
-    if (store === undefined || !existsSync(addressPath(folder)))
-      rmSync(folder, { recursive: true });
+    await log?.close();
+    if (!mayBeShared) rmSync(folder, { recursive: true });
     throw error;
   }
 }
@@ -149,10 +164,18 @@ export interface Attachment {
   readonly project: string;
 }
 
+export function link(home: string, { ledger, project }: Attachment): void {
+  if (locateAt(home, project).ledger !== ledger && !createLink(home, { ledger, project }))
+    orThrow(alreadyAttached(project));
+}
+
 /** For a project that has moved. Links from folders that are gone are dropped. */
 export const attach = (place: Place, ledger: string): Result<Attachment> =>
   attempt(() => {
     const [home, project] = [homeOf(place.home), realFolder(place.dir)];
+    // It may be a URL, with a password.
+    if (/[:@=]/.test(ledger))
+      throw new GrantbookError("bad_input", "That is no ledger's id. For a URL, give --store URL.");
     const known = knownLedgers(home).find((each) => each.ledger === ledger);
     if (known === undefined) {
       throw new GrantbookError(
@@ -160,9 +183,7 @@ export const attach = (place: Place, ledger: string): Result<Attachment> =>
         `There is no ledger ${quoted(ledger)}. grantbook attach lists them.`,
       );
     }
-    if (locateAt(home, project).ledger !== ledger && !createLink(home, { ledger, project })) {
-      orThrow(alreadyAttached(project));
-    }
+    link(home, { ledger, project });
     for (const { path, exists } of known.projects) if (!exists) removeLink(home, path);
     return { ledger, project };
   });

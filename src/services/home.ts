@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
@@ -15,8 +16,9 @@ import { type Codec, string, struct } from "../domain/codec.js";
 import { GrantbookError } from "../domain/refusal.js";
 import { randomId, sha256 } from "../ledger/crypto.js";
 import { parseStored } from "../ledger/record.js";
+import { readStoreUrl, type StoreUrl } from "../ledger/stores/url.js";
 
-/** `root` pins the first record. Without `store`, the log is a SQLite file in the ledger's folder. */
+/** `root` pins the first record. This is the only place where a store's password is kept. */
 const Address = struct({ root: string }, { store: string });
 export type Address = t.TypeOf<typeof Address>;
 
@@ -28,8 +30,12 @@ export const homeOf = (home?: string): string =>
 
 export const ledgerFolder = (home: string, ledger: string): string => join(home, "ledgers", ledger);
 
+/** By default the log is a SQLite file in the ledger's folder. */
+export const storeOf = (folder: string, store = "sqlite:ledger.db"): StoreUrl =>
+  readStoreUrl(store, folder);
+
 export const storeUrl = (folder: string, store: string | undefined): string =>
-  store ?? `sqlite:${join(folder, "ledger.db")}`;
+  storeOf(folder, store).url;
 
 export function makePrivateFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -42,11 +48,16 @@ export function readPrivateFile<A>(codec: Codec<A>, path: string): A | undefined
   return value;
 }
 
-/** The file appears whole or not at all. False if it was already there. */
-export function createPrivateFile(path: string, value: unknown): boolean {
+function writeDraft(path: string, value: unknown): string {
   makePrivateFolder(dirname(path));
   const draft = `${path}.${randomId(4)}.tmp`;
   writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush: true });
+  return draft;
+}
+
+/** The file appears whole or not at all. False if it was already there. */
+export function createPrivateFile(path: string, value: unknown): boolean {
+  const draft = writeDraft(path, value);
   try {
     linkSync(draft, path);
     return true;
@@ -69,6 +80,15 @@ export const addressPath = (folder: string): string => join(folder, "ledger.json
 
 export const readAddress = (folder: string): Address | undefined =>
   readPrivateFile(Address, addressPath(folder));
+
+export function pinnedStore(folder: string): { readonly root: string; readonly url: StoreUrl } {
+  const address = readAddress(folder);
+  if (address === undefined) throw new GrantbookError("ledger_fault", `${folder} is missing.`);
+  return { root: address.root, url: storeOf(folder, address.store) };
+}
+
+export const writeAddress = (folder: string, address: Address): void =>
+  renameSync(writeDraft(addressPath(folder), address), addressPath(folder));
 
 const linkPath = (home: string, project: string) =>
   join(home, "projects", `${sha256(project)}.json`);

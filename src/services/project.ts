@@ -5,7 +5,7 @@ import { GrantbookError, messageOf } from "../domain/refusal.js";
 import { visible } from "../domain/text.js";
 import { Log } from "../ledger/log.js";
 import { openStore } from "../ledger/stores/open.js";
-import { homeOf, ledgerFolder, readAddress, readLink, storeUrl } from "./home.js";
+import { homeOf, ledgerFolder, pinnedStore, readLink } from "./home.js";
 import { attempt, type Result } from "./result.js";
 
 export const POLICY_FILE = "grantbook.yaml";
@@ -76,12 +76,11 @@ export function locate({ dir, home }: Place): Location | undefined {
 
 export async function openLog(folder: string, clock?: () => number): Promise<Log> {
   try {
-    const address = readAddress(folder);
-    if (address === undefined) throw new Error(`${folder} is missing`);
-    const store = await openStore(storeUrl(folder, address.store), false);
-    return new Log({ store, folder, root: address.root, clock });
+    const { root, url } = pinnedStore(folder);
+    return new Log({ store: await openStore(url.url, false), folder, root, clock });
   } catch (error) {
-    throw new GrantbookError("ledger_fault", `The ledger cannot be opened: ${messageOf(error)}.`);
+    const cause = messageOf(error).replace(/\.$/, "");
+    throw new GrantbookError("ledger_fault", `The ledger cannot be opened: ${cause}.`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Connection, openDatabase, sqliteCode } from "../sqlite.js";
 import type { Payload, PayloadRef, Store } from "../store.js";
@@ -83,8 +84,10 @@ class SqliteStore implements Store {
     const erase = db.transaction(() =>
       refs.reduce((count, { position }) => count + sql.erasePayload.run(position).changes, 0),
     );
-    while (db.inTransaction) await sleep(1);
-    const count = await whenFree(() => erase.immediate());
+    // Inside this process's own commit, the erasure would be rolled back with it.
+    const eraseAlone = () => whenFree(() => (db.inTransaction ? undefined : erase.immediate()));
+    let count = await eraseAlone();
+    for (; count === undefined; count = await eraseAlone()) await sleep(1);
     // The write-ahead log still holds the old pages until it is emptied.
     const deadline = performance.now() + LOCK_PATIENCE;
     while (db.inTransaction || db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) !== 0) {
@@ -117,12 +120,26 @@ class SqliteStore implements Store {
   }
 }
 
+/** SQLite gives its side files the same mode. */
+function makePrivate(path: string): void {
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  if (size === undefined) writeFileSync(path, "", { mode: 0o600, flag: "a" });
+  else if (size === 0) chmodSync(path, 0o600);
+}
+
+function setUp(db: Connection): void {
+  const others = "SELECT 1 FROM sqlite_schema WHERE tbl_name NOT IN ('records', 'payloads')";
+  if (db.prepare(others).get()) throw new Error("it is a database of something else");
+  db.exec(`PRAGMA journal_mode = WAL; ${SCHEMA}`);
+}
+
 export async function openSqliteStore(path: string, create: boolean): Promise<Store> {
+  if (create) makePrivate(path);
   const db = openDatabase(path, { timeout: 0, fileMustExist: !create });
   try {
     return await whenFree(() => {
       db.exec("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
-      if (create) db.exec(`PRAGMA journal_mode = WAL; ${SCHEMA}`);
+      if (create) setUp(db);
       return new SqliteStore(db);
     });
   } catch (error) {

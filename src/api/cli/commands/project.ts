@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { orThrow } from "../../../domain/refusal.js";
-import { visible } from "../../../domain/text.js";
+import { GrantbookError, orThrow } from "../../../domain/refusal.js";
+import { counted, visible } from "../../../domain/text.js";
 import {
   attach,
   checkUnattached,
@@ -10,6 +10,7 @@ import {
   knownLedgers,
 } from "../../../services/founding.js";
 import { homeOf } from "../../../services/home.js";
+import type { JoinOptions } from "../../../services/joining.js";
 import { POLICY_FILE, realFolder } from "../../../services/project.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, answering, columns, define } from "../command.js";
@@ -35,14 +36,30 @@ function listLedgers(): Answer {
   };
 }
 
+async function join(options: JoinOptions): Promise<Answer> {
+  const { attachStore } = await import("../../../services/joining.js");
+  const joined = await unwrap(attachStore(options));
+  return {
+    json: joined,
+    text: () => [
+      `${visible(joined.project)} now uses ledger ${joined.ledger}, in ${visible(joined.store)}.`,
+      `It has ${counted(joined.records, "record")}, and its root is ${joined.root}.`,
+    ],
+    warnings: joined.fault ? [joined.fault] : [],
+  };
+}
+
 export function projectCommands(program: Command): void {
   define(program, {
     usage: "init",
     summary: "Create this project's ledger, your key, and a policy to start from",
-    examples: ["init --owner ines"],
+    examples: [
+      "init --owner ines",
+      "init --owner ines --store postgres://grantbook@db.example/shop",
+    ],
   })
     .requiredOption("--owner <id>", "your id; you become the first admin")
-    .option("--store <url>", "keep the log in a database instead of a local file")
+    .option("--store <url>", "keep the log in postgres://, esdb:// or kurrentdb://")
     .option("--no-passphrase", "leave your key readable by any process of this account")
     .action(
       answering<[], InitFlags>(async ({ dir, owner, store, passphrase: wanted }) => {
@@ -55,6 +72,9 @@ export function projectCommands(program: Command): void {
           text: () => [
             `Created ledger ${founded.ledger} for ${visible(founded.project)}.`,
             `${founded.owner} is its admin, with key ${founded.key}.`,
+            ...(store === undefined
+              ? []
+              : [`Other machines join with grantbook attach --store URL --root ${founded.root}`]),
             founded.wrotePolicy
               ? `Edit ${POLICY_FILE}, then run grantbook apply.`
               : `Kept your ${POLICY_FILE}. Run grantbook apply to put it in force.`,
@@ -65,18 +85,33 @@ export function projectCommands(program: Command): void {
 
   define(program, {
     usage: "attach [ledger]",
-    summary: "Attach a moved project to its ledger, or list this machine's ledgers",
-    examples: ["attach", "attach 3f2a9c41d07be855"],
-  }).action(
-    answering<[string | undefined]>(async ({ dir }, ledger) => {
-      if (ledger === undefined) return listLedgers();
-      const attached = await unwrap(attach({ dir }, ledger));
-      return {
-        json: attached,
-        text: () => [`${visible(attached.project)} now uses ledger ${attached.ledger}.`],
-      };
-    }),
-  );
+    summary: "Attach this folder to a ledger here or in a database, or list this machine's",
+    examples: [
+      "attach",
+      "attach 3f2a9c41d07be855",
+      "attach --store postgres://grantbook@db.example/shop",
+    ],
+  })
+    .option("--store <url>", "the ledger's database; also after a migration or a new password")
+    .option("--root <hash>", "with --store: refuse unless its first record has this hash")
+    .action(
+      answering<[string | undefined], { store?: string; root?: string }>(
+        async ({ dir, store, root }, ledger) => {
+          if (store !== undefined && ledger === undefined) return join({ dir, store, root });
+          if (store !== undefined || root !== undefined)
+            throw new GrantbookError(
+              "bad_input",
+              "Give a ledger's id, or --store with any --root.",
+            );
+          if (ledger === undefined) return listLedgers();
+          const attached = await unwrap(attach({ dir }, ledger));
+          return {
+            json: attached,
+            text: () => [`${visible(attached.project)} now uses ledger ${attached.ledger}.`],
+          };
+        },
+      ),
+    );
 
   define(program, {
     usage: "detach",
