@@ -8,7 +8,7 @@ import {
 } from "../domain/authority.js";
 import type { Entry } from "../domain/entry.js";
 import { entryOf } from "../projections/collections.js";
-import { EMPTY_LABEL, type Label, type Segment, type TextKind } from "./audit-segment.js";
+import { EMPTY_LABEL, type Label, type Segment, sealOf, type TextKind } from "./audit-segment.js";
 import { openCacheDatabase, removeDatabase, StaleCache } from "./cache.js";
 import { sha256 } from "./crypto.js";
 import { FOLD_VERSION } from "./fold.js";
@@ -23,7 +23,7 @@ const TABLES = {
   records: "(position INTEGER PRIMARY KEY, time INTEGER, version INTEGER, seal TEXT)",
   links: "(subject, repeat, position, PRIMARY KEY (subject, repeat, position)) WITHOUT ROWID",
   identities: "(agent, file, position, PRIMARY KEY (agent, file, position)) WITHOUT ROWID",
-  postings: "(topic TEXT, block INTEGER, positions BLOB, PRIMARY KEY (topic, block))",
+  postings: "(topic TEXT, block INTEGER, seal TEXT, positions BLOB, PRIMARY KEY (topic, block))",
   texts: "(kind TEXT, position INTEGER, hash TEXT, text TEXT, PRIMARY KEY (kind, position))",
 };
 
@@ -57,6 +57,13 @@ interface TextRow {
   readonly text: string;
   readonly hash: string;
 }
+
+interface PostingRow {
+  readonly seal: string;
+  readonly positions: Buffer;
+}
+
+const sealOfSet = (set: Buffer): string => sealOf(sha256(set.toString("base64")));
 
 function intact(row: TextRow | undefined): string {
   if (row === undefined || sha256(row.text) !== row.hash) throw new StaleCache();
@@ -163,10 +170,12 @@ export class AuditTables {
       this.insert("links", segment.links);
       this.insert("identities", segment.identities);
       const { block } = segment;
-      const put = this.sql("INSERT OR REPLACE INTO postings VALUES (?, ?, ?)");
+      const put = this.sql("INSERT OR REPLACE INTO postings VALUES (?, ?, ?, ?)");
       const isNew = segment.base.position < block * BLOCK;
-      for (const [topic, positions] of segment.postings)
-        put.run(topic, block, extended(isNew ? undefined : this.posted(topic, block), positions));
+      for (const [topic, positions] of segment.postings) {
+        const set = extended(isNew ? undefined : this.posted(topic, block), positions);
+        put.run(topic, block, sealOfSet(set), set);
+      }
       const texts = segment.texts.map(([kind, at, text]) => [kind, at, sha256(text), text]);
       this.insert("texts", texts);
       return true;
@@ -200,8 +209,10 @@ export class AuditTables {
   }
 
   private posted(topic: string, block: number): Buffer | undefined {
-    const select = "SELECT positions FROM postings WHERE topic = ? AND block = ?";
-    return this.column<Buffer>(select, [topic, block])[0];
+    const select = "SELECT seal, positions FROM postings WHERE topic = ? AND block = ?";
+    const row = this.sql(select).get(topic, block) as PostingRow | undefined;
+    if (row !== undefined && sealOfSet(row.positions) !== row.seal) throw new StaleCache();
+    return row?.positions;
   }
 
   private textUpTo(kind: TextKind, position: number): TextRow | undefined {

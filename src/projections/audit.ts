@@ -174,9 +174,9 @@ export interface LogEntry {
   readonly unchecked?: true;
 }
 
-export const MAX_SUMMARY = 20;
+const MAX_SUMMARY = 20;
 
-/** Of a long record, the summary has the `sought` events if there are any, and else the first. */
+/** The summary has the `sought` events if there are any, and else the first few. */
 export function logEntry(entry: Entry, sought: readonly Event[] = []): LogEntry {
   const { position, time, actor, signer, hash, events } = entry;
   const told = events.every(isBookkeeping) ? events : events.filter((each) => !isBookkeeping(each));
@@ -196,9 +196,9 @@ export function logEntry(entry: Entry, sought: readonly Event[] = []): LogEntry 
   };
 }
 
-/** A position and a time to the second, with lines aligned beside them. */
+/** A position and a time, with lines beside them. The time is exact, so it can be given to `--at`. */
 export function stamped(position: number, time: string, lines: readonly string[]): string[] {
-  const stamp = `${String(position).padStart(7)}  ${time.replace(/\.\d+Z$/, "Z")}  `;
+  const stamp = `${String(position).padStart(7)}  ${new Date(time).toISOString()}  `;
   return lines.map((line, index) => (index === 0 ? stamp : " ".repeat(stamp.length)) + line);
 }
 

@@ -89,14 +89,16 @@ export function describeStory(story: Story): string[] {
     run && `in run ${quoted(run)}`,
     key && `with key ${quoted(key)}`,
   ]);
-  const isRepeat = (step: StoryStep) =>
-    step.type === "operation_refused" && step.position !== position;
+  // An approval is bound to its request, so the call is the same each time it appears.
+  const whole =
+    steps.find(({ type, effects, erased }) => effects && !erased && type !== "operation_refused") ??
+    steps[0];
   return [
     `${id}: ${story.verdict} (${story.reason})`,
     `${requester.join(", ")}.`,
     "",
     ...story.grants.flatMap(describeGrant),
-    ...steps.flatMap((step) => describeStep(step, isRepeat(step))),
+    ...steps.flatMap((step) => describeStep(step, step !== whole)),
     "",
     ...(omittedRepeats > 0
       ? [`Not shown: ${counted(omittedRepeats, "more blocked repeat")}.`]

@@ -14,8 +14,16 @@ import type { Sought, Span } from "../ledger/audit-tables.js";
 import { sha256 } from "../ledger/crypto.js";
 import type { Log } from "../ledger/log.js";
 import { BrokenLink, readEntry } from "../ledger/record.js";
-import { type LogEntry, logEntry, MAX_SUMMARY } from "../projections/audit.js";
-import { ALL_AGENTS, FACETS, type Facet, LISTED, Topics, topic } from "../projections/topics.js";
+import { type LogEntry, logEntry } from "../projections/audit.js";
+import {
+  ALL_AGENTS,
+  continued,
+  FACETS,
+  type Facet,
+  LISTED,
+  Topics,
+  topic,
+} from "../projections/topics.js";
 import {
   type History,
   historyOf,
@@ -26,8 +34,8 @@ import {
 } from "./history.js";
 import type { Result } from "./result.js";
 
-export const DEFAULT_PAGE = 50;
-export const MAX_PAGE = 10_000;
+const DEFAULT_PAGE = 50;
+const MAX_PAGE = 10_000;
 
 /** Read later, once the policy's time zone is known. */
 const AnyPoint = scalar<Point>("an instant, a date or a position", (value) => value !== null, {});
@@ -146,16 +154,20 @@ function findChecked(index: AuditIndex, search: Search, last: number): number[] 
   });
 }
 
-/** Of a long record, such as a large policy, the summary shows what was asked about. */
+/** Of a record with several changes, such as a policy, the summary shows what was asked about. */
 function shown(index: AuditIndex, entry: Entry, { sought }: Search): LogEntry {
-  if (entry.events.length <= MAX_SUMMARY) return logEntry(entry);
-  const signer = topic("person", entry.signer?.person ?? "");
+  const { position, events } = entry;
+  if (!entry.signer || events.length === 1 || continued(entry) !== undefined)
+    return logEntry(entry);
+  const signer = topic("person", entry.signer.person);
   const rest = sought.filter((group) => !group.includes(LISTED) && !group.includes(signer));
   if (rest.length === 0) return logEntry(entry);
-  const topics = new Topics(index.authorityAt(entry.position - 1));
+  // A removal does not say whose the mandate was.
+  const removes = events.some(({ type }) => type === "mandate_removed");
+  const topics = new Topics(removes ? index.authorityAt(position - 1) : emptyAuthority());
   return logEntry(
     entry,
-    entry.events.filter((event) => hasAll(rest, topics.ofEvent(event))),
+    events.filter((event) => hasAll(rest, topics.ofEvent(event))),
   );
 }
 

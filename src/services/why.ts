@@ -117,7 +117,8 @@ async function tell(log: Log, history: History, id: unknown): Promise<Story> {
     operationId: isStart ? operationId(position) : undefined,
     requestId: request === undefined ? undefined : requestId(request),
     agent: call.agent,
-    requestedBy: call.requestedBy,
+    // A retry need not repeat what its request said.
+    requestedBy: call.requestedBy ?? entries[0]?.events.find(isCall)?.requestedBy,
     run: call.run,
     key: call.key,
     ...decisionIn(call),
