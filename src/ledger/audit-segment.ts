@@ -49,7 +49,9 @@ export class Segment {
   /** How many more records it takes. */
   get room(): number {
     const next = this.base.position + 1 + this.records.length;
-    return this.length > MAX_SEGMENT_TEXT ? 0 : (this.block + 1) * BLOCK - next;
+    return this.length > MAX_SEGMENT_TEXT
+      ? 0
+      : Math.min((this.block + 1) * BLOCK - next, MAX_SEGMENT_RECORDS - this.records.length);
   }
 
   post(topics: readonly string[], position: number): void {
@@ -68,6 +70,7 @@ export class Segment {
 
 const newList = (): number[] => [];
 
+const MAX_SEGMENT_RECORDS = 16_384;
 const MAX_SEGMENT_TEXT = 16 * 1024 * 1024;
 /** What reading a change back costs beyond its text, in characters. */
 const CHANGE_OVERHEAD = 256;
