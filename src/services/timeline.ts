@@ -1,35 +1,19 @@
 /** Reading the log by time. */
 import type { Entry } from "../domain/entry.js";
-import { DAY } from "../domain/values.js";
-import { withIndex } from "../ledger/audit-index.js";
 import type { Log } from "../ledger/log.js";
 import { readEntry } from "../ledger/record.js";
 
-/** The last record dated by `until`, looking past those that a wrong clock dated in the future. */
-const lastPositionBy = (log: Log, until: number): Promise<number> =>
-  withIndex(log, async (index) => {
-    await index.catchUp();
-    return index.positionAt(until) ?? -1;
-  });
-
-/**
- * Entries, a page at a time, from a position up to the first one dated after `until`. A record
- * dated in the future is no obstacle once the clock has been corrected and `until` is past that.
- */
+/** Entries, a page at a time, from a position up to the first one dated after `until`. */
 export async function* entriesBetween(
   log: Log,
   from: number,
   until = Number.POSITIVE_INFINITY,
 ): AsyncGenerator<Entry[]> {
-  let last: number | undefined;
   for await (const page of log.pages(from)) {
     const entries: Entry[] = [];
     for (const text of page.texts) {
       const entry = readEntry(text, page.from + entries.length);
-      if (entry.time > until) {
-        if (entry.time > log.clock() + DAY) last ??= await lastPositionBy(log, until);
-        if (entry.position > (last ?? -1)) break;
-      }
+      if (entry.time > until) break;
       entries.push(entry);
     }
     yield entries;
