@@ -41,7 +41,10 @@ export function signingKey(seed: string): SigningKey {
 const publicKeys = new Map<string, KeyObject>();
 
 export function isSignedBy(publicKey: string, text: string, signature: string): boolean {
-  if (!/^[\da-f]{64}$/.test(publicKey) || !/^[\w-]{86}$/.test(signature)) return false;
+  // The last letter of a signature has four spare bits, and UTF-8 turns half of a surrogate pair
+  // into U+FFFD: either would let other text pass for what was signed.
+  if (!/^[\da-f]{64}$/.test(publicKey) || !/^[\w-]{85}[AQgw]$/.test(signature)) return false;
+  if (!text.isWellFormed()) return false;
   let key = publicKeys.get(publicKey);
   if (key === undefined) {
     const x = Buffer.from(publicKey, "hex").toString("base64url");

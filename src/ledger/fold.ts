@@ -20,10 +20,11 @@ import {
   type Stamp,
   Statement,
 } from "../domain/events.js";
-import { accepted, type Decided, refuse } from "../domain/refusal.js";
+import { accepted, type Decided, refuse, toRefusal } from "../domain/refusal.js";
 import { admit, checkGovernable, signerOf } from "../domain/roles.js";
 import { isSignedBy, sha256 } from "./crypto.js";
 import {
+  BrokenLink,
   Damage,
   NO_HASH,
   parseRecord,
@@ -54,6 +55,17 @@ interface Admitted {
 
 const SignedEvents = list(SignedEvent);
 const forbidden = (message: string) => refuse("forbidden", message);
+const foreign = forbidden("It was signed for another ledger.");
+
+/** What resolving an operation can bring about. No other unsigned event shares a signed record. */
+const CONSEQUENCES: readonly string[] = ["operation_reopened", "run_spent", "mandate_suspended"];
+
+/** Events that go by their record's position. Two requests in one would share their approvals. */
+const takesPosition = ({ type }: RecordEvent) =>
+  type === "operation_started" || type === "approval_requested";
+
+/** Kept among the used statements: whatever expires before its value may have been forgotten. */
+const FORGOTTEN = "";
 
 export class Fold {
   /** Whether nobody else has seen the present Authority, so that it can change in place. */
@@ -75,12 +87,14 @@ export class Fold {
   read(text: string): Entry {
     const position = this.head.position + 1;
     const record = parseRecord(text, position);
-    if (record.previous !== this.head.hash) {
-      const problem =
-        "It does not follow from the record before it: one of the two has been altered.";
-      throw new Damage(position, problem);
+    if (record.previous !== this.head.hash) throw new BrokenLink(position);
+    let entry: Decided<Entry>;
+    try {
+      entry = this.accept(record, text);
+    } catch (error) {
+      // Folding reads nothing but records, so a value that it cannot handle came from this one.
+      entry = E.left(toRefusal(error));
     }
-    const entry = this.accept(record, text);
     if (E.isLeft(entry)) throw new Damage(position, entry.left.message);
     return entry.right;
   }
@@ -90,6 +104,9 @@ export class Fold {
     const { position, time } = record;
     if (record.authority !== this.current.version)
       return forbidden("It names the wrong Authority.");
+    if (record.events.length === 0) return forbidden("It holds no events.");
+    if (record.events.length > 1 && record.events.filter(takesPosition).length > 1)
+      return forbidden("It begins more than one operation or request.");
     let stamp: Stamp = record;
     let events = record.events as readonly Event[];
     for (const [index, event] of record.events.entries()) {
@@ -97,7 +114,6 @@ export class Fold {
         this.evolve(event, stamp);
         continue;
       }
-      if (stamp.signer !== undefined) return forbidden("It holds more than one statement.");
       const admitted = this.fold(event, record);
       if (E.isLeft(admitted)) return admitted;
       stamp = { position, time, signer: admitted.right.signer };
@@ -137,7 +153,12 @@ export class Fold {
   private fold(signed: Signed, record: StoredRecord): Decided<Admitted> {
     const statement = parseStored(Statement, signed.statement);
     if (statement === undefined) return forbidden("Its statement is not well formed.");
+    const isInPlace = (event: RecordEvent) =>
+      event === signed || (statement.type === "resolve" && CONSEQUENCES.includes(event.type));
+    if (!record.events.every(isInPlace))
+      return forbidden("It holds events beside its statement, which nobody signed.");
     const { position, time } = record;
+    if (position > 0 && statement.ledger !== this.current.ledger) return foreign;
     const { current: authority, activity, head } = this;
     const moment: Moment = { authority, activity, now: time, position, head: head.hash };
     return pipe(
@@ -148,8 +169,7 @@ export class Fold {
       E.tap(({ signer, events }) => admit(moment, signer, { ...statement, events })),
       E.tap(({ signer, events }) => {
         for (const event of events) this.evolve(event, { position, time, signer });
-        if (statement.ledger !== this.current.ledger)
-          return forbidden("It was signed for another ledger.");
+        if (statement.ledger !== this.current.ledger) return foreign;
         const touchesAdmins = events.some(({ type }) => /^(person|key)_/.test(type));
         return touchesAdmins ? checkGovernable(this.current) : accepted;
       }),
@@ -172,12 +192,17 @@ export class Fold {
     );
   }
 
-  private useOnce({ id, expires }: Statement, time: number): Decided<void> {
+  private useOnce({ type, id, expires }: Statement, time: number): Decided<void> {
     const { statements } = this.activity;
     if (time > expires) return forbidden("The statement had expired. Sign it again.");
     if (expires > time + MAX_STATEMENT_LIFETIME)
       return forbidden("The statement expires too far ahead.");
-    if (statements.get(id) !== undefined) return forbidden("The statement has been used before.");
+    if (id === FORGOTTEN || statements.get(id) !== undefined)
+      return forbidden("The statement has been used before.");
+    // A record dated ahead makes the fold forget ids, and a recovery then turns the time back.
+    if (type !== "recover" && expires < (statements.get(FORGOTTEN) ?? 0))
+      return forbidden("The statement is older than the last recovery. Sign it again.");
+    if (time < this.head.time) statements.set(FORGOTTEN, expires);
     statements.set(id, expires);
     return accepted;
   }
@@ -188,7 +213,8 @@ export class Fold {
     const { parts } = this.activity;
     const text = parts.get(first.hash)?.texts.join("") ?? "";
     parts.delete(first.hash);
-    const whole = sha256(text) === first.hash ? parseStored(SignedEvents, text) : undefined;
+    const isIntact = text.isWellFormed() && sha256(text) === first.hash;
+    const whole = isIntact ? parseStored(SignedEvents, text) : undefined;
     return whole
       ? E.right(whole)
       : forbidden("The parts that the statement names are missing or altered.");

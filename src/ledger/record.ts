@@ -2,22 +2,42 @@
 import { randomUUID } from "node:crypto";
 import * as E from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
-import { type Codec, integer, isObject, list, string, struct } from "../domain/codec.js";
+import { parse as parseStrictly } from "lossless-json";
+import { type Codec, integer, isObject, list, scalar, string, struct } from "../domain/codec.js";
 import type { Entry } from "../domain/entry.js";
 import { type Event, RecordEvent, type Signer, Statement } from "../domain/events.js";
 import { GrantbookError } from "../domain/refusal.js";
 import { sha256 } from "./crypto.js";
-import type { Payload } from "./store.js";
+import { MAX_APPEND_BYTES, type Payload } from "./store.js";
 
 export const FORMAT = 1;
 export const NO_HASH = "0".repeat(64);
+
+export const personActor = (person: string): string => `person:${person}`;
+export const agentActor = (agent: string): string => `agent:${agent}`;
+export const SYSTEM_ACTOR = "system";
+
+/** Any other text could pass for a person's name, and need no signature. */
+const Actor = scalar<string>(
+  "an actor",
+  (value) => typeof value === "string" && /^(?:agent:|person:|system$)/.test(value),
+  { type: "string" },
+);
+
+const YEAR_10000 = 253_402_300_800_000;
+
+const Time = scalar<number>(
+  "an instant that can be written as a date",
+  (value) => integer.is(value) && value >= 0 && value < YEAR_10000,
+  { type: "integer" },
+);
 
 export const StoredRecord = struct(
   {
     format: integer,
     position: integer,
-    time: integer,
-    actor: string,
+    time: Time,
+    actor: Actor,
     // Without it, two processes could write the same bytes and both believe that they had won.
     writer: string,
     previous: string,
@@ -40,12 +60,41 @@ export class Damage extends GrantbookError {
   }
 }
 
-function parseJson(text: string): unknown {
+/** The record does not name the hash of the one before it, so either may be the altered one. */
+export class BrokenLink extends Damage {
+  constructor(position: number) {
+    super(
+      position,
+      "It does not follow from the record before it: one of the two has been altered.",
+    );
+  }
+}
+
+export class NewerFormat extends Damage {
+  constructor(position: number, format: number) {
+    super(
+      position,
+      `It is in format ${format}, and this Grantbook reads format ${FORMAT}. Upgrade Grantbook.`,
+    );
+  }
+}
+
+export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
     return undefined;
   }
+}
+
+/** For files that people read too: given a key twice, they could take the other value. */
+export function parseUnambiguous(text: string): unknown {
+  try {
+    parseStrictly(text);
+  } catch {
+    return undefined;
+  }
+  return parseJson(text);
 }
 
 /** Reads JSON that is already in its stored form. */
@@ -54,13 +103,17 @@ export function parseStored<A>(codec: Codec<A>, text: string): A | undefined {
   return codec.is(value) ? value : undefined;
 }
 
+/** Counts bytes only where the text is long enough to need it. */
+const isOversized = (text: string): boolean =>
+  text.length * 3 >= MAX_APPEND_BYTES && Buffer.byteLength(text) >= MAX_APPEND_BYTES;
+
 export function parseRecord(text: string, position: number): StoredRecord {
   const record = parseJson(text);
   if (isObject(record) && typeof record.format === "number" && record.format > FORMAT) {
-    const problem = `It is in format ${record.format}, and this Grantbook reads format ${FORMAT}. Upgrade Grantbook.`;
-    throw new Damage(position, problem);
+    throw new NewerFormat(position, record.format);
   }
-  if (!StoredRecord.is(record) || record.format !== FORMAT) {
+  const isStorable = record !== undefined && text.isWellFormed() && !isOversized(text);
+  if (!isStorable || !StoredRecord.is(record) || record.format !== FORMAT) {
     throw new Damage(position, "It is not a well-formed record.");
   }
   if (record.position !== position) {
@@ -68,10 +121,6 @@ export function parseRecord(text: string, position: number): StoredRecord {
   }
   return record;
 }
-
-export const personActor = (person: string): string => `person:${person}`;
-export const agentActor = (agent: string): string => `agent:${agent}`;
-export const SYSTEM_ACTOR = "system";
 
 export const toEntry = (
   { position, time, actor, authority, payload }: StoredRecord,
