@@ -1,3 +1,184 @@
-import type { Command } from "commander";
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { type Command, Option } from "commander";
+import * as E from "fp-ts/lib/Either.js";
+import { oneOf } from "../../../domain/codec.js";
+import { GrantbookError, messageOf } from "../../../domain/refusal.js";
+import { visible } from "../../../domain/text.js";
+import type { Checkpoint } from "../../../ledger/checkpoint.js";
+import type { ExportLine } from "../../../ledger/export-line.js";
+import { unwrap } from "../../../services/result.js";
+import type { OnProgress } from "../../../services/verify.js";
+import {
+  answering,
+  decodedBy,
+  define,
+  EXIT,
+  inProject,
+  note,
+  repeated,
+  toJson,
+  withProject,
+} from "../command.js";
+import { progressBar } from "../progress.js";
+import { describeVerification } from "../verification-text.js";
 
-export function integrityCommands(_program: Command): void {}
+const MAX_CHECKPOINT_BYTES = 32 * 1024 * 1024;
+
+const badInput = (message: string) => new GrantbookError("bad_input", message);
+
+/** `-` is standard input. */
+async function* chunksOf(file: string): AsyncGenerator<Buffer> {
+  try {
+    yield* file === "-" ? process.stdin : createReadStream(file);
+  } catch (error) {
+    throw badInput(`${visible(file)} cannot be read: ${visible(messageOf(error))}.`);
+  }
+}
+
+async function checkpointsIn(files: readonly string[]): Promise<Checkpoint[]> {
+  const { readCheckpoints } = await import("../../../ledger/checkpoint.js");
+  const found: (readonly Checkpoint[])[] = [];
+  for (const file of files) {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of chunksOf(file)) {
+      size += chunk.length;
+      if (size > MAX_CHECKPOINT_BYTES) throw badInput(`${visible(file)} is larger than 32 MiB.`);
+      chunks.push(chunk);
+    }
+    const read = readCheckpoints(Buffer.concat(chunks).toString());
+    if (E.isLeft(read)) throw badInput(`${visible(file)}: ${read.left.message}`);
+    found.push(read.right);
+  }
+  return found.flat();
+}
+
+async function withProgress<A>(label: string, work: (onProgress: OnProgress) => Promise<A>) {
+  const bar = progressBar(label);
+  try {
+    return await work(bar.update);
+  } finally {
+    bar.stop();
+  }
+}
+
+async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+}
+
+async function writeLines(pages: AsyncIterable<ExportLine[]>): Promise<void> {
+  for await (const lines of pages) await write(lines.map((line) => `${toJson(line)}\n`).join(""));
+}
+
+/** Once the array has begun, an error cannot be the one JSON value, and goes to standard error. */
+async function writeArray(pages: AsyncIterable<ExportLine[]>): Promise<string | undefined> {
+  let separator = "";
+  await write("[");
+  try {
+    for await (const lines of pages) {
+      if (lines.length === 0) continue;
+      await write(`${separator}\n${lines.map(toJson).join(",\n")}`);
+      separator = ",";
+    }
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  } finally {
+    await write("\n]\n");
+  }
+}
+
+function verifyCommand(program: Command): void {
+  define(program, {
+    usage: "verify [export]",
+    summary: "Check the ledger, or an export, from its first record",
+    examples: [
+      "verify",
+      "verify --checkpoint audit/checkpoints.jsonl",
+      "verify history.jsonl --root 5be0c7a1d2f34e6a90b1c2d3",
+    ],
+  })
+    .option("--root <fingerprint>", "the key that must have founded the ledger")
+    .option(
+      "--checkpoint <file>",
+      "checkpoints that the history must extend (repeatable)",
+      repeated,
+    )
+    .action(
+      answering<[string | undefined], { root?: string; checkpoint?: string[] }>(
+        async (options, file) => {
+          const { root, checkpoint: files = [] } = options;
+          if ([file, ...files].filter((each) => each === "-").length > 1)
+            throw badInput("Standard input can be read only once.");
+          const checkpoints = await checkpointsIn(files);
+          const { verify, verifyExport } = await import("../../../services/verify.js");
+          const found = await withProgress("Verifying", (onProgress) =>
+            file === undefined
+              ? withProject(options, ({ log }) =>
+                  unwrap(verify(log, { root, checkpoints, onProgress })),
+                )
+              : unwrap(verifyExport(chunksOf(file), { root, checkpoints, onProgress })),
+          );
+          return {
+            json: found,
+            text: () => describeVerification(found),
+            exit: found.ok ? undefined : EXIT.failed,
+          };
+        },
+      ),
+    );
+}
+
+function exportCommand(program: Command): void {
+  define(program, {
+    usage: "export",
+    summary: "Print the whole history, without payloads, as JSON Lines or CSV",
+    examples: ["export > history.jsonl", "export --csv > history.csv"],
+  })
+    .option(
+      "--format <format>",
+      "jsonl (default), which verify can check, or csv",
+      decodedBy(oneOf("jsonl", "csv")),
+    )
+    .addOption(new Option("--csv", "the same as --format csv").conflicts("format"))
+    .action(
+      inProject<[], { format?: string; csv?: boolean }>(async ({ log }, { format, csv, json }) => {
+        const isCsv = csv || format === "csv";
+        if (isCsv && json) throw badInput("Give either --json or CSV, not both.");
+        const { exportCsv, exportLines } = await import("../../../services/export.js");
+        const failure = await withProgress("Exporting", async (update) => {
+          // The bar would be drawn among the lines.
+          const options = { onProgress: process.stdout.isTTY ? undefined : update };
+          if (json) return writeArray(exportLines(log, options));
+          if (isCsv) for await (const text of exportCsv(log, options)) await write(text);
+          else await writeLines(exportLines(log, options));
+          return undefined;
+        });
+        if (failure === undefined) return undefined;
+        note(visible(failure));
+        process.exitCode = EXIT.failed;
+        return undefined;
+      }),
+    );
+}
+
+export function integrityCommands(program: Command): void {
+  verifyCommand(program);
+
+  define(program, {
+    usage: "checkpoint",
+    summary: "Verify the ledger, and print a signed statement of its head to keep elsewhere",
+    examples: ["checkpoint >> audit/checkpoints.jsonl"],
+  }).action(
+    inProject(async ({ log }) => {
+      const { checkpoint } = await import("../../../services/checkpoint.js");
+      const signed = await withProgress("Verifying", (onProgress) =>
+        unwrap(checkpoint(log, { onProgress })),
+      );
+      return { json: signed, text: () => [toJson(signed)] };
+    }),
+  );
+
+  exportCommand(program);
+}
