@@ -10,12 +10,16 @@ import type { SignedEvent } from "../domain/events.js";
 import type { Policy } from "../domain/policy.js";
 import { accepted, type Decided, refuse } from "../domain/refusal.js";
 import { checkGovernable, isAdmin } from "../domain/roles.js";
-import { type Table, tableOf } from "../domain/table.js";
-import { listed } from "../domain/text.js";
+import { tableOf } from "../domain/table.js";
+import { counted, listed, visible } from "../domain/text.js";
+import { grouped } from "../projections/collections.js";
 import { type Change, describeChange } from "../projections/plan.js";
+import { describeTotals } from "../projections/replay-text.js";
+import type { TrialTotals } from "../projections/replay-trial.js";
 import { type FileReport, syncFiles } from "./instruction-files.js";
 import { readPolicyFile } from "./policy-file.js";
 import { POLICY_FILE, type Project } from "./project.js";
+import { type RecentHead, replayRecent } from "./replay-recent.js";
 import { attempt, query, type Result } from "./result.js";
 import { draft, type Preparation } from "./signing.js";
 
@@ -40,12 +44,14 @@ export interface Plan {
   readonly leftOut: readonly string[];
   /** Instruction files that could not be written, or that their host would not read whole. */
   readonly warnings: readonly string[];
+  /** From `plan`, if the policy changes: how recent decisions would have gone under it. */
+  readonly history?: TrialTotals;
 }
 
 interface Planned {
   readonly plan: Plan;
   readonly events: readonly SignedEvent[];
-  readonly after: Table;
+  readonly policy: Policy;
   readonly moment: Pick<Moment, "authority" | "now">;
   /** Under this name the cache remembers when this file was last planned. */
   readonly memo: string;
@@ -89,7 +95,7 @@ const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result
     TE.bind("files", ({ planned: { after, moment } }) =>
       attempt(() => syncFiles({ root: project.root, table: after, now: moment.now, write: false })),
     ),
-    TE.map(({ hash, files, planned: { events, leftOut, after, moment } }) => ({
+    TE.map(({ hash, policy, files, planned: { events, leftOut, after, moment } }) => ({
       plan: {
         basis: moment.authority.version,
         changed: events.length > 0,
@@ -99,10 +105,27 @@ const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result
         warnings: warningsOf(files),
       },
       events,
-      after,
+      policy,
       moment,
       memo: `plan ${hash}`,
     })),
+  );
+
+const recentHead = ({ position, now, activity }: Moment): Decided<RecentHead> =>
+  E.right({ position, now, accounts: new Map(activity.accounts) });
+
+/** History that cannot be read must not keep anyone from planning a change. */
+const withHistory = ({ log }: Project, { plan, policy }: Planned, options: PlanOptions) =>
+  pipe(
+    query(log, recentHead),
+    TE.flatMap((head) => attempt(() => replayRecent(log, head, policy, options.regrant ?? []))),
+    TE.match(
+      ({ message }): Plan => ({
+        ...plan,
+        warnings: [...plan.warnings, `Recent history could not be replayed. ${message}`],
+      }),
+      (history): Plan => (history ? { ...plan, history } : plan),
+    ),
   );
 
 export const plan = (project: Project, options: PlanOptions): Result<Plan> =>
@@ -111,22 +134,57 @@ export const plan = (project: Project, options: PlanOptions): Result<Plan> =>
     TE.tap(({ memo, moment }) =>
       attempt(() => project.log.cache.setNote(memo, moment.authority.policyVersion)),
     ),
-    TE.map((planned) => planned.plan),
+    TE.flatMap((planned) =>
+      planned.plan.changed
+        ? TE.fromTask(withHistory(project, planned, options))
+        : TE.right(planned.plan),
+    ),
   );
 
-export function describePlan({ changed, changes, leftOut, warnings }: Plan): string[] {
-  const unchanged = changed
-    ? "The policy changes, with no effect on anyone's authority."
-    : "The ledger already holds this policy.";
-  return [
-    ...(changes.length === 0 ? [unchanged] : []),
-    ...changes.map(({ widens, sentence }) => `${widens ? "WIDENS " : "       "} ${sentence}`),
-    ...leftOut.map(
-      (id) => `Left out: ${id} stays revoked. To bring it back, apply with --regrant ${id}.`,
-    ),
-    ...warnings.map((warning) => `Warning: ${warning}`),
-  ];
+const changeLine = ({ widens, sentence }: Change) =>
+  `  ${widens ? "WIDENS" : "      "}  ${sentence}`;
+
+/** Agent by agent, each led by what it gains and loses, and then the rest. */
+function describeChanges(changes: readonly Change[]): string[] {
+  const isOfAuthority = ({ agent, sentence }: Change) => sentence.startsWith(`${agent} `);
+  const byAgent = grouped(
+    changes.filter(({ agent }) => agent !== undefined),
+    ({ agent }) => agent,
+  ).map((own) => ({
+    title: visible(`Agent ${own[0].agent}`),
+    listing: [...own.filter(isOfAuthority), ...own.filter((change) => !isOfAuthority(change))],
+  }));
+  const rest = changes.filter(({ agent }) => agent === undefined);
+  return [...byAgent, { title: byAgent.length > 0 ? "Other changes" : "Changes", listing: rest }]
+    .filter(({ listing }) => listing.length > 0)
+    .flatMap(({ title, listing }) => [title, ...listing.map(changeLine), ""]);
 }
+
+function describeWidenings({ changed, changes }: Plan): string {
+  if (!changed) return "The ledger already holds this policy.";
+  if (changes.length === 0) return "The policy changes, with no effect on anyone's authority.";
+  const count = changes.filter(({ widens }) => widens).length;
+  const all = counted(changes.length, "change");
+  return count === 0
+    ? `${all}; nothing widens authority.`
+    : `${all}; ${counted(count, "widens", "widen")} authority.`;
+}
+
+function describeHistory(history: TrialTotals): string[] {
+  const lines = describeTotals(history, counted(history.decisions, "recent decision"));
+  const hasMore = history.different + history.undecided > 0;
+  return hasMore ? [...lines, "grantbook replay --policy FILE shows which."] : lines;
+}
+
+export const describePlan = (plan: Plan): string[] => [
+  ...describeChanges(plan.changes),
+  ...plan.leftOut.map(
+    (id) => `Left out: ${id} stays revoked. To bring it back, apply with --regrant ${id}.`,
+  ),
+  ...plan.warnings.map((warning) => `Warning: ${visible(warning)}`),
+  ...(plan.history ? describeHistory(plan.history) : []),
+  describeWidenings(plan),
+];
 
 /** What was read in a plan is what gets signed: a file planned before another apply could undo it. */
 function checkFresh(
