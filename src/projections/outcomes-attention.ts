@@ -94,8 +94,9 @@ function about(state: OperationState) {
   };
 }
 
+/** Pasted as it stands, it must not choose for the person. */
 const resolveCommand = (position: number) =>
-  `grantbook resolve ${operationId(position)} --status succeeded|failed`;
+  `grantbook resolve ${operationId(position)} --status SUCCEEDED_OR_FAILED`;
 
 export function doubtAttention(state: OperationState, doubt: Doubt): Attention {
   const seen =

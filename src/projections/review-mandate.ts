@@ -44,9 +44,9 @@ function budgetsFor(
   summed: readonly string[],
 ) {
   const terms = { actions: action.id, per: "total" };
-  const sums = summed.map((sum) => {
+  const sums = summed.map((sum, index) => {
     const total = effects.reduce((all, { args }) => all.plus(args?.[sum] as number), new Big(0));
-    return [`total-${summed.indexOf(sum) + 1}`, { ...terms, sum, max: total.toNumber() }];
+    return [index === 0 ? "sum" : `sum-${index + 1}`, { ...terms, sum, max: total.toNumber() }];
   });
   return { count: { ...terms, max: effects.length }, ...Object.fromEntries(sums) };
 }

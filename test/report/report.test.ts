@@ -80,7 +80,7 @@ describe("counts", () => {
     expect(kinds(made)).toEqual(["mismatched", "failed", "unknown", "unreadable"]);
     expect(made.attention[0]).toMatchObject({
       differences: [{ at: "content", expected: "five stars", observed: "one star" }],
-      command: `grantbook resolve ${mismatched} --status succeeded|failed`,
+      command: `grantbook resolve ${mismatched} --status SUCCEEDED_OR_FAILED`,
     });
     expect(made.attention[3].problem).toContain("the bank is closed");
     expect(kinds(await company.report({ agent: "scribe" }))).toEqual(["mismatched"]);
