@@ -4,7 +4,7 @@ import { GrantbookError, orThrow } from "../domain/refusal.js";
 import { appendSurely } from "./append.js";
 import { Batch, type Command, FULL } from "./batch.js";
 import { COPY_MARK, isCopy } from "./copy-mark.js";
-import { randomId } from "./crypto.js";
+import { randomId, sha256 } from "./crypto.js";
 import { Fold } from "./fold.js";
 import { Damage, openPayload, readEntry } from "./record.js";
 import { PAGE } from "./replica.js";
@@ -32,7 +32,7 @@ export class Copy {
   /** How many records the target did not have. */
   added = 0;
   private erasedThrough = -1;
-  /** Positions whose payload was already gone when they were copied. */
+  /** Positions whose payload the target is known not to have. */
   private readonly bare = new Set<number>();
   private unsent = { records: [] as string[], payloads: [] as Payload[], bytes: 0, length: 0 };
 
@@ -53,6 +53,7 @@ export class Copy {
       const entries = texts.map((text) => this.check(text));
       const differs = texts.findIndex((text, index) => text !== (held[index] ?? text));
       if (differs >= 0) throw otherHistory(from + differs);
+      await inGroups(entries.slice(0, held.length), (entry) => this.comparePayload(entry));
       await this.carry(texts.slice(held.length), entries.slice(held.length));
       this.fold.activity.unarchived.clear();
       if (texts.length < PAGE) return;
@@ -103,6 +104,19 @@ export class Copy {
         this.erasedThrough = Math.max(this.erasedThrough, Math.min(event.through, entry.position));
     }
     return entry;
+  }
+
+  /** An earlier copy must not pass for whole once it has lost or changed a payload. */
+  private async comparePayload(entry: Entry): Promise<void> {
+    const ref = refOf(entry);
+    if (ref === undefined) return;
+    const text = await this.target.readPayload(ref);
+    if (text === undefined) this.bare.add(ref.position);
+    const isWhole =
+      text === undefined
+        ? (await this.source.readPayload(ref)) === undefined || !(await isCopy(this.target))
+        : sha256(text) === ref.hash;
+    if (!isWhole) throw occupied(`has lost or changed the payload of record ${ref.position}`);
   }
 
   private async payloadOf(entry: Entry): Promise<Payload[]> {

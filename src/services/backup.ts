@@ -12,6 +12,7 @@ import { SYSTEM_ACTOR } from "../ledger/record.js";
 import type { Copyable } from "../ledger/store.js";
 import { withStore } from "../ledger/stores/open.js";
 import { readFileOrUrl, type StoreUrl } from "../ledger/stores/url.js";
+import { Witness } from "../ledger/witness.js";
 import { link } from "./founding.js";
 import { homeOf, makePrivateFolder, pinnedStore, storeOf, writeAddress } from "./home.js";
 import { type Recognised, recognise } from "./joining.js";
@@ -103,6 +104,13 @@ async function closeReplaced(folder: string, by: StoreUrl, last: string, clock?:
   }
 }
 
+/** Halts this machine's processes that still have the old log open, even if it could not be closed. */
+function witnessRestore(folder: string, position: number, hash: string): void {
+  const witness = new Witness(folder);
+  witness.saw({ position, hash, restoredAt: (witness.last()?.restoredAt ?? 0) + 1 });
+  witness.close();
+}
+
 function targetOf({ folder, address }: Recognised, to: string | undefined) {
   const current = storeOf(folder, address?.store);
   if (to !== undefined) return { url: readFileOrUrl(to) };
@@ -143,6 +151,7 @@ async function restoreFrom(source: Copyable, from: StoreUrl, options: RestoreOpt
   // By its name alone, so that the home folder can be moved.
   const isAtHome = file !== undefined && dirname(file) === folder;
   writeAddress(folder, { root, store: isAtHome ? `sqlite:${basename(file)}` : url.url });
+  witnessRestore(folder, copy.records, last);
   link(home, { ledger, project });
   return { ledger, ...copy, ...replaced };
 }

@@ -37,6 +37,8 @@ interface Internals {
 const OPTION =
   /^(?:tls=|tlsVerifyCert=true$|tlsCAFile=|user(?:Cert|Key)File=|connectionName=|maxDiscoverAttempts=|discoveryInterval=|gossipTimeout=|keepAlive(?:Interval|Timeout)=|defaultDeadline=|nodePreference=leader$|throwOnAppendFailure=true$)/i;
 
+/** By its own defaults the client would go on looking for a leader long after the call had failed. */
+const DISCOVERY = { gossipTimeout: "1", maxDiscoverAttempts: "1" };
 const ATTEMPTS = 3;
 
 const uuidOf = (identity: string) =>
@@ -62,6 +64,7 @@ class Session {
     internals.createChannel = async () => {
       this.channel = await createChannel();
       if (this.ended.signal.aborted) this.channel.close();
+      this.ended.signal.throwIfAborted();
       return this.channel;
     };
   }
@@ -85,7 +88,7 @@ export class Streams {
         "an option is unknown, or would read from a follower, skip a certificate's check or hide a conflict.",
       );
     }
-    this.connectionString = server + queryOf(options);
+    this.connectionString = server + queryOf({ ...DISCOVERY, ...options });
     // The client's debug log prints its connection string, and whatever it can enumerate.
     const login = Object.defineProperty({ username: user ?? "", password }, "password", {
       enumerable: false,
@@ -203,12 +206,13 @@ export class Streams {
         return answer;
       } catch (error) {
         session.ended.signal.throwIfAborted();
-        if (isWorthRepeating(error) && attempt < ATTEMPTS) continue;
         if (error instanceof Silence) {
           this.session = undefined;
           session.end(error);
         }
-        throw error;
+        if (!isWorthRepeating(error) || attempt === ATTEMPTS) throw error;
+        // The client needs a turn to discard its channel.
+        await new Promise(setImmediate);
       }
     }
   }

@@ -11,6 +11,7 @@ const SETTINGS = `
     set_config('synchronous_commit',
       CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END,
       false),
+    set_config('bytea_output', 'hex', false),
     set_config('default_transaction_isolation', 'read committed', false)`;
 
 /** Nothing is heard while a statement is being sent, so each KiB of it earns a millisecond. */

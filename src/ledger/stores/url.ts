@@ -98,7 +98,7 @@ function readServerUrl(text: string, scheme: string): ServerUrl {
   };
 }
 
-const schemeOf = (text: string) => /^\W*([a-z][a-z\d+._-]+):/i.exec(text)?.[1]?.toLowerCase();
+const schemeOf = (text: string) => /^([a-z][a-z+]+):/i.exec(text)?.[1]?.toLowerCase();
 
 /** A relative path counts from `folder`, by default the working one. */
 export function readStoreUrl(given: string, folder = "."): StoreUrl {
@@ -114,4 +114,6 @@ export function readStoreUrl(given: string, folder = "."): StoreUrl {
 
 /** Whatever looks like a URL is read as one, so that a mistyped one never becomes a file's name. */
 export const readFileOrUrl = (text: string): StoreUrl =>
-  readStoreUrl(schemeOf(text) === undefined && !/:.*@/.test(text) ? `sqlite:${text}` : text);
+  readStoreUrl(
+    schemeOf(text.trim()) === undefined && !/:\/\/|:.*@/.test(text) ? `sqlite:${text}` : text,
+  );
