@@ -15,7 +15,7 @@ import {
 } from "./operation.js";
 import { mandateOf } from "./policy.js";
 import { closesAt, type Request } from "./request.js";
-import { type Account, accountName, refund, rewound, spend } from "./spending.js";
+import { type Account, accountName, refund, spend } from "./spending.js";
 import { HOUR, MINUTE } from "./values.js";
 
 export type KeyUse = Pick<
@@ -44,6 +44,8 @@ export class Activity {
   /** By position, as are requests and withdrawals. */
   readonly operations = this.map<number, OperationState>();
   readonly requests = this.map<number, Request>();
+  /** Those operations that have read back wrong, and await their last reading. */
+  readonly mismatches = this.map<number, OperationState>();
   readonly withdrawals = this.map<number, Withdrawal>();
   readonly accounts = this.map<string, Account>();
   readonly strikes = this.map<string, Readonly<Partial<Record<Strike, number>>>>();
@@ -92,12 +94,16 @@ export class Activity {
   }
 
   private indexOperation(operation: OperationState): void {
+    const { position, outcome, readbackBy } = operation;
+    if (outcome === "mismatched" && readbackBy !== undefined)
+      this.mismatches.set(position, operation);
+    else if (this.mismatches.size > 0) this.mismatches.delete(position);
     const index = this.operationsByDigest;
     for (const effect of operation.effects) {
       if (effect.repeatable) continue;
       const digest = effect.digest ?? operation.digest;
-      if (blocksRepeat(operation, effect)) index.set(digest, operation.position);
-      else if (index.get(digest) === operation.position) index.delete(digest);
+      if (blocksRepeat(operation, effect)) index.set(digest, position);
+      else if (index.get(digest) === position) index.delete(digest);
     }
   }
 
@@ -141,7 +147,7 @@ function start(activity: Activity, event: EventOf<"operation_started">, stamp: S
   const { accounts } = activity;
   for (const { grant, action, amounts } of event.effects) {
     const name = accountName(mandateOf(grant), action);
-    accounts.set(name, spend(accounts.get(name), amounts, stamp.time, activity.periods));
+    accounts.set(name, spend(accounts.get(name), amounts, stamp, activity.periods));
   }
   if (event.request !== undefined) activity.dropRequest(event.request);
   putOperation(activity, startedState(event, stamp), stamp.time);
@@ -157,7 +163,7 @@ function progress(activity: Activity, event: Progress, stamp: Stamp): void {
     for (const { grant, action, amounts } of before.effects) {
       const name = accountName(mandateOf(grant), action);
       const account = accounts.get(name);
-      if (account) accounts.set(name, refund(account, amounts, before.time));
+      if (account) accounts.set(name, refund(account, amounts, before.position));
     }
   }
   const strike = strikeOf(before, after);
@@ -187,7 +193,7 @@ function recover(activity: Activity, { position, time }: Stamp): void {
     if (!request.rejection) activity.dropRequest(request.position);
   }
   for (const [name, account] of activity.accounts) {
-    if (account.last > time) activity.accounts.set(name, rewound(account, time));
+    if (account.last > time) activity.accounts.set(name, { ...account, last: time });
   }
   activity.swept = { position, time };
 }

@@ -10,21 +10,28 @@ import {
   runSpending,
 } from "./budgets.js";
 import type { Call } from "./call.js";
-import { type CallPayload, type Disclosure, disclose } from "./disclosure.js";
+import { type CallPayload, type Disclosure, disclose, valuesIn } from "./disclosure.js";
 import {
   GATE_VERSION,
   type RecordEvent,
   type RecordedEffect,
   type StartedEffect,
 } from "./events.js";
+import { mandateOnHold } from "./execution.js";
 import { explain } from "./explain.js";
 import type { Effect, Facts } from "./facts.js";
 import { type Judgement, judge } from "./gate.js";
 import * as say from "./notices.js";
 import { statusAt } from "./operation.js";
 import { DEFAULT_APPROVAL_EXPIRY, DEFAULT_LEASE, isRepeatable } from "./policy.js";
-import { askingActions, awaitedApprovers, type Request, requestStatus } from "./request.js";
-import { type Digest, mentions, secretsOf, traceOf } from "./secrets.js";
+import {
+  askingActions,
+  awaitedApprovers,
+  closesAt,
+  type Request,
+  requestStatus,
+} from "./request.js";
+import { type Digest, MAX_SECRET_VALUES, mentions, secretsOf, tracesOf } from "./secrets.js";
 import { type Rule, type Table, type TableAction, tableOf } from "./table.js";
 import { type Decision, operationId, type Verdict } from "./verdict.js";
 
@@ -138,24 +145,22 @@ function tableDecision({ table, call, strictest: { effect, judgement } }: Case):
   return rule ? { verdict, reason, message, grant: rule.grant } : { verdict, reason, message };
 }
 
+function objectionTo({ call, effects }: Case, secrets: readonly string[]): Decision | undefined {
+  const size = effects.reduce((total, { disclosure }) => total + disclosure.size, 0);
+  if (size > MAX_RECORDED_SIZE) return say.tooLarge(MAX_RECORDED_SIZE);
+  if (secrets.length === 0) return undefined;
+  if (secrets.length > MAX_SECRET_VALUES) return say.tooManySecrets(MAX_SECRET_VALUES);
+  const values = effects.flatMap(({ disclosure, effect }) => valuesIn(disclosure, effect));
+  const isExposed = mentions([call.key, call.run, call.requestedBy, ...values], secrets);
+  return isExposed ? say.secretExposed : undefined;
+}
+
 /** A call that must not be written down is refused, and only its actions are recorded. */
 function unrecordable(judged: Case, secrets: readonly string[]): Ruling | undefined {
   const { call, effects, strictest } = judged;
-  const size = effects.reduce((total, { disclosure }) => total + disclosure.size, 0);
-  const written = () => [
-    call.key,
-    call.run,
-    call.requestedBy,
-    effects.map((each) => each.disclosure),
-  ];
-  const isExposed = secrets.length > 0 && mentions(written(), secrets);
-  if (!isExposed && size <= MAX_RECORDED_SIZE) return undefined;
-  const decision: Decision =
-    strictest.judgement.verdict === "block"
-      ? tableDecision(judged)
-      : isExposed
-        ? say.secretExposed
-        : say.tooLarge(MAX_RECORDED_SIZE);
+  const objection = objectionTo(judged, secrets);
+  if (objection === undefined) return undefined;
+  const decision = strictest.judgement.verdict === "block" ? tableDecision(judged) : objection;
   const nothing = { resource: undefined, args: undefined, payload: undefined, size: 0 };
   const bare = effects.map((each) => ({ ...each, disclosure: nothing }));
   return refused({ ...judged, call: { agent: call.agent, effects: [] }, effects: bare }, decision);
@@ -188,6 +193,11 @@ function repeated(judged: Case): Ruling | undefined {
     return refused(judged, decision, { operation: position });
   }
   return undefined;
+}
+
+function held(judged: Case): Ruling | undefined {
+  const mandate = mandateOnHold(judged.moment, judged.charges);
+  return mandate === undefined ? undefined : refused(judged, say.onHold(mandate));
 }
 
 function startedEffect(judged: Case, index: number): StartedEffect {
@@ -285,7 +295,9 @@ function permitted(judged: Case, digest: string): Ruling {
   const { authority, activity, now } = moment;
   const request = activity.requestFor(call.agent, digest);
   const isGranted = strictest.judgement.verdict === "allow";
-  if (isGranted && request === undefined) return started(judged, digest, undefined);
+  if (isGranted && (request === undefined || closesAt(request) <= now)) {
+    return started(judged, digest, undefined);
+  }
 
   const asking = effects
     .filter(({ judgement }) => judgement.verdict === "needs_approval")
@@ -308,15 +320,17 @@ function rule(judged: Case): Ruling {
   const { verdict } = judged.strictest.judgement;
   const isBarred = verdict === "block" || verdict === "insufficient_data";
   if (isBarred || judged.digest === undefined) return refused(judged, tableDecision(judged));
-  return repeated(judged) ?? permitted(judged, judged.digest);
+  return held(judged) ?? repeated(judged) ?? permitted(judged, judged.digest);
 }
 
 export function decideAuthorize(moment: Moment, call: Call, digestOf: Digest): Ruling {
   const judged = weigh(moment, call, digestOf);
-  const secrets = judged.effects.flatMap(({ action, effect }) => secretsOf(action, effect));
+  const secrets = judged.effects.flatMap(({ action, effect }) =>
+    secretsOf(judged.table, action, effect),
+  );
   const ruling = unrecordable(judged, secrets) ?? usedKey(judged) ?? rule(judged);
   if (secrets.length === 0 || !ruling.payload || ruling.decision.verdict !== "allow") return ruling;
-  const traces = secrets.map((secret) => traceOf(secret, digestOf));
+  const traces = tracesOf(secrets, digestOf);
   return { ...ruling, payload: { ...ruling.payload, traces } };
 }
 

@@ -2,7 +2,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import { isObject } from "./codec.js";
 import type { Effect } from "./facts.js";
-import { frozenArguments, isPlainObject } from "./json.js";
+import { type Allowance, asJson, frozenArguments, isPlainObject, MAX_JSON_SIZE } from "./json.js";
 import { type Decided, refuse } from "./refusal.js";
 
 interface CallDetails {
@@ -38,13 +38,27 @@ const isLabel = (value: unknown): value is string =>
 const notLabel = (name: string) =>
   refuse("bad_input", `"${name}" must be one line of text, 1 to ${MAX_LABEL_LENGTH} characters.`);
 
-function frozenEffect({ action, resource, args }: Record<string, unknown>): Effect {
+function frozenEffect(
+  { action, resource, args }: Record<string, unknown>,
+  allowance: Allowance,
+): Effect {
   const isReadable = typeof resource !== "string" || resource.isWellFormed();
   return Object.freeze({
     action,
     resource: isReadable ? (resource ?? undefined) : Number.NaN,
-    args: isPlainObject(args) ? frozenArguments(args) : (args ?? undefined),
+    args: isPlainObject(args) ? frozenArguments(args, allowance) : (args ?? undefined),
   }) as Effect;
+}
+
+const spelt = ({ action, resource, args }: Record<string, unknown>) =>
+  JSON.stringify(asJson([action, resource, args]));
+
+/** A fetched request repeats its first effect at the top, and can be passed back as it is. */
+function isAmbiguous(input: Record<string, unknown>): boolean {
+  if ((input.action ?? input.resource ?? input.args) === undefined) return false;
+  const [first] = Array.isArray(input.effects) ? input.effects : [];
+  const top = spelt(input);
+  return !isObject(first) || top === undefined || top !== spelt(first);
 }
 
 /**
@@ -62,7 +76,7 @@ export function readCall(input: unknown): Decided<Call> {
   if (key !== undefined && !isLabel(key)) return notLabel("key");
   if (run !== undefined && !isLabel(run)) return notLabel("run");
   if (requestedBy !== undefined && !isLabel(requestedBy)) return notLabel("requestedBy");
-  if (several !== undefined && (input.action ?? input.resource ?? input.args) !== undefined) {
+  if (several !== undefined && isAmbiguous(input)) {
     return refuse("bad_input", 'Give either "effects" or one action, not both.');
   }
   const given = several ?? [input];
@@ -70,8 +84,9 @@ export function readCall(input: unknown): Decided<Call> {
     return refuse("bad_input", `"effects" must be a list of 1 to ${MAX_EFFECTS} effects.`);
   }
   const effects: Effect[] = [];
+  const allowance = { left: MAX_JSON_SIZE };
   for (const each of given) {
-    const effect = isObject(each) ? frozenEffect(each) : undefined;
+    const effect = isObject(each) ? frozenEffect(each, allowance) : undefined;
     if (effect === undefined || !isLabel(effect.action)) return notLabel("action");
     effects.push(effect);
   }

@@ -8,7 +8,7 @@ import { MASK, type Trace } from "./secrets.js";
 
 /** The part of an effect that is kept outside the chain, until it is erased. */
 export interface EffectPayload {
-  /** A URL with its query. */
+  /** A URL in full, where the chain has only its normal form without the query. */
   readonly resource?: string | undefined;
   readonly args?: Readonly<Record<string, Json>> | undefined;
   /** The names of the secret arguments that were given. */
@@ -28,12 +28,13 @@ export interface Disclosure {
   readonly size: number;
 }
 
-const maskCredentials = (url: string): string => url.replace(/(?<=:[\\/]*)[^\\/?#]*@/, `${MASK}@`);
+const maskCredentials = (url: string): string =>
+  url.replace(/^([^:\\/?#]*:[\\/]*)[^\\/?#]*@/, `$1${MASK}@`);
 
 /** A URL's credentials, query and fragment often hold tokens, so the chain never gets them. */
 const hasPrivateParts = (text: string): boolean => /[?#]|:[\\/]*[^\\/]*@/.test(text);
 
-const isPrivateUrl = (resource: Resource | undefined): resource is Resource =>
+const isPrivateUrl = (resource: Resource | undefined): boolean =>
   resource !== undefined && resource.whole !== resource.name && hasPrivateParts(resource.whole);
 
 const sizeOf = (value: unknown): number =>
@@ -41,13 +42,23 @@ const sizeOf = (value: unknown): number =>
     ? value.reduce((size, element) => size + element.length + 3, 0)
     : String(value).length;
 
+/** Where the arguments are at fault, what stands as the resource may be one of them, misplaced. */
+function mayBeMisplaced(action: CatalogueEntry | undefined, facts: Facts | undefined): boolean {
+  if (action === undefined || (facts !== undefined && facts.defect === undefined)) return false;
+  const isFilled = action.template?.every(
+    (name, index) => index % 2 === 0 || facts?.args[name] !== undefined,
+  );
+  return !isFilled && action.parameters?.some(({ type }) => !isRecorded(type)) === true;
+}
+
 export function disclose(
   action: CatalogueEntry | undefined,
   effect: Effect,
   facts: Facts | undefined,
 ): Disclosure {
   const given = typeof effect.resource === "string" ? effect.resource : undefined;
-  const resource = facts ? facts.resource : readResource(given ?? "");
+  const named = facts ? facts.resource : readResource(given ?? "");
+  const resource = mayBeMisplaced(action, facts) ? undefined : named;
   const isPrivate = isPrivateUrl(resource);
   let size = resource?.name.length ?? 0;
   let args: Record<string, never> | undefined;
@@ -72,10 +83,21 @@ export function disclose(
       kept[name] = fillsPrivateUrl && looksLikeUrl(value) ? maskCredentials(value) : value;
     }
   }
-  const url = isPrivate ? maskCredentials(resource.whole) : undefined;
+  const url =
+    resource && resource.whole !== resource.name ? maskCredentials(resource.whole) : undefined;
   const payload = (url ?? kept ?? secrets) ? { resource: url, args: kept, secrets } : undefined;
   return { resource: resource?.name, args, payload, size };
 }
+
+/** Every value that would be written down, and the resource as it was spelt. */
+export const valuesIn = ({ resource, args, payload }: Disclosure, effect: Effect): unknown[] => [
+  resource,
+  payload?.resource?.replace(MASK, ""),
+  typeof effect.resource === "string"
+    ? maskCredentials(effect.resource).replace(MASK, "")
+    : undefined,
+  ...Object.values({ ...args, ...payload?.args }),
+];
 
 /** A recorded effect with its payload put back. Secret arguments are named, never shown. */
 export function reunited(effect: RecordedEffect, payload: EffectPayload | null | undefined) {

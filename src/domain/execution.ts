@@ -2,10 +2,11 @@
 import * as E from "fp-ts/lib/Either.js";
 import type { Moment } from "./activity.js";
 import type { Authority } from "./authority.js";
-import { runRefunds } from "./budgets.js";
+import { type Charge, runRefunds } from "./budgets.js";
 import type { OperationState, RecordEvent } from "./events.js";
 import {
   isRefunded,
+  isSettledByOthers,
   isUnsettled,
   mandatesOf,
   type Progress,
@@ -15,7 +16,7 @@ import {
 } from "./operation.js";
 import { DEFAULT_LEASE } from "./policy.js";
 import { type Decided, refuse } from "./refusal.js";
-import { HOUR } from "./values.js";
+import { HOUR, MINUTE } from "./values.js";
 import { type Outcome, operationId, type Status } from "./verdict.js";
 
 /** A closed operation, as the log showed it at a known time. */
@@ -103,18 +104,20 @@ export function decideFinish(moment: Moment, located: Step, report: Report): Dec
   const { status } = report;
   const noEffect = report.noEffect || undefined;
   const isRepeat = state.status === status && (!noEffect || state.noEffect === true);
-  if (isRepeat) return E.right({ events: [], state });
-  if (state.status !== undefined && state.status !== "unknown") {
+  const isLate =
+    isSettledByOthers(state) && (state.finishedIn === undefined || (state.resolved && !isRepeat));
+  if (isRepeat && !isLate) return E.right({ events: [], state });
+  if (!isLate && state.status !== undefined && state.status !== "unknown") {
     const id = operationId(state.position);
-    return refuse(
-      "conflict",
-      `${id} is already recorded as ${state.status}. Only a person can change that: grantbook resolve ${id}.`,
-    );
+    const why = isSettledByOthers(state)
+      ? "A readback has verified it."
+      : `Only a person can change that: grantbook resolve ${id}.`;
+    return refuse("conflict", `${id} is already recorded as ${state.status}. ${why}`);
   }
   const declared = readbackWindow(moment.authority, state);
   const window = report.within === undefined ? declared : Math.max(report.within, declared ?? 0);
   const readbackBy =
-    status === "succeeded" && window !== undefined ? moment.now + window : undefined;
+    status === "succeeded" && window !== undefined && !isLate ? moment.now + window : undefined;
   const event = {
     type: "operation_finished",
     operation: state.position,
@@ -144,15 +147,41 @@ export function decideRenew(moment: Moment, { state }: Step): Decided<Step> {
 export const isInDoubt = (state: OperationState, now: number): boolean =>
   isUnsettled(state) && statusAt(state, now) !== "started";
 
+/** A process with a readback function of its own gets this long past the window to report. */
+const GRACE = MINUTE;
+
+export const isOverdue = ({ readbackBy }: OperationState, now: number): boolean =>
+  readbackBy !== undefined && now >= readbackBy + GRACE;
+
+/** A mandate that its overdue mismatches would suspend. Not reading again must not be a way out. */
+export function mandateOnHold(
+  { authority, activity, now }: Moment,
+  charges: readonly Charge[],
+): string | undefined {
+  if (activity.mismatches.size === 0) return undefined;
+  return charges
+    .map(({ rule }) => rule.mandate.id)
+    .find((mandate) => {
+      const limit = authority.mandates.get(mandate)?.stop_after?.mismatched;
+      if (limit === undefined) return false;
+      const overdue = [...activity.mismatches.values()].filter(
+        (state) => isOverdue(state, now) && mandatesOf(state).includes(mandate),
+      ).length;
+      return overdue > 0 && overdue + (activity.strikes.get(mandate)?.mismatched ?? 0) >= limit;
+    });
+}
+
 /** `lookedAt` is when the reading began: only a reading begun after the window is the last. */
 export function decideReadback(
   moment: Moment,
   located: Step,
-  outcome: Outcome,
+  seen: Outcome,
   lookedAt: number,
 ): Step {
   const { state } = located;
   const { readbackBy } = state;
+  // Failing to read again does not take back what was seen.
+  const outcome = seen === "unreadable" && state.outcome === "mismatched" ? "mismatched" : seen;
   const isConclusive = outcome === "verified" || outcome === "claimed";
   const provisional = (!isConclusive && lookedAt < (readbackBy ?? 0)) || undefined;
   const isNews =

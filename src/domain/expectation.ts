@@ -83,7 +83,7 @@ export function compareContent(expectations: readonly Expectation[], content: st
     return compare(expectations, () => content);
   }
   try {
-    const document = JSON.parse(content);
+    const document = JSON.parse(content.replace(/^\uFEFF/, ""));
     const isTree = typeof document === "object" && document !== null;
     return compare(expectations, (at) =>
       at === WHOLE || at === "" ? document : isTree ? pointer.get(document, at) : undefined,

@@ -12,7 +12,7 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === Object.prototype || prototype === null || !Object.getPrototypeOf(prototype);
 }
 
-interface Allowance {
+export interface Allowance {
   left: number;
 }
 
@@ -52,8 +52,10 @@ export const frozenJson = (value: unknown): Json | undefined =>
  * Copies each argument apart, under one shared limit. One that is not plain JSON becomes NaN,
  * which fits no declared type, so the gate can name it.
  */
-export function frozenArguments(args: Record<string, unknown>): Readonly<Record<string, unknown>> {
-  const allowance = { left: MAX_JSON_SIZE };
+export function frozenArguments(
+  args: Record<string, unknown>,
+  allowance: Allowance = { left: MAX_JSON_SIZE },
+): Readonly<Record<string, unknown>> {
   const members: Record<string, unknown> = {};
   for (const key of Object.keys(args)) {
     const member = args[key];
@@ -64,4 +66,13 @@ export function frozenArguments(args: Record<string, unknown>): Readonly<Record<
     else members[key] = copied === undefined ? Number.NaN : copied;
   }
   return Object.freeze(members);
+}
+
+/** The value as JSON would carry it, so a date becomes text. Nothing, if JSON cannot. */
+export function asJson(value: unknown): Json | undefined {
+  try {
+    return frozenJson(JSON.parse(JSON.stringify(value)));
+  } catch {
+    return undefined;
+  }
 }

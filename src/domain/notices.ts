@@ -5,7 +5,11 @@ import { describeApprovers, personName } from "./phrases.js";
 import type { Approvers } from "./policy.js";
 import { closesAt, type Request } from "./request.js";
 import { visible } from "./text.js";
+import { SECOND } from "./values.js";
 import { type Decision, type Outcome, operationId, requestId, type Status } from "./verdict.js";
+
+/** To the second: nobody acts on the milliseconds of a deadline. */
+export const formatDeadline = (time: number): string => formatInstant(time - (time % SECOND));
 
 export const secretExposed: Decision = {
   verdict: "insufficient_data",
@@ -18,6 +22,18 @@ export const tooLarge = (limit: number): Decision => ({
   verdict: "insufficient_data",
   reason: "invalid_argument",
   message: `The resources and the string arguments exceed ${limit} characters in all. Documents belong in arguments declared text or json.`,
+});
+
+export const tooManySecrets = (limit: number): Decision => ({
+  verdict: "insufficient_data",
+  reason: "invalid_argument",
+  message: `The secret arguments hold more than ${limit} values. Pass them as one string.`,
+});
+
+export const onHold = (mandate: string): Decision => ({
+  verdict: "block",
+  reason: "stopped",
+  message: `Mandate ${mandate} is on hold: an earlier operation did not read back as authorised, and its last reading is overdue. Run grantbook readback, or ask your owner to, and then try again.`,
 });
 
 export const ledgerFault = (cause: string): Decision => ({
@@ -69,7 +85,7 @@ export function rejected(authority: Authority, request: Request): Decision {
   return {
     verdict: "block",
     reason: "rejected",
-    message: `${visible(personName(authority, person))} rejected request ${id}${because} Do not retry it or reword it to get past this; it stays blocked until ${formatInstant(closesAt(request))}.`,
+    message: `${visible(personName(authority, person))} rejected request ${id}${because} Do not retry it or reword it to get past this; it stays blocked until ${formatDeadline(closesAt(request))}.`,
     requestId: id,
   };
 }
@@ -89,8 +105,15 @@ export function awaiting(
     verdict: "needs_approval",
     reason: isNew ? "approval_required" : "approval_pending",
     message: isNew
-      ? `This needs approval from ${people}. Quote request ${id} to them, and once it is approved retry the very same operation. The request expires at ${formatInstant(request.expires)}.`
+      ? `This needs approval from ${people}. Quote request ${id} to them, and once it is approved retry the very same operation. The request expires at ${formatDeadline(request.expires)}.`
       : `Request ${id} still awaits approval from ${people}. Silence is not approval; retry the very same operation later.`,
     requestId: id,
   };
 }
+
+export const undecided = (latest: Decision, hasExpired: boolean): Decision => ({
+  ...latest,
+  message: hasExpired
+    ? `Request ${latest.requestId} expired with no decision. Silence is not approval; asking again opens a new request.`
+    : `The wait ended with no decision. ${latest.message}`,
+});

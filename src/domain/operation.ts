@@ -27,6 +27,10 @@ export const startedState = (
   keptUntil: undefined,
 });
 
+/** By a person or a readback. The agent's own report, if it comes later, changes nothing. */
+export const isSettledByOthers = ({ resolved, outcome }: OperationState): boolean =>
+  resolved === true || outcome === "verified";
+
 export function progressed(before: OperationState, event: Progress, stamp: Stamp): OperationState {
   const after = { ...before };
   switch (event.type) {
@@ -35,12 +39,14 @@ export function progressed(before: OperationState, event: Progress, stamp: Stamp
       break;
     case "operation_finished":
     case "resolved":
+      if (event.type === "operation_finished") {
+        after.finishedIn = stamp.position;
+        if (isSettledByOthers(before)) break;
+      } else after.resolved = true;
       after.status = event.status;
       after.outcome = event.status === "succeeded" ? "claimed" : undefined;
       after.noEffect = event.noEffect;
       after.readbackBy = event.readbackBy;
-      if (event.type === "resolved") after.resolved = true;
-      else after.finishedIn = stamp.position;
       break;
     case "read_back":
       // Seeing the effect settles an operation; not seeing it proves nothing about one in doubt.

@@ -69,3 +69,9 @@ export function requestStatus(
   if (awaitedApprovers(authority, request, actions, now).length === 0) return "approved";
   return now < request.expires ? "pending" : "expired";
 }
+
+/** When time alone ends the request as it stands. A quorum lapses with its oldest approval. */
+export function lapsesAt(authority: Authority, request: Request): number {
+  const ends = [request.expires, ...request.approvals.map(({ expires }) => expires)];
+  return Math.min(...ends.filter((end) => requestStatus(authority, request, end) === "expired"));
+}

@@ -3,15 +3,18 @@ import type { CatalogueEntry } from "./catalogue.js";
 import { argumentOf } from "./conditions.js";
 import type { Effect } from "./facts.js";
 import type { Json } from "./json.js";
+import type { Table } from "./table.js";
 
 /** The keyed digest of a text. */
 export type Digest = (text: string) => string;
 
 export const MASK = "[secret]";
 
-/** Shorter values, such as a PIN, turn up inside other text by chance. */
-const MIN_TRACEABLE_LENGTH = 6;
-const MAX_TRACED = 64;
+/** A shorter value, such as a PIN, turns up inside other text by chance. */
+const MIN_DISTINCT_LENGTH = 6;
+/** From this length on, a short value is still masked where it stands as a word. */
+const MIN_WORD_LENGTH = 3;
+export const MAX_SECRET_VALUES = 256;
 
 function leavesOf(value: unknown): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(leavesOf);
@@ -20,19 +23,37 @@ function leavesOf(value: unknown): string[] {
 
 const NONE: readonly string[] = [];
 
-/** The values of an effect's secret arguments that are long enough to be recognised elsewhere. */
-export function secretsOf(action: CatalogueEntry | undefined, { args }: Effect): readonly string[] {
-  if (!args || !action?.parameters?.some(({ type }) => type === "secret")) return NONE;
-  return action.parameters
-    .filter(({ type }) => type === "secret")
-    .flatMap(({ name }) => leavesOf(argumentOf(args, name)))
-    .filter((secret) => secret.length >= MIN_TRACEABLE_LENGTH)
-    .slice(0, MAX_TRACED);
+const secretNames = ({ parameters = [] }: CatalogueEntry): string[] =>
+  parameters.filter(({ type }) => type === "secret").map(({ name }) => name);
+
+/**
+ * The values of an effect's secret arguments. An unknown action may be a misspelt one, so there
+ * an argument is secret if any action declares it so.
+ */
+export function secretsOf(
+  table: Table,
+  action: CatalogueEntry | undefined,
+  { args }: Effect,
+): readonly string[] {
+  if (!args || (action && !action.parameters?.some(({ type }) => type === "secret"))) return NONE;
+  const names = action ? secretNames(action) : table.catalogue().flatMap(secretNames);
+  const values = [...new Set(names)].flatMap((name) => leavesOf(argumentOf(args, name)));
+  return [...new Set(values)].filter((secret) => secret.length >= MIN_WORD_LENGTH);
 }
 
-export function mentions(value: unknown, secrets: readonly string[]): boolean {
-  const text = JSON.stringify(value);
-  return secrets.some((secret) => text.includes(JSON.stringify(secret).slice(1, -1)));
+/** As it is, and as it would be quoted inside JSON or a URL. */
+const spellingsOf = (secret: string): string[] => [
+  ...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]),
+];
+
+export function mentions(values: readonly unknown[], secrets: readonly string[]): boolean {
+  const texts = values.flatMap((value) =>
+    value === undefined ? [] : typeof value === "string" ? value : JSON.stringify(value),
+  );
+  return secrets
+    .filter((secret) => secret.length >= MIN_DISTINCT_LENGTH)
+    .flatMap(spellingsOf)
+    .some((spelling) => texts.some((text) => text.includes(spelling)));
 }
 
 /** Enough for any process to recognise a secret in a result or an error, without holding it. */
@@ -51,19 +72,37 @@ function checksum(text: string): number {
 
 const secretDigest = (secret: string, digest: Digest) => digest(`secret ${secret}`);
 
-export const traceOf = (secret: string, digest: Digest): Trace => ({
-  length: secret.length,
-  sum: checksum(secret),
-  digest: secretDigest(secret, digest),
-});
+/** The longest come first, so that masking one that holds another leaves nothing of it. */
+export const tracesOf = (secrets: readonly string[], digest: Digest): Trace[] =>
+  secrets
+    .flatMap(spellingsOf)
+    .sort((a, b) => b.length - a.length)
+    .map((text) => ({
+      length: text.length,
+      sum: checksum(text),
+      digest: secretDigest(text, digest),
+    }));
+
+const WORD = /[a-z\d]/i;
+
+const withoutWord = (text: string, word: string): string =>
+  text.replaceAll(word, (_, at: number) =>
+    WORD.test(text.charAt(at - 1) + text.charAt(at + word.length)) ? word : MASK,
+  );
 
 function masked(text: string, trace: Trace, digest: Digest): string {
   const { length } = trace;
   let sum = checksum(text.slice(0, length));
+  let refuted: string | undefined;
   for (let start = 0; start + length <= text.length; start++) {
-    if (sum === trace.sum) {
-      const candidate = text.slice(start, start + length);
-      if (secretDigest(candidate, digest) === trace.digest) return text.replaceAll(candidate, MASK);
+    const candidate = sum === trace.sum ? text.slice(start, start + length) : refuted;
+    if (candidate !== undefined && candidate !== refuted) {
+      if (secretDigest(candidate, digest) === trace.digest) {
+        return length < MIN_DISTINCT_LENGTH
+          ? withoutWord(text, candidate)
+          : text.replaceAll(candidate, MASK);
+      }
+      refuted = candidate;
     }
     sum = (sum + text.charCodeAt(start + length) - text.charCodeAt(start)) & 0xff;
   }

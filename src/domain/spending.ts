@@ -1,14 +1,17 @@
 /** Exact spending per mandate and action. Budgets only read it, so changing one resets nothing. */
 import Big from "big.js";
-import type { Periods, Tally } from "./events.js";
+import type { Periods, Stamp, Tally } from "./events.js";
 import type { Budget } from "./policy.js";
 
 export type Amounts = Readonly<Record<string, string>>;
 
 const CALENDAR = ["hour", "day", "week", "month"] as const;
 
-/** When a period began, and the running total at that moment. */
-type Baseline = readonly [start: number, total: Tally];
+/**
+ * The running total before a period's first operation. `until` is when the last of that total was
+ * spent, so it serves any period that began later, whatever has become of the zone or the clock.
+ */
+type Baseline = readonly [until: number, total: Tally, firstPosition: number];
 
 export interface Account {
   /** When it last spent. */
@@ -19,7 +22,6 @@ export interface Account {
 }
 
 export const NOTHING_SPENT: Tally = { count: 0 };
-const FROM_THE_START: Baseline = [0, NOTHING_SPENT];
 
 export const accountName = (mandate: string, action: string): string => `${mandate} ${action}`;
 
@@ -43,7 +45,7 @@ export function tallied(tally: Tally, amounts: Amounts | undefined, sign: 1 | -1
 export function spend(
   account: Account | undefined,
   amounts: Amounts | undefined,
-  time: number,
+  { position, time }: Stamp,
   periods: Periods,
 ): Account {
   const last = account?.last ?? -1;
@@ -53,33 +55,24 @@ export function spend(
       ? account.baselines
       : CALENDAR.map(
           (per, index): Baseline =>
-            (last >= periods[per] && account?.baselines[index]) || [periods[per], total],
+            (last >= periods[per] && account?.baselines[index]) || [last, total, position],
         );
   return { last: time, total: tallied(total, amounts), baselines };
 }
 
-/** Gives back to the periods in which it was spent, never to a later one. */
+/** Gives back to the periods in which the operation at `position` spent, never to a later one. */
 export const refund = (
   account: Account,
   amounts: Amounts | undefined,
-  spentAt: number,
+  position: number,
 ): Account => ({
   last: account.last,
   total: tallied(account.total, amounts, -1),
-  baselines: account.baselines.map(([start, total]) => [
-    start,
-    start > spentAt ? tallied(total, amounts, -1) : total,
+  baselines: account.baselines.map(([until, total, first]) => [
+    until,
+    position < first ? tallied(total, amounts, -1) : total,
+    first,
   ]),
-});
-
-/**
- * After a clock that ran ahead is corrected, the real period's baseline is gone. Counting all
- * spending against that period errs on the safe side, and only until the period ends.
- */
-export const rewound = (account: Account, now: number): Account => ({
-  last: Math.min(account.last, now),
-  total: account.total,
-  baselines: account.baselines.map((baseline) => (baseline[0] > now ? FROM_THE_START : baseline)),
 });
 
 export const measure = (tally: Tally, { sum }: Budget): Big =>
@@ -92,6 +85,9 @@ export function spentOf(account: Account | undefined, budget: Budget, periods: P
   const total = measure(account.total, budget);
   if (per === "total") return total;
   if (account.last < periods[per]) return new Big(0);
-  const [, baseline] = account.baselines[CALENDAR.indexOf(per)] ?? FROM_THE_START;
-  return total.minus(measure(baseline, budget));
+  // After a change of zone or clock only a longer period's may fit, which errs on the safe side.
+  const baseline = account.baselines.find(
+    ([until], index) => index >= CALENDAR.indexOf(per) && until < periods[per],
+  );
+  return baseline ? total.minus(measure(baseline[1], budget)) : total;
 }

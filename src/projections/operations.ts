@@ -4,6 +4,7 @@ import { formatInstant } from "../domain/calendar.js";
 import type { Entry } from "../domain/entry.js";
 import type { OperationState } from "../domain/events.js";
 import type { Observation } from "../domain/expectation.js";
+import { formatDeadline } from "../domain/notices.js";
 import { isUnsettled, progressed, startedState, statusAt } from "../domain/operation.js";
 import { visible } from "../domain/text.js";
 import { type Outcome, operationId, type Status } from "../domain/verdict.js";
@@ -23,7 +24,7 @@ export interface OperationSummary {
   /** While it runs: when its outcome becomes unknown. */
   readonly leaseEnds?: string;
   /** While the outcome may still change: until when the system will be read again. */
-  readonly readbackDue?: string;
+  readonly readbackDue?: string | undefined;
 }
 
 export function summarize(state: OperationState, now: number): OperationSummary {
@@ -35,8 +36,8 @@ export function summarize(state: OperationState, now: number): OperationSummary 
     startedAt: formatInstant(state.time),
     status,
     outcome: status === "succeeded" ? (state.outcome ?? "claimed") : status,
-    ...(status === "started" && { leaseEnds: formatInstant(state.leaseEnds) }),
-    ...(state.readbackBy !== undefined && { readbackDue: formatInstant(state.readbackBy) }),
+    ...(status === "started" && { leaseEnds: formatDeadline(state.leaseEnds) }),
+    ...(state.readbackBy !== undefined && { readbackDue: formatDeadline(state.readbackBy) }),
   };
 }
 

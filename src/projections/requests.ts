@@ -1,11 +1,11 @@
 /** Requests as the approver and the agent see them. */
 import type { Moment } from "../domain/activity.js";
-import { formatInstant } from "../domain/calendar.js";
 import { type CallPayload, reunited } from "../domain/disclosure.js";
+import { formatDeadline } from "../domain/notices.js";
 import {
   approversFor,
   askingActions,
-  closesAt,
+  lapsesAt,
   type Request,
   type RequestStatus,
   requestStatus,
@@ -60,8 +60,8 @@ export function requestView(
     key,
     run,
     requestedBy,
-    requestedAt: formatInstant(request.time),
-    expires: formatInstant(status === "pending" ? request.expires : closesAt(request)),
+    requestedAt: formatDeadline(request.time),
+    expires: formatDeadline(lapsesAt(authority, request)),
     approvers: decidersOf(authority, request),
     quorum: Math.max(
       1,

@@ -9,7 +9,7 @@ import type { SignedEvent } from "../domain/events.js";
 import { readOptional } from "../domain/input.js";
 import { type Decided, refuse } from "../domain/refusal.js";
 import { askingActions, awaitedApprovers, type Request, requestStatus } from "../domain/request.js";
-import { quoted } from "../domain/text.js";
+import { quoted, visible } from "../domain/text.js";
 import { Text } from "../domain/values.js";
 import { operationId, positionOf, requestId } from "../domain/verdict.js";
 import type { Log } from "../ledger/log.js";
@@ -176,12 +176,15 @@ const answering =
             status:
               type === "reject" ? "rejected" : statusAfterApproval(head, position, signer.person),
           });
+          const event = eventFor(request, moment.now);
+          const reason = event.type === "rejected" ? event.reason : undefined;
           const summary = [
             type === "approve" ? "Approve this operation, for one use:" : "Reject this operation:",
             ...describeRequest(view),
+            ...(reason ? [`The agent is told: ${visible(reason)}`] : []),
           ];
           return pipe(
-            draft(moment, signer, type, [eventFor(request, moment.now)]),
+            draft(moment, signer, type, [event]),
             E.map((draft) => ({ signer, draft, summary, answer })),
           );
         }),

@@ -51,15 +51,52 @@ function follow(activity: Activity, entry: Entry): Held | undefined {
   return hash === undefined || subject === undefined ? undefined : { position, hash, subject };
 }
 
-async function eraseUntil(log: Log, cutoff: number): Promise<Erased> {
+/** The record that set the clock back, if this one was dated by a clock that ran ahead. */
+async function recoveryAfter(log: Log, position: number, now: number): Promise<Entry | undefined> {
+  if (((await log.entry(position))?.time ?? now) <= now) return undefined;
+  for await (const entries of entriesBetween(log, position)) {
+    const recovery = entries.find(({ time }) => time <= now);
+    if (recovery) return recovery;
+  }
+  return undefined;
+}
+
+/** Records dated in a future that was taken back count as being as old as their recovery. */
+async function* entriesUntil(log: Log, from: number, { cutoff, now }: Horizon) {
+  for (let next = from; ; ) {
+    for await (const entries of entriesBetween(log, next, cutoff)) {
+      next += entries.length;
+      yield entries;
+    }
+    const recovery = await recoveryAfter(log, next, now);
+    if (recovery === undefined || recovery.time > cutoff) return;
+    for await (const entries of entriesBetween(log, next)) {
+      const misdated = entries.filter(({ position }) => position < recovery.position);
+      yield misdated.map((entry) => ({ ...entry, time: recovery.time }));
+      if (misdated.length < entries.length) break;
+    }
+    next = recovery.position;
+  }
+}
+
+interface Horizon {
+  readonly cutoff: number;
+  readonly now: number;
+  /** Operations that are open at the head. A late report can reopen one that the trail saw close. */
+  readonly open: ReadonlySet<number>;
+}
+
+async function eraseUntil(log: Log, horizon: Horizon): Promise<Erased> {
+  const { cutoff, open } = horizon;
   const trail = log.cache.note<Trail>(NOTE);
   const activity = trail ? decodeActivity(trail.activity) : new Activity();
   let { next = 0, time = 0 } = trail ?? {};
   let held = [...(trail?.held ?? [])];
   let erased = 0;
   const eraseClosedAt = async (moment: number) => {
-    const due = held.filter(({ subject }) => isClosed(activity, subject, moment));
-    held = held.filter(({ subject }) => !isClosed(activity, subject, moment));
+    const isDue = ({ subject }: Held) => !open.has(subject) && isClosed(activity, subject, moment);
+    const due = held.filter(isDue);
+    held = held.filter((each) => !isDue(each));
     erased += due.length > 0 ? await log.store.erasePayloads(due) : 0;
     log.cache.setNote(NOTE, {
       next,
@@ -71,7 +108,7 @@ async function eraseUntil(log: Log, cutoff: number): Promise<Erased> {
   // A longer retention has put the cutoff behind the trail, which must wait for it.
   if (cutoff < time) return { erased, through: next - 1 };
   let stillHeld = held.length;
-  for await (const entries of entriesBetween(log, next, cutoff)) {
+  for await (const entries of entriesUntil(log, next, horizon)) {
     for (const entry of entries) {
       const payload = follow(activity, entry);
       if (payload) held.push(payload);
@@ -94,9 +131,13 @@ export interface Erased {
 
 export const erase = (log: Log): Result<Erased> =>
   pipe(
-    // By this machine's clock, so that one record dated in the future erases nothing early.
-    query(log, ({ authority, clock }) => E.right(clock - retentionOf(authority))),
-    TE.flatMap((cutoff) => attempt(() => eraseUntil(log, cutoff))),
+    query(log, ({ authority, activity, clock, now }) => {
+      const open = [...activity.operations.values()].filter((state) => isOpen(state, clock));
+      // By this machine's clock, so that one record dated in the future erases nothing early.
+      const cutoff = clock - retentionOf(authority);
+      return E.right({ cutoff, now, open: new Set(open.map(({ position }) => position)) });
+    }),
+    TE.flatMap((horizon) => attempt(() => eraseUntil(log, horizon))),
     TE.tap(({ erased: count, through }) =>
       commit(log, () => {
         const events = count > 0 ? [{ type: "payloads_erased", count, through } as const] : [];

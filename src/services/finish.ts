@@ -11,11 +11,12 @@ import {
   readbackWindow,
 } from "../domain/execution.js";
 import { readInput, readOptional } from "../domain/input.js";
-import { frozenJson, type Json } from "../domain/json.js";
-import { type Decided, messageOf } from "../domain/refusal.js";
+import { asJson, type Json } from "../domain/json.js";
+import type { Decided } from "../domain/refusal.js";
 import { Flag, SECOND } from "../domain/values.js";
 import { Status } from "../domain/verdict.js";
 import { agentActor } from "../ledger/record.js";
+import { Wait } from "./milliseconds.js";
 import type { Project } from "./project.js";
 import { type Finished, finished, type OwnReadback, readBack } from "./readback.js";
 import { attempt, type Result } from "./result.js";
@@ -42,19 +43,21 @@ const DEFAULT_WAIT = 5 * SECOND;
 
 /** Losing the end of an operation would be worse than losing a result that cannot be kept. */
 function keepable(result: unknown): Json {
-  const viaText = E.tryCatch(
-    () => frozenJson(JSON.parse(JSON.stringify(result))),
-    () => undefined,
-  );
-  const kept = E.toUnion(viaText);
+  const kept = asJson(result);
   return kept === undefined ? "[not kept: it is not JSON, or is too large]" : kept;
+}
+
+/** An error from another realm is no `Error` here, and some libraries throw plain data. */
+function errorOf(error: unknown): Json {
+  const { message = error } = Object(error);
+  return keepable(typeof message === "string" ? message.toWellFormed() : error);
 }
 
 function evidenceOf({ result, error }: FinishOptions): Json | undefined {
   if (result === undefined && error === undefined) return undefined;
   return {
     ...(result !== undefined && { result: keepable(result) }),
-    ...(error !== undefined && { error: keepable(messageOf(error).toWellFormed()) }),
+    ...(error !== undefined && { error: errorOf(error) }),
   };
 }
 
@@ -66,6 +69,7 @@ const readReport = (
     E.Do,
     E.bind("status", () => readInput("status", Status, options?.status)),
     E.bind("noEffect", () => readOptional("noEffect", Flag, options?.noEffect)),
+    E.tap(() => readOptional("wait", Wait, options?.wait)),
     E.let("within", () => within),
     E.tap(checkNoEffect),
   );
@@ -96,6 +100,13 @@ function isReadable({ state, authority, now }: Stepped, own: Own | undefined): b
   return hasReadback && (state.readbackBy !== undefined || isInDoubt(state, now));
 }
 
+function afterResolution(stepped: Stepped, { status }: FinishOptions): Finished {
+  const resolved = stepped.state.status;
+  if (resolved === status) return finished(stepped);
+  const problem = `A person has resolved it as ${resolved}, which stands. This report of ${status} is recorded too: tell your owner.`;
+  return { ...finished(stepped), problem };
+}
+
 /** Records how the operation ended, then reads it back at once. */
 export function finish(
   project: Project,
@@ -111,6 +122,7 @@ export function finish(
     TE.fromEither,
     TE.flatMap(({ position, report }) => record(project, position, report, evidence)),
     TE.flatMap((stepped) => {
+      if (stepped.state.resolved) return TE.right(afterResolution(stepped, options));
       if (!isReadable(stepped, own)) return TE.right(finished(stepped));
       const { suspended, files } = stepped;
       const wait = options.wait ?? Math.max(DEFAULT_WAIT, own?.within ?? 0);

@@ -3,14 +3,15 @@ import * as E from "fp-ts/lib/Either.js";
 import { decideAuthorize, decideCheck, type Ruling } from "../domain/authorize.js";
 import { formatInstant } from "../domain/calendar.js";
 import type { Call } from "../domain/call.js";
-import { ledgerFault } from "../domain/notices.js";
-import { type Decided, refuse } from "../domain/refusal.js";
-import { requestStatus } from "../domain/request.js";
+import { readInput } from "../domain/input.js";
+import { ledgerFault, undecided } from "../domain/notices.js";
+import { type Decided, orThrow, refuse } from "../domain/refusal.js";
 import { MINUTE, SECOND } from "../domain/values.js";
 import { type Decision, positionOf } from "../domain/verdict.js";
 import type { Present, Proposal } from "../ledger/batch.js";
 import type { Log } from "../ledger/log.js";
 import { agentActor } from "../ledger/record.js";
+import { Wait } from "./milliseconds.js";
 
 const CLOCK_TOLERANCE = 5 * MINUTE;
 
@@ -59,34 +60,47 @@ export async function authorize(log: Log, call: Call): Promise<Decision> {
   return decisionOf(log, await log.commit((present) => propose(present, call, decideAuthorize)));
 }
 
-/** Tries again as soon as people have decided the request, or gives up after `wait` milliseconds. */
+/** Follows one request. It answers with what the gate would say, until the request expires. */
+function watcher(call: Call, position: number) {
+  let last: { position: number; decision: Decision } | undefined;
+  let expires = Number.POSITIVE_INFINITY;
+  return (present: Present): Decided<Decision | "expired"> => {
+    expires = present.activity.requests.get(position)?.expires ?? expires;
+    const isOver = present.now >= expires;
+    // Deciding digests the whole call, which is too much to repeat while nothing is recorded.
+    if (last?.position !== present.position || isOver) {
+      const { decision } = decideCheck(present, call, present.digest);
+      last = { position: present.position, decision };
+    }
+    const { decision } = last;
+    return E.right(isOver && decision.reason === "approval_required" ? "expired" : decision);
+  };
+}
+
+/** Tries again as soon as the answer would differ, or gives up after `wait` milliseconds. */
 export async function authorizeWaiting(
   log: Log,
   call: Call,
   wait: number,
   onRequest?: (decision: Decision) => void,
 ): Promise<Decision> {
-  const deadline = performance.now() + wait;
-  const decision = await authorize(log, call);
-  const position = positionOf("req", decision.requestId);
-  if (decision.verdict !== "needs_approval" || position === undefined) return decision;
-  onRequest?.(decision);
-  while (performance.now() < deadline && !log.isClosed) {
-    await log.store.changed(Math.min(SECOND, deadline - performance.now()));
-    const status = await log.query((present) => {
-      const request = present.activity.requests.get(position);
-      const isHalted = decideCheck(present, call, present.digest).decision.verdict === "block";
-      return E.right(
-        request && !isHalted ? requestStatus(present.authority, request, present.now) : "decided",
-      );
-    });
+  const deadline = performance.now() + orThrow(readInput("wait", Wait, wait));
+  let latest = await authorize(log, call);
+  const position = positionOf("req", latest.requestId);
+  if (latest.verdict !== "needs_approval" || position === undefined) return latest;
+  onRequest?.(latest);
+  if (wait === 0) return latest;
+  const look = watcher(call, position);
+  do {
+    const answer = await log.query(look);
     // An outage may pass before the wait is over.
-    if (E.isLeft(status) || status.right === "pending") continue;
-    if (status.right !== "expired") return authorize(log, call);
-    return {
-      ...decision,
-      message: `Request ${decision.requestId} expired with no decision. Silence is not approval.`,
-    };
-  }
-  return decision;
+    if (E.isRight(answer)) {
+      if (answer.right === "expired") return undecided(latest, true);
+      if (answer.right.reason !== "approval_pending") return authorize(log, call);
+      latest = answer.right;
+    }
+    const left = Math.max(0, deadline - performance.now());
+    await log.store.changed(Math.min(SECOND, left));
+  } while (performance.now() < deadline && !log.isClosed);
+  return undecided(latest, false);
 }

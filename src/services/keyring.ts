@@ -54,7 +54,8 @@ export const discardKey = (folder: string, { publicKey }: SigningKey): void =>
 /** The passphrase for a new key: the one given, else the environment's. */
 export function newPassphrase(given: Passphrase | undefined): Decided<Passphrase> {
   const passphrase = given ?? process.env.GRANTBOOK_PASSPHRASE;
-  if (passphrase === false || passphrase) return E.right(passphrase);
+  if (passphrase === false || (typeof passphrase === "string" && passphrase !== ""))
+    return E.right(passphrase);
   return refuse(
     "bad_input",
     "A key needs a passphrase. Run this on a terminal, set GRANTBOOK_PASSPHRASE, or give --no-passphrase to leave the key readable by any process of this account.",

@@ -3,20 +3,21 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import { type Authority, authorityAfter, fingerprintOf } from "../domain/authority.js";
-import { formatInstant } from "../domain/calendar.js";
 import { readOptional } from "../domain/input.js";
+import { formatDeadline } from "../domain/notices.js";
 import { type Decided, refuse } from "../domain/refusal.js";
 import { admit, checkGovernable, hasHadKey, signerOf } from "../domain/roles.js";
 import { quoted } from "../domain/text.js";
-import { DAY, HOUR, Text } from "../domain/values.js";
+import { HOUR, Text } from "../domain/values.js";
 import { randomId, SEED_BYTES, type SigningKey, signingKey } from "../ledger/crypto.js";
 import { createKey, discardKey, newPassphrase, type Passphrase } from "./keyring.js";
+import { Lifetime } from "./milliseconds.js";
 import type { Project } from "./project.js";
 import { attempt, query, type Result } from "./result.js";
 import { draft, type Preparation, perform, type Receipt } from "./signing.js";
 
 export interface InviteOptions {
-  /** An admin replaces the keys of someone who has lost them. The audit flags it. */
+  /** An admin gives a new key to someone who has lost theirs. The audit flags it. */
   readonly recover?: boolean | undefined;
   /** Milliseconds. Default one hour, at most seven days. */
   readonly expiresIn?: number | undefined;
@@ -30,7 +31,6 @@ export interface Invited {
 }
 
 const CODE_PREFIX = "gbi_";
-const MAX_INVITATION_LIFETIME = 7 * DAY;
 
 const PURPOSES = {
   invitation: "a first key",
@@ -42,16 +42,16 @@ export const invite =
   (invitee: string, { recover, expiresIn = HOUR }: InviteOptions = {}): Preparation<Invited> =>
   ({ log }, signer) =>
     query(log, (moment) => {
-      if (!(expiresIn > 0 && expiresIn <= MAX_INVITATION_LIFETIME)) {
-        return refuse("bad_input", "An invitation lasts at most seven days.");
+      if (!Lifetime.is(expiresIn)) {
+        return refuse("bad_input", "An invitation lasts from a millisecond to seven days.");
       }
-      const person = invitee.normalize();
+      const person = String(invitee).normalize();
       const isRecovery = recover && hasHadKey(moment.authority, person);
       const kind = person === signer.person ? "device" : isRecovery ? "recovery" : "invitation";
       const seed = randomId(SEED_BYTES);
       const { publicKey } = signingKey(seed);
       const expires = moment.now + Math.ceil(expiresIn);
-      const invited = { person, code: CODE_PREFIX + seed, expires: formatInstant(expires) };
+      const invited = { person, code: CODE_PREFIX + seed, expires: formatDeadline(expires) };
       return pipe(
         draft(moment, signer, "invite", [{ type: "invited", person, publicKey, expires, kind }]),
         E.map((draft) => ({
@@ -66,7 +66,7 @@ export const invite =
     });
 
 function readCode(code: string): Decided<SigningKey> {
-  const seed = new RegExp(`^${CODE_PREFIX}([\\da-f]{64})$`).exec(code.trim())?.[1];
+  const seed = new RegExp(`^${CODE_PREFIX}([\\da-f]{64})$`).exec(String(code).trim())?.[1];
   return seed
     ? E.right(signingKey(seed))
     : refuse("bad_input", `An invitation code is ${CODE_PREFIX} and 64 hexadecimal digits.`);

@@ -1,7 +1,7 @@
 /** Looks at a file, a URL or a command's output. Arguments put into any of them stay data. */
 import { execFile } from "node:child_process";
-import { readFile, realpath, stat } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { lstat, readFile, stat } from "node:fs/promises";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
 import { splitTemplate } from "../domain/catalogue.js";
 import { isObject } from "../domain/codec.js";
@@ -17,7 +17,7 @@ export const PROBE_SIZE_LIMIT = 32 * 1024 * 1024;
 export interface Subject {
   /** The project's folder. */
   readonly root: string;
-  /** The authorised arguments, and `resource`. */
+  /** The authorised arguments. */
   readonly values: Args;
   /** What the agent reported. It may only locate. */
   readonly result: unknown;
@@ -47,28 +47,46 @@ const fill = (template: string, subject: Subject, encode = (value: string) => va
     .map((piece, index) => (index % 2 === 0 ? piece : encode(locatorValue(piece, subject))))
     .join("");
 
-function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+function pathPart(value: string): string {
+  if (value.split(/[\\/]/).includes(".."))
+    throw new Error("A value with .. cannot stand in a path.");
+  return value;
 }
 
-/** Neither an argument nor a link may lead out of the folder that the policy spells out. */
-async function readInside(template: string, subject: Subject): Promise<string> {
-  const [fixed = ""] = splitTemplate(template);
-  const folder = resolve(subject.root, fixed.slice(0, fixed.lastIndexOf("/") + 1));
-  const path = resolve(subject.root, fill(template, subject));
-  const outside = new Error("The file lies outside the folder that the readback names.");
-  if (!isInside(folder, path)) throw outside;
-  const real = await realpath(path).catch((error) => {
-    throw error.code === "ENOENT" || error.code === "ENOTDIR"
-      ? new Absent("The file does not exist.")
-      : error;
-  });
-  if (!isInside(await realpath(folder), real)) throw outside;
-  const stats = await stat(real);
+const absentIfMissing = (error: NodeJS.ErrnoException): never => {
+  throw error.code === "ENOENT" || error.code === "ENOTDIR"
+    ? new Absent("The file does not exist.")
+    : error;
+};
+
+/**
+ * The very file that was authorised. Below the folder that the policy spells out no link is
+ * followed, or a difference would show the agent a file that no grant covers.
+ */
+async function pathOf(template: string, subject: Subject): Promise<string> {
+  const [fixed = "", ...rest] = splitTemplate(template);
+  if (rest.length === 0) return resolve(subject.root, fixed);
+  const isWholePath = fixed === "" && rest.length === 2 && rest[1] === "";
+  const filled = fill(template, subject, isWholePath ? undefined : pathPart);
+  let path = resolve(subject.root, fixed.slice(0, fixed.lastIndexOf("/") + 1));
+  const way = relative(path, resolve(subject.root, filled));
+  if (way.split(sep)[0] === ".." || isAbsolute(way)) {
+    throw new Error("The file lies outside the folder that the readback names.");
+  }
+  for (const name of way.split(sep).filter(Boolean)) {
+    path = join(path, name);
+    const stats = await lstat(path).catch(absentIfMissing);
+    if (stats.isSymbolicLink()) throw new Error("Its path leads through a symbolic link.");
+  }
+  return path;
+}
+
+async function fileText(template: string, subject: Subject): Promise<string> {
+  const path = await pathOf(template, subject);
+  const stats = await stat(path).catch(absentIfMissing);
   if (!stats.isFile()) throw new Absent("It is not a regular file.");
   if (stats.size > PROBE_SIZE_LIMIT) throw tooLarge();
-  return readFile(real, { encoding: "utf8", signal: AbortSignal.timeout(PROBE_TIME_LIMIT) });
+  return readFile(path, { encoding: "utf8", signal: AbortSignal.timeout(PROBE_TIME_LIMIT) });
 }
 
 function urlSegment(value: string): string {
@@ -77,11 +95,16 @@ function urlSegment(value: string): string {
   return encodeURIComponent(value);
 }
 
+function variable(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set.`);
+  return value;
+}
+
 function headersOf({ headers = {} }: Readback): Headers {
   const built = new Headers();
   for (const [name, source] of Object.entries(headers)) {
-    const value = typeof source === "string" ? source : process.env[source.env];
-    if (!value) throw new Error(`${(source as { env: string }).env} is not set.`);
+    const value = typeof source === "string" ? source : variable(source.env);
     try {
       built.set(name, value);
     } catch {
@@ -156,7 +179,7 @@ export async function probe(readback: Readback, subject: Subject): Promise<Obser
   if (expectations.length === 0) return { outcome: "claimed" };
   try {
     if (readback.file !== undefined)
-      return compareContent(expectations, await readInside(readback.file, subject));
+      return compareContent(expectations, await fileText(readback.file, subject));
     if (readback.http !== undefined)
       return compareContent(expectations, await fetchText(readback.http, readback, subject));
     const output = await outputOf(readback.command ?? [], subject);

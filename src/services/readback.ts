@@ -8,14 +8,25 @@ import type { Moment } from "../domain/activity.js";
 import type { Authority } from "../domain/authority.js";
 import { reunited } from "../domain/disclosure.js";
 import type { OperationState } from "../domain/events.js";
-import { decideReadback, isInDoubt, readbackWindow } from "../domain/execution.js";
-import { combine, excerpted, type Observation } from "../domain/expectation.js";
-import { MINUTE, SECOND } from "../domain/values.js";
+import { decideReadback, isInDoubt, isOverdue, readbackWindow } from "../domain/execution.js";
+import { combine, type Difference, excerpted, type Observation } from "../domain/expectation.js";
+import { readInput } from "../domain/input.js";
+import type { Json } from "../domain/json.js";
+import { type Digest, MASK } from "../domain/secrets.js";
+import { SECOND } from "../domain/values.js";
 import { SYSTEM_ACTOR } from "../ledger/record.js";
 import { type OperationSummary, summarize } from "../projections/operations.js";
+import { Wait } from "./milliseconds.js";
 import type { Project } from "./project.js";
 import { attempt, query, type Result } from "./result.js";
-import { recordStep, type Stepped, type Withheld, withheldBy, withoutSecrets } from "./steps.js";
+import {
+  recordStep,
+  type Stepped,
+  secretNamesIn,
+  type Withheld,
+  withheldBy,
+  withoutSecrets,
+} from "./steps.js";
 
 /** A readback that the embedding code supplies. It answers for the whole call. */
 export type OwnReadback = () => Promise<Observation>;
@@ -59,17 +70,14 @@ async function observe(
   const parts = state.effects.flatMap((effect, index): (Observation | Promise<Observation>)[] => {
     const readback = authority.actions.get(effect.action)?.readback;
     // An effect that changes something and that nothing checks keeps the call from being verified.
-    if (readback === undefined) return own || effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
-    const { resource, args } = reunited(effect, withheld.payload?.effects[index]);
-    return [probe(readback, { root: project.root, values: { resource, ...args }, result })];
+    if (readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
+    const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
+    return [probe(readback, { root: project.root, values, result })];
   });
-  const seen = await Promise.all(own ? [...parts, own()] : parts);
-  // A caller's function may have checked what the policy's readback had nothing to compare with.
-  return combine(
-    own && seen.some(({ outcome }) => outcome === "verified")
-      ? seen.filter(({ outcome }) => outcome !== "claimed")
-      : seen,
-  );
+  const [mine, ...seen] = await Promise.all([own?.(), ...parts]);
+  if (mine === undefined || mine.outcome === "claimed") return combine(seen);
+  // The caller's function answers for whatever the policy's readbacks leave unchecked.
+  return combine([...seen.filter(({ outcome }) => outcome !== "claimed"), mine]);
 }
 
 const FIRST_PAUSE = 50;
@@ -92,10 +100,12 @@ async function watch(
   const { authority } = head;
   const began = performance.now();
   const withheld = await withheldBy(log, state.position);
+  let seen: Observation | undefined;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     // Counted from the ledger's time, which this machine's clock may trail.
     const lookedAt = head.now + (performance.now() - began);
-    const seen = await observe(project, authority, state, withheld, own);
+    const latest = await observe(project, authority, state, withheld, own);
+    if (seen?.outcome !== "mismatched" || latest.outcome !== "unreadable") seen = latest;
     const isConclusive = seen.outcome === "verified" || seen.outcome === "claimed";
     const patience = began + wait - performance.now();
     if (isConclusive || lookedAt >= (state.readbackBy ?? 0) || patience <= 0 || log.isClosed) {
@@ -103,6 +113,18 @@ async function watch(
     }
     await sleep(Math.max(1, Math.min(pause, patience, (state.readbackBy ?? 0) - lookedAt)));
   }
+}
+
+/** What stands in a secret's place is as secret as what was expected there. */
+function disclosable(difference: Difference, withheld: Withheld, digest: Digest): Difference {
+  const { at, expected, observed } = difference;
+  const isSecret = secretNamesIn(withheld).includes(at);
+  const shown = (value: Json) => (isSecret ? MASK : withoutSecrets(value, withheld, { digest }));
+  return {
+    at,
+    expected: shown(expected),
+    observed: observed === undefined ? undefined : shown(observed),
+  };
 }
 
 export const readBack = (
@@ -115,7 +137,7 @@ export const readBack = (
     TE.bind("watched", (head) => attempt(() => watch(project, head, state, patience))),
     TE.flatMap(({ digest, watched: { seen, lookedAt, withheld } }) => {
       const differences = seen.differences?.map((each) =>
-        excerpted(withoutSecrets(each, withheld, { digest })),
+        excerpted(disclosable(each, withheld, digest)),
       );
       const problem = seen.problem && withoutSecrets(seen.problem, withheld, { digest });
       const payload = (differences ?? problem) && { differences, problem };
@@ -132,8 +154,6 @@ export const readBack = (
     }),
   );
 
-/** A process with a readback function of its own gets this long past the window to report. */
-const GRACE = MINUTE;
 const AT_ONCE = 8;
 
 export interface DueOptions {
@@ -154,10 +174,11 @@ export const readBackDue = (
           const { readbackBy } = state;
           const hasReadback = () => readbackWindow(authority, state) !== undefined;
           if (readbackBy === undefined) return !overdue && isInDoubt(state, now) && hasReadback();
-          return now >= readbackBy + GRACE || (!overdue && hasReadback());
+          return isOverdue(state, now) || (!overdue && hasReadback());
         }),
       ),
     ),
+    TE.tap(() => TE.fromEither(readInput("wait", Wait, wait))),
     TE.map((due) => chunksOf(AT_ONCE)(due.sort((a, b) => a.position - b.position))),
     TE.flatMap(
       TE.traverseSeqArray(TE.traverseArray((state) => readBack(project, state, { wait }))),

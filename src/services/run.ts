@@ -3,15 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Operation } from "../domain/call.js";
 import { isObject } from "../domain/codec.js";
 import { compare, type Observation } from "../domain/expectation.js";
-import type { Json } from "../domain/json.js";
-import { messageOf } from "../domain/refusal.js";
+import { readOptional } from "../domain/input.js";
+import { asJson, type Json } from "../domain/json.js";
+import { GrantbookError, messageOf, orThrow } from "../domain/refusal.js";
 import { SECOND } from "../domain/values.js";
 import type { Decision } from "../domain/verdict.js";
 import { type FinishOptions, finish, type Own, renew } from "./finish.js";
-import { authorizeWaiting } from "./gate.js";
+import { Timeout, Window } from "./milliseconds.js";
 import type { Project } from "./project.js";
 import type { Finished } from "./readback.js";
 import { unwrap } from "./result.js";
+import { authorizeIn } from "./upkeep.js";
 
 /** Throw this from `execute` when it is certain that nothing happened. The budget comes back. */
 export class NoEffectError extends Error {
@@ -76,7 +78,7 @@ function interpret(seen: unknown, { args = {} }: Authorised): Observation {
   const names = Object.keys(args).filter((name) => name in seen && args[name] !== null);
   return compare(
     names.map((at) => ({ at, expected: args[at] as Json })),
-    (at) => seen[at],
+    (at) => asJson(typeof seen[at] === "bigint" ? String(seen[at]) : seen[at]),
   );
 }
 
@@ -91,7 +93,7 @@ function ownReadback<R>(
     within(READBACK_TIME_LIMIT, look())
       .then((seen) => interpret(seen, operation))
       .catch((error): Observation => ({ outcome: "unreadable", problem: messageOf(error) }));
-  return { readback, within: options.within ?? 0 };
+  return { readback, within: Math.ceil(options.within ?? 0) };
 }
 
 /** A request that timed out or was cut off may still have been carried out. */
@@ -102,13 +104,29 @@ function failureOf(error: unknown): FinishOptions {
   return { status: isCutOff ? "unknown" : "failed", error };
 }
 
+/** Before anything starts: a mistake found later would leave an operation in doubt. */
+function checkOptions<R>(options: RunOptions<R> | undefined): void {
+  const isCallable =
+    typeof options?.execute === "function" &&
+    (options.readback === undefined || typeof options.readback === "function");
+  if (!isCallable) {
+    throw new GrantbookError(
+      "bad_input",
+      '"execute" must be a function, and so must any "readback".',
+    );
+  }
+  orThrow(readOptional("within", Window, options.within));
+  orThrow(readOptional("timeout", Timeout, options.timeout));
+}
+
 /** What `execute` throws is thrown again, once it has been recorded. */
 export async function run<R>(
   project: Project,
   call: Call,
   options: RunOptions<R>,
 ): Promise<Ran<R>> {
-  const decision = await authorizeWaiting(project.log, call, options.wait ?? 0);
+  checkOptions(options);
+  const decision = await authorizeIn(project, call, options.wait ?? 0);
   const { operationId } = decision;
   if (decision.verdict !== "allow" || operationId === undefined) return decision;
 
@@ -143,7 +161,9 @@ export async function run<R>(
   if (result !== TIMED_OUT) return succeed(result);
   abort.abort(new DOMException("The operation timed out.", "TimeoutError"));
   const unknown = await report({ status: "unknown", error: abort.signal.reason });
-  // An error after the abort may be the abort itself, and says nothing about the effect.
-  executing.then(succeed).catch(() => undefined);
+  // Any other error after the abort may be the abort itself, and says nothing about the effect.
+  executing.then(succeed).catch(async (error) => {
+    if (error instanceof NoEffectError) await report(failureOf(error));
+  });
   return { ...decision, ...unknown };
 }

@@ -5,36 +5,50 @@ import * as TE from "fp-ts/lib/TaskEither.js";
 import { evolveActivity, type Moment } from "../domain/activity.js";
 import type { Authority } from "../domain/authority.js";
 import { oneOf } from "../domain/codec.js";
-import type { EventOf, OperationState, RecordEvent, Signer } from "../domain/events.js";
+import type { EventOf, OperationState, Signer } from "../domain/events.js";
 import {
   checkNoEffect,
   locate,
   type Recalled,
   readbackWindow,
+  type Step,
   withConsequences,
 } from "../domain/execution.js";
 import { readInput, readOptional } from "../domain/input.js";
 import { progressed } from "../domain/operation.js";
 import { type Decided, refuse } from "../domain/refusal.js";
-import { quoted, visible } from "../domain/text.js";
-import { Flag, Text } from "../domain/values.js";
+import { visible } from "../domain/text.js";
+import { Flag, Id, Text } from "../domain/values.js";
 import { operationId } from "../domain/verdict.js";
-import { describeEffects, type OperationSummary, summarize } from "../projections/operations.js";
+import { describeEffects, summarize } from "../projections/operations.js";
+import type { Project } from "./project.js";
+import { type Finished, readBack } from "./readback.js";
 import { query } from "./result.js";
 import { type Act, draft, type Preparation } from "./signing.js";
-import { readOperationId, recall } from "./story.js";
+import { whetherOpenOrNot } from "./steps.js";
+import { readOperationId } from "./story.js";
 
+/** `recalled` is given only for an operation that has closed. */
 const about =
   <A extends object>(
     id: string,
-    prepare: (moment: Moment, signer: Signer, recalled: Recalled) => Decided<Act<A>>,
+    prepare: (
+      context: { project: Project; moment: Moment; signer: Signer; recalled?: Recalled },
+      state: OperationState,
+    ) => Decided<Act<A>>,
   ): Preparation<A> =>
-  ({ log }, signer) =>
-    pipe(
-      TE.fromEither(readOperationId(id)),
-      TE.flatMap((position) => recall(log, position)),
-      TE.flatMap((recalled) => query(log, (moment) => prepare(moment, signer, recalled))),
+  (project, signer) =>
+    TE.flatMap(TE.fromEither(readOperationId(id)), (position) =>
+      whetherOpenOrNot(project.log, position, (recalled) =>
+        query(project.log, (moment) =>
+          E.flatMap(locate(moment, position, recalled), ({ state }) =>
+            prepare({ project, moment, signer, recalled }, state),
+          ),
+        ),
+      ),
     );
+
+const because = (cause: string | undefined) => (cause ? [`Cause: ${visible(cause)}`] : []);
 
 const describe = (state: OperationState) =>
   `${operationId(state.position)} (${state.agent}: ${describeEffects(state.effects)})`;
@@ -54,7 +68,7 @@ function resolution(
   const window = readbackWindow(moment.authority, state);
   return pipe(
     E.right({ type: "resolved" as const, operation: state.position }),
-    E.bind("status", () => readInput("status", oneOf("succeeded", "failed"), options.status)),
+    E.bind("status", () => readInput("status", oneOf("succeeded", "failed"), options?.status)),
     E.bind("noEffect", () => readOptional("noEffect", Flag, options.noEffect || undefined)),
     E.bind("cause", () => readOptional("cause", Text, options.cause)),
     // A success is still read back, unless the person is overruling what a readback found.
@@ -82,30 +96,60 @@ function draftResolution(
   return drafted;
 }
 
-export const resolve = (id: string, options: ResolveOptions): Preparation<OperationSummary> =>
-  about(id, (moment, signer, recalled) =>
+const standingOf = ({ status, outcome, noEffect, resolved }: OperationState) =>
+  `${status} ${outcome} ${noEffect === true} ${resolved === true}`;
+
+/** A person may take minutes to sign, and what they were shown must still be so. */
+function asShown(head: Moment, shown: OperationState, recalled?: Recalled): Decided<Step> {
+  const located = locate(head, shown.position, recalled);
+  return E.isRight(located) && standingOf(located.right.state) === standingOf(shown)
+    ? located
+    : refuse(
+        "conflict",
+        `${operationId(shown.position)} may have changed since it was shown, so nothing was recorded. Look again.`,
+      );
+}
+
+export const resolve = (id: string, options: ResolveOptions): Preparation<Finished> =>
+  about(id, ({ project, moment, signer, recalled }, state) =>
     pipe(
-      locate(moment, recalled.state.position, recalled),
-      E.bind("event", ({ state }) => resolution(moment, state, options)),
-      E.bind("drafted", ({ state, event }) => draftResolution(moment, signer, state, event)),
-      E.map(({ state, event, drafted }) => ({
-        signer,
-        draft: drafted,
-        summary: [
-          `Settle ${describe(state)}, now ${summarize(state, moment.now).outcome}, as ${event.status}.`,
-          event.noEffect
-            ? "It had no effect, so its budget comes back."
-            : "Its budget stays spent.",
-          "The same operation will no longer be blocked as a repeat.",
-        ],
-        surround: (head: Moment, statement: RecordEvent) =>
-          pipe(
-            locate(head, state.position, recalled),
-            E.map((located) => withConsequences(head, located, event, statement).events),
-          ),
-        answer: ({ position, now }: Moment) =>
-          summarize(progressed(state, event, { position, time: now }), now),
-      })),
+      E.Do,
+      E.bind("event", () => resolution(moment, state, options)),
+      E.bind("drafted", ({ event }) => draftResolution(moment, signer, state, event)),
+      E.let("settled", ({ event }) =>
+        progressed(state, event, { position: moment.position, time: moment.now }),
+      ),
+      E.map(
+        ({ event, drafted, settled }): Act<Finished> => ({
+          signer,
+          draft: drafted,
+          summary: [
+            `Settle ${describe(state)}, now ${summarize(state, moment.now).outcome}, as ${event.status}.`,
+            ...because(event.cause),
+            event.noEffect
+              ? "It had no effect, so its budget comes back."
+              : "Its budget stays spent.",
+            "The same operation will no longer be blocked as a repeat.",
+          ],
+          surround: (head, statement) =>
+            pipe(
+              asShown(head, state, recalled),
+              E.map((located) => withConsequences(head, located, event, statement).events),
+            ),
+          answer: ({ now }) => summarize(settled, now),
+          // If it cannot be read now, it stays due.
+          afterwards: async (answer) =>
+            event.readbackBy === undefined
+              ? answer
+              : pipe(
+                  await readBack(project, settled, { wait: 0 })(),
+                  E.match(
+                    () => answer,
+                    (read) => ({ readbackDue: undefined, ...read }),
+                  ),
+                ),
+        }),
+      ),
     ),
   );
 
@@ -137,15 +181,19 @@ const adviceOn = ({ actions }: Authority, { effects }: OperationState): string[]
 function withdrawalEvent(
   { position: operation, agent, noEffect }: OperationState,
   person: string,
-  { cause, owner = person, check, unrecalled }: WithdrawOptions,
+  { cause, owner, check, unrecalled }: WithdrawOptions = {},
 ): Decided<EventOf<"withdrawal_opened" | "withdrawal_closed">> {
   if (noEffect) return refuse("conflict", `${operationId(operation)} had no effect to take back.`);
   if ((cause === undefined) === (check === undefined)) {
     return refuse("bad_input", "Give a cause to open a withdrawal, or a check to close it.");
   }
+  if ((check === undefined ? unrecalled : owner) !== undefined) {
+    return refuse("bad_input", "An owner goes with a cause, and what is unrecalled with a check.");
+  }
   if (check === undefined) {
     return pipe(
-      E.right({ type: "withdrawal_opened" as const, operation, agent, owner: owner.normalize() }),
+      E.right({ type: "withdrawal_opened" as const, operation, agent }),
+      E.bind("owner", () => readInput("owner", Id, owner ?? person)),
       E.bind("cause", () => readInput("cause", Text, cause)),
     );
   }
@@ -157,7 +205,7 @@ function withdrawalEvent(
 }
 
 export const withdraw = (id: string, options: WithdrawOptions): Preparation<Withdrawn> =>
-  about(id, (moment, signer, { state }) =>
+  about(id, ({ moment, signer }, state) =>
     pipe(
       E.Do,
       E.bind("event", () => withdrawalEvent(state, signer.person, options)),
@@ -168,7 +216,7 @@ export const withdraw = (id: string, options: WithdrawOptions): Preparation<With
         const owner = opens ? event.owner : moment.activity.withdrawals.get(state.position)?.owner;
         const title = opens
           ? `Open the withdrawal of ${describe(state)}, for ${owner} to carry out and check. This undoes nothing by itself.`
-          : `Close the withdrawal of ${describe(state)}, checked thus: ${quoted(event.check)}.`;
+          : `Close the withdrawal of ${describe(state)}, checked thus: ${visible(event.check)}`;
         const withdrawn = {
           operationId: operationId(state.position),
           status: opens ? "open" : "closed",
@@ -178,7 +226,13 @@ export const withdraw = (id: string, options: WithdrawOptions): Preparation<With
         return {
           signer,
           draft: drafted,
-          summary: [title, ...advice.map((line) => `  ${visible(line)}`)],
+          summary: [
+            title,
+            ...(opens
+              ? because(event.cause)
+              : [`Not recalled: ${visible(event.unrecalled ?? "nothing")}`]),
+            ...advice.map((line) => `  ${visible(line)}`),
+          ],
           answer: () => withdrawn,
         };
       }),

@@ -32,6 +32,8 @@ export interface Act<A extends object = object> {
   readonly surround?: (moment: Moment, statement: RecordEvent) => Decided<readonly RecordEvent[]>;
   /** What the caller is told, given the head just before the record. */
   readonly answer: (moment: Moment) => A;
+  /** Work that follows once the statement stands, and may add to the answer. It cannot fail. */
+  afterwards?(answer: A): Promise<A>;
 }
 
 export type Preparation<A extends object> = (project: Project, signer: Signer) => Result<Act<A>>;
@@ -121,6 +123,7 @@ export const perform = <A extends object>(
 ): Result<A & Receipt> =>
   pipe(
     record(project, act, key),
+    TE.flatMapTask((receipt) => async () => ({ ...receipt, ...(await act.afterwards?.(receipt)) })),
     TE.flatMapTask(
       (receipt) => async () =>
         REWRITES_FILES.includes(act.draft.type)

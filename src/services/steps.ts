@@ -28,15 +28,18 @@ export async function withheldBy(log: Log, position: number): Promise<Withheld> 
   return { payload, isErased: entry?.payload !== undefined && payload === undefined };
 }
 
+export const secretNamesIn = ({ payload }: Withheld): string[] =>
+  payload?.effects?.flatMap((effect) => effect?.secrets ?? []) ?? [];
+
 /** Masks the operation's secrets in something that is about to be written down. */
 export function withoutSecrets<A>(
   value: A,
-  { payload }: Withheld,
+  withheld: Withheld,
   { digest }: Pick<Present, "digest">,
 ): A {
-  const names = payload?.effects?.flatMap((effect) => effect?.secrets ?? []) ?? [];
+  const names = secretNamesIn(withheld);
   if (names.length === 0) return value;
-  return redacted(value as Json, { names, traces: payload?.traces ?? [], digest }) as A;
+  return redacted(value as Json, { names, traces: withheld.payload?.traces ?? [], digest }) as A;
 }
 
 export interface Stepped extends Pick<Present, "authority" | "now"> {
@@ -50,6 +53,19 @@ type Decide = (
   present: Present,
   located: Step,
 ) => Decided<Step & { actor: string; payload?: unknown }>;
+
+/** Tries the operation in memory and, only if it has closed, again as the log recalls it. */
+export const whetherOpenOrNot = <A>(
+  log: Log,
+  position: number,
+  attempt: (recalled?: Recalled) => Result<A>,
+): Result<A> =>
+  pipe(
+    attempt(),
+    TE.orElse((refusal) =>
+      refusal.code === "not_found" ? TE.flatMap(recall(log, position), attempt) : TE.left(refusal),
+    ),
+  );
 
 /** Records one step of an operation, bringing it back from the log if it has closed. */
 export function recordStep(project: Project, position: number, decide: Decide): Result<Stepped> {
@@ -66,10 +82,7 @@ export function recordStep(project: Project, position: number, decide: Decide): 
       ),
     );
   return pipe(
-    attempt(),
-    TE.orElse((refusal) =>
-      refusal.code === "not_found" ? TE.flatMap(recall(log, position), attempt) : TE.left(refusal),
-    ),
+    whetherOpenOrNot(log, position, attempt),
     TE.flatMapTask(({ step: { state, events }, ...head }) => async () => {
       const suspended = events.flatMap((event) =>
         event.type === "mandate_suspended" ? event.mandate : [],

@@ -2,8 +2,11 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
+import type { Call } from "../domain/call.js";
 import { MINUTE } from "../domain/values.js";
+import type { Decision } from "../domain/verdict.js";
 import { erase, retentionOf } from "./erasure.js";
+import { authorizeWaiting } from "./gate.js";
 import type { Project } from "./project.js";
 import { readBackDue } from "./readback.js";
 import { query, type Result } from "./result.js";
@@ -26,8 +29,26 @@ export const upkeep = (project: Project): Result<unknown> =>
     claimTurn(project),
     TE.flatMap(
       (isDue): Result<unknown> =>
-        isDue
-          ? TE.flatMap(readBackDue(project, { overdue: true }), () => erase(project.log))
-          : TE.right(undefined),
+        async () => {
+          if (!isDue) return E.right(undefined);
+          // A readback that fails must not put off erasure.
+          await readBackDue(project, { overdue: true })();
+          return erase(project.log)();
+        },
     ),
   );
+
+/** As `authorizeWaiting`, but a mandate on hold is given its overdue readbacks, and a new answer. */
+export async function authorizeIn(
+  project: Project,
+  call: Call,
+  wait = 0,
+  onRequest?: (decision: Decision) => void,
+): Promise<Decision> {
+  const decision = await authorizeWaiting(project.log, call, wait, onRequest);
+  if (decision.reason !== "stopped") return decision;
+  const read = await readBackDue(project, { overdue: true })();
+  return E.isRight(read) && read.right.length > 0
+    ? authorizeWaiting(project.log, call, wait, onRequest)
+    : decision;
+}

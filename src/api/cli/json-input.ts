@@ -24,19 +24,25 @@ async function textOf(option: string, given: string): Promise<string> {
 
 /**
  * JSON given in place, as `@FILE`, or as `-` on standard input. A number that would lose digits
- * becomes NaN, which the gate refuses. Errors never quote the text, which may hold a secret.
+ * becomes NaN, which the gate refuses, or whatever `inexact` makes of its numeral.
+ * Errors never quote the text, which may hold a secret.
  */
-export async function readJsonOption(option: string, given: string): Promise<unknown> {
+export async function readJsonOption(
+  option: string,
+  given: string,
+  inexact: (numeral: string) => unknown = () => Number.NaN,
+): Promise<unknown> {
   const text = await textOf(option, given).catch((error) => {
     if (error instanceof GrantbookError) throw error;
     throw new GrantbookError("bad_input", `${option} cannot be read: ${visible(error.message)}.`);
   });
   try {
     const exact = parse(text, null, (numeral) =>
-      isSafeNumber(numeral) ? Number(numeral) : Number.NaN,
+      isSafeNumber(numeral) ? Number(numeral) : inexact(numeral),
     );
     // That parser drops a key named __proto__, which the gate must see in order to refuse it.
-    return JSON.stringify(JSON.parse(text)).includes('"__proto__":') ? JSON.parse(text) : exact;
+    const plain = JSON.parse(text);
+    return /[{,]"__proto__":/.test(JSON.stringify(plain)) ? plain : exact;
   } catch (error) {
     const place = /at position \d+$/.exec((error as Error).message)?.[0];
     const cause = /^Duplicate key/.test((error as Error).message)

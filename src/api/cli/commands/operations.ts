@@ -44,14 +44,13 @@ function describeFinished(done: Finished): string[] {
   ];
 }
 
+const isFault = ({ outcome }: Finished) => outcome === "mismatched" || outcome === "unreadable";
+
 function outcomesAnswer(json: unknown, outcomes: readonly Finished[]): Answer {
-  const isFault = outcomes.some(
-    ({ outcome }) => outcome === "mismatched" || outcome === "unreadable",
-  );
   const text = () =>
     outcomes.length > 0 ? outcomes.flatMap(describeFinished) : ["No readback is due."];
   return withFiles(
-    { json, text, exit: isFault ? EXIT.failed : 0 },
+    { json, text, exit: outcomes.some(isFault) ? EXIT.failed : 0 },
     outcomes.flatMap(({ files = [] }) => files),
   );
 }
@@ -77,7 +76,7 @@ export function executionCommands(program: Command): void {
           const result =
             options.result === undefined
               ? undefined
-              : await readJsonOption("--result", options.result);
+              : await readJsonOption("--result", options.result, String);
           const done = await unwrap(
             finish(project, id, { status, result, error, wait, noEffect: !effect }),
           );
@@ -126,13 +125,12 @@ export function settlingCommands(program: Command): void {
     .option(...NO_EFFECT)
     .option("--cause <text>", "how you know, for the audit history")
     .action(
-      inProject<[string], WithEffect<ResolveOptions>>((project, options, id) =>
-        sign(
-          project,
-          options,
-          resolve(id, { status: options.status, cause: options.cause, noEffect: !options.effect }),
-        ),
-      ),
+      inProject<[string], WithEffect<ResolveOptions>>(async (project, options, id) => {
+        const { status, cause, effect } = options;
+        const act = resolve(id, { status, cause, noEffect: !effect });
+        const answer = await sign(project, options, act, describeFinished);
+        return isFault(answer.json as Finished) ? { ...answer, exit: EXIT.failed } : answer;
+      }),
     );
 
   define(program, {
