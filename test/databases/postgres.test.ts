@@ -113,6 +113,12 @@ test("makes writers take turns, and goes past one that has frozen", async () => 
   expect(await frozen.exclusively(() => frozen.append(1, ["again"], []))).toBe(true);
 });
 
+test("says when the password is missing", async () => {
+  await expect(anotherMachine(newUrl().replace(/:[^:]*@/, "@"))).rejects.toThrow(
+    "wants a password",
+  );
+});
+
 test("will not read from a standby", async () => {
   const name = newName();
   await openCompany({ store: server.url(name) });

@@ -23,6 +23,14 @@ export const sqlState = (error: unknown): string =>
 /** After any other error the server may be gone, or closing the connection. */
 const leavesUsable = (error: unknown) => /^(?:23|25P02|42|55P03)/.test(sqlState(error));
 
+function explained(error: unknown): unknown {
+  // Node reports a name with several addresses as several errors, and no message.
+  if (error instanceof AggregateError) return error.errors[0];
+  return messageOf(error).includes("client password must be")
+    ? new Error("it wants a password, in the URL or in PGPASSWORD")
+    : error;
+}
+
 interface Session {
   readonly client: pg.Client;
   readonly socket: Socket;
@@ -57,8 +65,7 @@ export class Connection {
       );
     } catch (error) {
       if (!leavesUsable(error)) this.drop(session, error);
-      // Node reports a name with several addresses as several errors, and no message.
-      throw error instanceof AggregateError ? new Error(messageOf(error.errors[0])) : error;
+      throw explained(error);
     } finally {
       this.sending -= bytes;
     }
