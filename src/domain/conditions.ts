@@ -71,8 +71,10 @@ export class ArgumentTest {
     if (choices !== undefined && !choices.has(value)) return false;
     if (like === undefined) return true;
     if (typeof value !== "string") return false;
+    if (like.matches(value)) return true;
     // The pattern may itself ask for the space that trimming took away.
-    return like.matches(value) || (this.loose && like.matches(fold(given as string)));
+    const spelt = given as string;
+    return this.loose && (like.matches(fold(spelt)) || like.asSpelt?.matches(spelt) === true);
   }
 }
 

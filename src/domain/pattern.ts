@@ -61,6 +61,8 @@ export class Matcher {
   private readonly shape: Shape;
   private readonly rest: readonly Token[];
   private readonly suffix: string;
+  /** On a loose matcher: the same patterns unfolded. Folding can move accents, and so lose a match. */
+  asSpelt: Matcher | undefined;
 
   constructor(
     tokens: readonly Token[],
@@ -106,6 +108,7 @@ const NOTHING = new Matcher(["\ud800\0"], undefined);
 function chain(patterns: readonly string[], isPath: boolean, loose: boolean): Matcher {
   let matcher: Matcher | undefined;
   for (const pattern of patterns) matcher = new Matcher(tokenize(pattern, isPath, loose), matcher);
+  if (loose && matcher) matcher.asSpelt = chain(patterns, isPath, false);
   return matcher ?? NOTHING;
 }
 

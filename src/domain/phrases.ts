@@ -35,10 +35,11 @@ export function describeScope({ resource, when = {} }: Scope): string {
     .join(" ");
 }
 
-export function describeBudget({ max, sum, per }: Budget, quote: Quote = visible): string {
-  const limit =
-    sum === undefined ? `${max} ${max === "1" ? "time" : "times"}` : `${max} of ${quote(sum)}`;
-  return `at most ${limit} ${per === "total" ? "in total" : `per ${per}`}`;
+/** `at most 3 times per week`, or `amount may add up to 500 per day`. */
+export function describeBudget({ sum, max, per }: Budget, quote: Quote = visible): string {
+  const period = per === "total" ? "in total" : `per ${per}`;
+  if (sum !== undefined) return `${quote(sum)} may add up to ${max} ${period}`;
+  return `at most ${max === "1" ? "once" : `${max} times`} ${period}`;
 }
 
 export const personName = (policy: Policy, id: string): string => policy.people.get(id)?.name ?? id;

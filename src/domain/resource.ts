@@ -74,7 +74,7 @@ const HAS_TWO_READINGS = /[\\%\uff0f\u2100-\u2106]/;
 
 /** Whether the pattern of an `ask` or `never` takes in this name, however its segments are read. */
 export function coversLoosely(matcher: Matcher, name: string): boolean {
-  if (matcher.matches(fold(name))) return true;
+  if (matcher.matches(fold(name)) || matcher.asSpelt?.matches(name)) return true;
   if (!HAS_TWO_READINGS.test(name)) return false;
   const other = name.replace(FOLDED_TO_SLASH, "\ufffd").replace(OTHER_SEPARATORS, "/");
   return matcher.matches(fold(readResource(other)?.name ?? other));

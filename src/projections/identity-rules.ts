@@ -2,7 +2,7 @@
  * The three lists of the identity prose. Each entry holds by itself, with its own exceptions, so
  * an agent needs no rules of precedence between mandates.
  */
-import { describeApprovers } from "../domain/phrases.js";
+import { describeApprovers, describeBudget } from "../domain/phrases.js";
 import { approversOf, timezoneOf } from "../domain/policy.js";
 import type { Table, TableAction, TableAgent, TableBudget, TableMandate } from "../domain/table.js";
 import { counted, listed } from "../domain/text.js";
@@ -17,7 +17,7 @@ import {
 } from "./effective.js";
 import { capitalised, code, plain } from "./markdown.js";
 import { isApart, MAX_COMPARED } from "./reach.js";
-import { describeLimit, describeReaches, describeWindow } from "./wording.js";
+import { describeReaches, describeWindow } from "./wording.js";
 
 /** From the fullest to the most compact. None of them leaves out a limit. */
 export const FORMS = ["full", "grouped", "minimal"] as const;
@@ -85,7 +85,7 @@ function sharedBudgetsOf(allows: readonly Permit[], spenders: Map<TableBudget, s
     const budgets = distinct(group.map(({ holding }) => holding)).flatMap((each) => each.budgets);
     const texts = distinct(budgets).flatMap((budget) => {
       const actions = (spenders.get(budget) ?? []).map(code);
-      const limit = describeLimit(budget.definition, code);
+      const limit = describeBudget(budget.definition, code);
       return actions.length > 1
         ? [`One budget for ${listed(actions, "and")} together: ${limit}.`]
         : [];
@@ -97,7 +97,7 @@ function sharedBudgetsOf(allows: readonly Permit[], spenders: Map<TableBudget, s
 
 function budgetNote({ holding }: Permit, spenders: Map<TableBudget, string[]>): string | false {
   const own = holding.budgets.filter((budget) => spenders.get(budget)?.length === 1);
-  const limits = distinct(own.map(({ definition }) => describeLimit(definition, code))).sort();
+  const limits = distinct(own.map(({ definition }) => describeBudget(definition, code))).sort();
   if (own.length < holding.budgets.length) limits.push("shared, see below");
   return limits.length > 0 && `Budget: ${limits.join("; ")}.`;
 }

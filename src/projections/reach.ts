@@ -94,8 +94,12 @@ function takesIn(outer: string, matcher: Matcher, loose: boolean, inner: string)
   return !outer.includes(ANY_TEXT) && matcher.matches(loose ? fold(sample) : sample);
 }
 
+/** A letter that folds to a slash has two readings, so nothing is proved of it. */
+const slashesIn = (pattern: string) => pattern.split("/").length;
+
 function patternCovers(outer: string, inner: string, loose: boolean): boolean {
   if (outer === inner) return true;
+  if (loose && slashesIn(fold(inner)) !== slashesIn(inner)) return false;
   const matches = (part: string) => takesIn(outer, pathMatcher([outer], loose), loose, part);
   if (!inner.includes("**")) return matches(inner);
   // The star keeps a loose `dir/**`, which matches `dir`, from being taken to cover `dir**`.

@@ -2,7 +2,7 @@
 import { formatWallClock } from "../domain/calendar.js";
 import type { CatalogueEntry } from "../domain/catalogue.js";
 import { describeCondition, type Quote } from "../domain/phrases.js";
-import type { Budget, Mandate } from "../domain/policy.js";
+import type { Mandate } from "../domain/policy.js";
 import { counted, listed } from "../domain/text.js";
 import { HOUR } from "../domain/values.js";
 import { distinct, grouped, present } from "./collections.js";
@@ -74,13 +74,6 @@ export function describeWindow({ starts, ends }: Mandate, timezone: string, quot
     ends !== undefined && `until ${end(ends)}`,
     zone === "UTC" ? "(UTC)" : `(${quote(zone)} time)`,
   ]).join(" ");
-}
-
-/** `at most 3 times per week`, or `amount may add up to 500 per day`. */
-export function describeLimit({ sum, max, per }: Budget, quote: Quote): string {
-  const period = per === "total" ? "in total" : `per ${per}`;
-  if (sum !== undefined) return `${quote(sum)} may add up to ${max} ${period}`;
-  return `at most ${max === "1" ? "once" : `${max} times`} ${period}`;
 }
 
 /** `1 mismatched readback or 3 failed operations`, or nothing if no outcome suspends it. */

@@ -178,7 +178,7 @@ describe("the message", () => {
     [{ revoked: ["m/all"] }, "Grant m/all has been revoked."],
     [{ suspended: true }, "Mandate m is suspended after bad outcomes (3 failed)."],
     [{ stopped: true }, "You have been stopped"],
-    [{ budgets, ...full }, "the budget of mandate m: at most 500 of amount per day."],
+    [{ budgets, ...full }, "the budget of mandate m: amount may add up to 500 per day."],
     [{ never: [{ action: ["pay.*"] }] }, "pay.quote is prohibited, and no approval can allow it."],
     [{ never: [{ action: ["pay.*"], resource: ["a"] }] }, "Name the resource and try again."],
   ])("says what decided (%#)", (setup, words) => {

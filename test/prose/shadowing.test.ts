@@ -61,8 +61,9 @@ it.each(suites)("proves only what holds for a %s with %s", (kind, name) => {
       const text = random
         .pick([granted, granted, restricted])
         .replace(/\*+/g, () => word(filling, 0));
-      // A proof compares two patterns. It is no better than the gate's two readings of one.
-      if (!takesIn(granted, isLoose, text) || !takesIn(granted, true, text)) continue;
+      if (!takesIn(granted, isLoose, text)) continue;
+      // A restriction takes in at least what a grant with the same pattern does.
+      if (!takesIn(granted, true, text)) faults.push({ granted, text });
       proofs[covers ? "covers" : "apart"]++;
       if (takesIn(restricted, true, text) ? apart : covers) {
         faults.push({ granted, isLoose, restricted, text, covers, apart });
