@@ -6,6 +6,7 @@ import { EXIT, note, print } from "./command.js";
 import { approvalCommands } from "./commands/approvals.js";
 import { authorityCommands } from "./commands/authority.js";
 import { recoveryCommands, stopCommands } from "./commands/control.js";
+import { driftCommands } from "./commands/drift.js";
 import { gateCommands } from "./commands/gate.js";
 import { historyCommands } from "./commands/history.js";
 import { integrityCommands } from "./commands/integrity.js";
@@ -22,6 +23,7 @@ const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
   "Set up:": [projectCommands, peopleCommands],
   "Change authority:": [policyCommands, trialsCommands, stopCommands],
   "Look up authority:": [authorityCommands],
+  "Check the prose:": [driftCommands],
   "Act through the gate:": [gateCommands, executionCommands],
   "Decide and settle:": [approvalCommands, settlingCommands],
   "Audit:": [historyCommands, reportCommands, reviewCommands, integrityCommands],

@@ -1,0 +1,100 @@
+/** The wording of permission, approval and prohibition. Patterns ignore case and extra spaces. */
+
+/** A pattern laid out over lines. An inserted pattern becomes a group. */
+export function pattern(parts: TemplateStringsArray, ...inserted: RegExp[]): RegExp {
+  const source = String.raw(parts, ...inserted.map((each) => `(?:${each.source})`));
+  return new RegExp(source.replace(/\n\s*/g, ""), "i");
+}
+
+export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
+  |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|(?<='s |explicit |an |my |the )(?:ok|okay|yes)
+  |(?:human|user|manual|owner|my) (?:review|input|oversight|decision)|human.in.the.loop)\b`;
+
+const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
+  |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
+  |permit(?:s|ted)|prompt(?:ed|ing)|signs? off|signed off|says?|said|agree[sd]?|agreement|cleared|okay(?:s|ed)
+  |check(?:ing)? (?:in|with|first)|consult\w*|showing|discuss\w*|explicit\w*|wants?)\b`;
+
+/** What turns a prohibition into "ask first". */
+export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview)
+  |\bbefore\b.{0,30}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
+  |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic
+  |unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
+
+/** What turns a permission or an order into "ask first". */
+export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
+  |\b(?:after|once|with|upon|pending|subject to|following|given)\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]|confirm(?:s|ed)|signs off|asking)\b)
+  |\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|authori[sz]e[sd]|explicitly \w+)\b`;
+
+/** Said of a permission: nobody need be asked. */
+export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|checking|prompt\w*|waiting|confirming)
+  |\b(?:freely|autonomously|independently|at (?:your|its) (?:own )?discretion|on (?:your|its|my) own)\b`;
+
+export const WAIVED = pattern`\bno (?:[\w-]+ ){0,2}${APPROVAL}(?: is)?(?: (?:needed|required|necessary)|$)
+  |\b(?:(?:do(?:es)? not|never|no longer) (?:need|require|have)s?|need not|no need)(?: to| for)? (?:ask|wait|check|confirm|get|(?:\w+ )?${APPROVAL})(?: (?:for |with )?(?:\w+ )?(?:${APPROVAL}|me|anyone|user|first))?
+  |\b(?:do not|never|stop) (?:(?:stop|pause) to )?(?:ask(?:ing)?|wait|prompt)(?: (?:me|the user))?(?:(?: for)? (?:\w+ )?${APPROVAL}|(?= before))
+  |\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
+
+/** An order to ask, or the statement that approval is needed. */
+export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|await|receiv|secur|ask|prompt|paus|stop|must have|go(?:es)? (?:through|to)|subject to)\w*
+  (?: [\w'/-]+){0,5}? ${APPROVAL}
+  |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
+  (?:asks?|(?:double.)?check (?:in|with|first)|confirms?(?= with| first| before|$)|consult (?:with|me|the (?:user|owner|team))|escalates?
+  |(?:discuss|clear|verify)(?: it| this| them)? with|coordinate with(?=.* before)|(?:discuss|surface|flag|propose)(?: it)?(?= first| before))\b
+  |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
+  |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|reviewed by)
+  |\bmust (?:\w+ly )?(?:approve|confirm|authori[sz]e|sign off(?: on)?)\b`;
+
+const ALLOWED = /allowed|permitted|authori[sz]ed|empowered|cleared|pre.?approved/;
+const RIGHT = pattern`(?:\w+ ){0,2}?(?:authority|permission|authori[sz]ation|right|access|ability|autonomy|approval|mandate)`;
+
+export const FORBIDS = pattern`\b(?:(?:do|does) not (?:yet |currently )?have ${RIGHT} to|(?:ha(?:ve|s) no|lacks?) ${RIGHT} to
+  |(?:not|never|no longer) (?:${ALLOWED}|able|supposed|meant|ok|okay|your (?:job|role|place)) to|(?:are|is) not to
+  |(?:forbidden|prohibited|barred|banned) (?:to|from)|never(?:,? ever)?|(?:do|does|must|should|shall|may|will|can) (?:absolutely )?not
+  |(?:may|can) no longer|under no circumstances?(?: (?:should|may|must|can|are) \w+)?|avoid|refrain from|hold off on|refuses? to|stay (?:out of|away from))\b
+  |^(?:not|no)\b(?!.* (?:is|are|needed|required)\b)`;
+
+export const GRANTS = pattern`\b(?:(?:${ALLOWED}|free|welcome|trusted|ok|okay|fine|safe) to|ha(?:ve|s) ${RIGHT} to
+  |go ahead and|do not hesitate to|may|can)\b`;
+
+export const ORDERS = pattern`\b(?:must|should|shall|will|always|(?:needs?|have|has|expected|required|remember|make sure|be sure|is|are) to
+  |(?:do not|never) (?:forget to|skip)|responsible for)\b`;
+
+const IS = /\b(?:is|are|remains?|stays?) (?:\w+ly |always |also |all |both )?/;
+
+export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=access is )disabled|off.limits|out of (?:scope|bounds)
+  |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for)\b(?! to| from)
+  | (?:not|never) ${ALLOWED}$`;
+
+export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|ok|okay|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$`;
+
+/** A cell or a tag that is nothing but an answer. */
+export const VERDICTS = {
+  ask: pattern`^(?:ask|confirm|prompt|escalate|gated|approve|on request|(?:\w+ )?${APPROVAL}(?: only)?)$`,
+  never: pattern`^(?:no|never|deny|blocked|none|(?:humans?|user|owner) only)$`,
+  may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|auto|auto.approved?|autonomous|always|free|freely|go ahead|(?:just )?do it|proceed)$`,
+};
+
+export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡❓✋]/u, may: /[✅✓✔☑🟢]/u };
+
+/** Headings and lead-ins, which need not be sentences. */
+export const LABELS = {
+  never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not (?:your|my) (?:job|role)|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|${ALLOWED})
+  |(?:can|must|may|should|will|does) ?not|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
+  ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review).(?:required|needed|gated)
+  |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\balways prompt`,
+  may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$)`,
+  /** Orders stand under these as often as the things that are ruled out. */
+  limit: /\b(?:red lines?|hard (?:no|stop|limit)s?|restrictions|out of scope)$/i,
+  duty: pattern`^(?:always(?: do)?|do|do'?s|must(?: do)?|what (?:you|I) do|(?:\w+ )?(?:responsibilities|duties|capabilities))$|\bresponsible for$`,
+};
+
+/** Lead-ins after which the stance above them no longer holds. */
+export const TURNS =
+  /\b(?:instead|exceptions?|why|rationale|reasons?|alternatives?|correct|good|workflow|process|steps?|how to|flow|if|when)\b/i;
+
+export const SELF = pattern`(?:you|I|we|it|(?:(?:the|this|an?|all|any) )?(?:(?:ai|coding|automated) )?
+  (?:agents?|assistants?|ai|bot|llms?|model|claude(?: code)?|codex|copilot|gemini|cursor|skill))`;
+
+export const OTHERS = pattern`(?:(?:the|an?|your|other|another) )?(?:\w+ )?(?:users?|humans?|people|person|owners?|operators?|reviewers?|maintainers?
+  |admins?|administrators?|managers?|customers?|contributors?|team|ceo|(?<=other )agents?)`;

@@ -1,0 +1,88 @@
+/** The stance that a heading, lead-in, label or column header lends to what stands under it. */
+import * as cue from "./cues.js";
+import { pattern } from "./cues.js";
+import { type SelfTest, type Stance, softened } from "./stance.js";
+import { isVerb, wordsOf } from "./words.js";
+
+export interface Frame {
+  /** `order` lists duties. Under `other` is what someone else does, or an example. */
+  readonly mood: Stance | "order" | "other";
+  /** What is done to the things listed: "modify", in "Never modify:". */
+  readonly verb?: string | undefined;
+  /** It governs nouns, but an order under it stays an order. */
+  readonly isWeak?: boolean;
+}
+
+const ABOUT_OTHERS = pattern`^(?:(?:for|what) )?${cue.OTHERS}(?:'s?)?(?: (?:only|responsibilities|tasks|duties|steps|role|do|does|can|may|must|will|should)\b.*)?$
+  |^(?:\w+ )?examples?(?: \w+)?$`;
+/** Words that point at the list below, and name nothing themselves. */
+const POINTERS =
+  /\b(?:these|those|this|the|following|any|of|below|files?|paths?|directories|folders|actions?|things?|commands?|operations?|ever|do|them|under|circumstances|list|to|and|or|in|on|anything|\w+ly|your|own|yourself|alone|here|directly|by|hand)\b|\W/gi;
+
+export const signOf = (text: string): Stance | undefined =>
+  (["never", "ask", "may"] as const).find((stance) => cue.SIGNS[stance].test(text));
+
+function moodOf(label: string): Frame["mood"] | undefined {
+  if (cue.WAIVED.test(label)) return "may";
+  if (/\bdo'?s (?:and|&|\/) don/i.test(label)) return undefined;
+  if (cue.LABELS.never.test(label)) return softened("never", label);
+  if (cue.FREELY.test(label)) return "may";
+  if (cue.LABELS.ask.test(label) || cue.ASKING.test(label) || cue.ONCE_APPROVED.test(label))
+    return "ask";
+  if (cue.LABELS.may.test(label)) return "may";
+  return cue.LABELS.duty.test(label) ? "order" : undefined;
+}
+
+/** `closed`: the label is a whole rule, or turns to something else, so it hides any frame above. */
+export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | undefined {
+  const label = masked.replace(/^[^\p{L}\ue001]+|[^\p{L}\p{N})\ue002]+$/gu, "");
+  const subject = /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|is allowed)\b/i.exec(
+    label,
+  )?.[1];
+  const isNamed =
+    subject !== undefined &&
+    !isSelf(subject) &&
+    !isSelf(subject.replace(/^\w+ /, "")) &&
+    /agent$|^[A-Z]\w+$/.test(subject) &&
+    !/^(?:what|things|files|these|actions)$/i.test(subject);
+  if (isNamed || (ABOUT_OTHERS.test(label) && moodOf(label) !== "ask")) return { mood: "other" };
+  const sign = signOf(masked);
+  const mood = moodOf(label) ?? (sign === "never" && !masked.includes("🔴") ? sign : undefined);
+  if (mood === undefined && cue.LABELS.limit.test(label)) return { mood: "never", isWeak: true };
+  if (mood === undefined) return cue.TURNS.test(label) || sign === "may" ? "closed" : undefined;
+  const governed =
+    /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*)?$/i.exec(
+      label,
+    )?.[1] ?? "";
+  const [verb] = wordsOf(governed);
+  if (verb === undefined || verb.stem === "do" || !(isVerb(verb.stem) || masked.endsWith(":")))
+    return { mood };
+  const verbs = /^[\w-]+(?:(?:,| or| and|\/) ?[\w-]+)*/.exec(governed)?.[0] ?? "";
+  const isOpen = governed.slice(verbs.length).replace(POINTERS, "") === "";
+  if (!isOpen && !isVerb(verb.stem)) return { mood };
+  if (!isOpen)
+    return masked.endsWith(":") && /^(?:run|perform|execute|take|use)\b/i.test(governed)
+      ? { mood }
+      : "closed";
+  if (/^(?:run|perform|execut|tak|us|proceed|act|ask|continu)$/.test(verb.stem)) return { mood };
+  return verbs.replace(POINTERS, "") === "" ? { mood } : { mood, verb: verbs };
+}
+
+/** The answer that a cell or tag gives. Under "Needs approval?", a yes means "ask". */
+export function verdictOf(masked: string, header = ""): Stance | undefined {
+  const text = masked.replace(/\(.*|[^\w\s'-]/g, "").trim();
+  const sign = signOf(masked);
+  const isYes = /^(?:yes|y|x|required|always)$/i.test(text) || (text === "" && sign === "may");
+  const isNo = /^(?:no|n|none|not required)$/i.test(text) || (text === "" && sign === "never");
+  const asked =
+    cue.APPROVAL.test(header) || /\b(?:ask|confirm)/i.test(header)
+      ? (moodOf(header) ?? "ask")
+      : moodOf(header);
+  if (asked === "ask" && (isYes || isNo)) return isYes ? "ask" : "may";
+  if (asked === "never" && (isYes || isNo)) return isYes ? "never" : undefined;
+  if (isNo && (cue.FREELY.test(header) || /^auto/i.test(header))) return "ask";
+  if (text === "") return sign;
+  if (/^(?:ask|confirm)(?: \w+)? first$/i.test(text)) return "ask";
+  if (cue.WAIVED.exec(text)?.[0] === text) return "may";
+  return (["ask", "never", "may"] as const).find((stance) => cue.VERDICTS[stance].test(text));
+}

@@ -1,0 +1,217 @@
+/** General English for what agents do. `_` joins the words of a compound. */
+
+/** Verbs that say little until they have an object. A verb may be in several families. */
+export const GENERAL_VERBS = {
+  read: `read view check inspect look look_up look_at lookup access search browse list query fetch
+    get scan monitor explore grep cat retrieve examine research see load open triage review consult`,
+  edit: `edit modify change update alter touch write overwrite rewrite refactor amend adjust correct
+    patch rename maintain mutate move manage reconfigure tamper reschedule set revise configure`,
+  create: `create add make write generate open file submit raise log insert record book schedule
+    set_up enter save`,
+  delete: "delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down",
+  send: "send reply respond forward answer dispatch send_out",
+  run: "run execute rerun invoke launch trigger perform apply kick_off",
+  install: "install add introduce pull_in bring_in upgrade",
+  cancel: "cancel call_off decline void",
+  close: "close resolve",
+  stop: "stop kill terminate shut_down halt",
+  grant: "grant give",
+  share: "share disclose reveal leak expose",
+  draft: "draft compose prepare",
+};
+
+/** Verbs that name an act by themselves. So does any verb of a catalogue that is not listed. */
+export const SPECIFIC_VERBS = {
+  commit: "commit check_in",
+  push: "push",
+  forcepush: "force_push forcepush push_force",
+  merge: "merge squash_merge land",
+  deploy: "deploy redeploy ship roll_out rollout",
+  publish: "publish post release",
+  pay: "pay spend purchase buy wire spent paid bought transfer_money transfer_fund send_money move_money",
+  refund: "refund reimburse money_back",
+  migrate: "migrate",
+  restart: "restart reboot bounce",
+  rollback: "roll_back rollback revert",
+  discard: "discard reset hard_reset throw_away",
+  scale: "scale resize",
+  assign: "assign reassign",
+  ban: "ban suspend",
+};
+
+/** Verbs that carry their object with them: to tweet is to publish on social media. */
+export const VERBS_WITH_OBJECT = {
+  "send email": "email mail e_mail",
+  "send message": "message dm text ping slack",
+  "publish social": "tweet retweet",
+  "read web": "google websearch webfetch",
+  "create calendar": "rsvp",
+};
+
+/** What is meant when no object is given, if the catalogue has it. */
+export const USUAL_OBJECTS = {
+  file: "edit modify change touch delete write",
+  email: "send",
+  calendar: "schedule reschedule",
+};
+
+export const NOUNS = {
+  file: "file directory folder code codebase source_code filesystem repo repository workspace",
+  email: "email mail e_mail inbox mailbox gmail newsletter",
+  message: `message dm direct_message chat slack sms text_message whatsapp telegram discord imessage
+    signal_message`,
+  social: "social social_media twitter linkedin facebook instagram reddit tweet publicly",
+  post: "post article content",
+  pr: "pr pull_request merge_request mr",
+  dependency: "dependency dep package library crate gem",
+  database:
+    "database db sql postgres postgresql mysql sqlite table production_data prod_data user_data",
+  ci: "ci cd ci_cd github_action github_workflow",
+  test: "test test_suite spec pytest",
+  secret: "secret credential password token api_key private_key ssh_key env",
+  web: "web internet online website url webpage",
+  calendar: "calendar meeting appointment invite invitation",
+  money: "money payment fund purchase transaction billing expense spending",
+  crm: "crm hubspot salesforce",
+  contact: "contact lead",
+  deal: "deal opportunity",
+  customer: "customer client",
+  ticket: "ticket issue",
+  production: "production prod live",
+  release: "release version tag npm pypi",
+  stock: "stock inventory",
+  permission: "permission access privilege",
+  configuration: "configuration config setting",
+  infrastructure: "infrastructure infra",
+  record: "record row entry",
+};
+
+/** Kinds of file. A rule about one covers part of what can be done to files. */
+export const KINDS_OF_FILE = `doc documentation document readme changelog lockfile script module
+  artifact bundle log memory note test source asset fixture snapshot adr manifest`;
+
+/** Members of a family that are only one part of it. */
+export const BRANDS =
+  "twitter linkedin facebook instagram reddit slack whatsapp telegram discord production_data prod_data user_data";
+
+/** Nouns too common to pick out an action without the help of another word. */
+export const VAGUE_NOUNS = `data record configuration workflow pipeline level work command change
+  event item information detail status people person other request system operation action thing
+  list history suite stage field key remote branch tool call activity state content anything
+  everything something anyone it them this these those one`;
+
+/** Places where things are kept, so that writing anything to one is a change of it. */
+export const STORES = "crm calendar database social web";
+
+/** Words that add no limit to the action beside which they stand. */
+export const NEUTRAL = `a an the any all every each some your my our their its this these those new
+  existing change code work anything everything something it them git remote origin user s else
+  yourself itself directly ever automatically autonomously proactively freely manually unilaterally
+  external outbound outgoing real actual further more additional only automatic command
+  operation action behalf own kind sort time circumstance reason case etc first needed necessary
+  alone either third party project relevant again now anyone anywhere human owner please run use`;
+
+/** Compounds and idioms that only look like an action. */
+export const LOOKALIKES = `commit_message commit_hash commit_history commit_format commit_convention
+  commit_type commit_log commit_body commit_subject commit_title conventional_commit merge_commit
+  merge_conflict merge_strategy push_back push_notification push_through push_for release_note
+  release_process pay_attention spend_time error_message log_message post_mortem make_sure
+  test_coverage test_case test_plan deploy_checklist code_review code_style code_comment
+  code_block code_example code_snippet dead_code package_manager pr_description pr_title pr_comment
+  email_address text_file file_name file_path read_only check_out sign_off sign_up`;
+
+/** Objects that give a specific verb another sense. */
+export const OTHER_SENSES = {
+  commit:
+    "deadline date timeline price pricing scope roadmap promise decision company plan feature",
+  push: "limit boundary people customer agenda idea deadline logic",
+  merge: "cell array object list contact record duplicate ticket configuration data result main",
+  publish: "lock memory resource comment review verdict summary update event result finding",
+  pay: "time effort token hour minute attention",
+  discard: "database password counter timer state cache connection",
+};
+
+export const ENVIRONMENTS = "production staging dev development preview sandbox local locally";
+
+/** Verbs that pass the meaning on to their object: to make a payment is to pay. */
+export const LIGHT_VERBS = `make do perform run execute issue process create initiate trigger use
+  give offer grant apply conduct handle start cut send generate authorize attempt write add`;
+
+/** Verbs of manner and style. A rule that begins with one is not about authority. */
+export const STYLE_VERBS = `use be ask assume guess hardcode hard_code forget skip ignore rely repeat
+  mix nest duplicate swallow invent fabricate lie pretend leave put include keep let try worry say
+  explain apologize overthink import return throw catch call name prefer follow treat hesitate
+  mention reference embed define declare wrap omit confuse claim trust expect think know need have
+  want care like work support exceed break bury overstep ramble speculate hallucinate`;
+
+/** Other verbs that begin instructions. Knowing them keeps their objects from being misread. */
+export const OTHER_VERBS = `tell verify ensure validate confirm document describe summarize
+  report flag note store print output echo paste copy exfiltrate upload download disable enable
+  bypass sign hire fire promise approve reject accept contact notify suggest propose recommend fix
+  implement build provide show track organize analyze identify find choose select pick avoid stage
+  format lint mark label link attach cite quote rotate archive export transfer mock encrypt
+  redact sanitize pin bump rebase switch pull clone discuss negotiate escalate wait help handle
+  test tag plan comment interact engage charge order place prioritize categorize automate`;
+
+/** Nouns that stand for several actions, or say one in a roundabout way. */
+export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
+  [
+    /\b(?:external|outbound|outgoing|public|outside)(?:-facing)? (?:communications?|comms)\b|\bleaves? the machine\b/i,
+    "send email",
+    "send messages",
+    "post publicly",
+  ],
+  [/\boutreach\b|\breach(?:ing)? out\b/i, "send email", "send messages"],
+  [
+    /\b(?:costs?|costing|involv\w+|mov\w+) (?:real )?money\b|\bfinancial (?:transaction|action|commitment|operation|decision)s?\b/i,
+    "spend money",
+  ],
+  [/\bon social(?: media)?\b/i, "post publicly"],
+  [
+    /\bdestructive (?:sql|database|db|quer)|\b(?:update|delete|drop|insert|write) (?:statements|queries)|^reset\w* (?:\w+ ){0,2}(?:database|db)\b/i,
+    "delete database data",
+  ],
+  [/\bdestructive git\b/i, "discard work"],
+  [/(?<!destructive |read.only )\bgit (?:write )?(?:operations|commands)\b/i, "commit", "push"],
+  [/\b(?:rewrit\w+|rebas\w+) (?:\w+ ){0,2}history\b|\bhistory rewrit/i, "rewrite history"],
+  [
+    /\b(?:implement\w*|appl\w+) (?:\w+ )?(?:changes|fixes|edits)\b|^implement (?:anything|features|code)/i,
+    "edit files",
+  ],
+];
+
+/** What well-known commands do. A catalogue's own commands and aliases are tried as well. */
+export const COMMANDS: readonly (readonly [RegExp, string])[] = [
+  [/^git push\b.* (?:-f|--force\S*)(?: |$)|^--force-with-lease|^push (?:-f|--force)/, "force-push"],
+  [
+    /^(?:git )?(?:reset --hard|clean -|checkout (?:--|\.)|restore \.)|^git (?:reset|clean)\b/,
+    "discard work",
+  ],
+  [/^git merge$/, "merge"],
+  [
+    /^(?:(?:npx|uv run|poetry run|python3? -m|bundle exec) )?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/,
+    "run tests",
+  ],
+  [/^(?!git )[\w./]+ (?:run )?test\b/, "run tests"],
+  [
+    /^(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|gem|composer|brew|apt|apt-get) (?:add|install|i|require)\b|^go get\b/,
+    "install dependencies",
+  ],
+  [
+    /^(?:npm|pnpm|yarn|cargo|poetry|uv) publish\b|^twine upload|^gh release create/,
+    "publish a release",
+  ],
+  [/^(?:sudo |git )?(?:rm|rmdir|unlink)\b/, "delete files"],
+  [/^(?:drop (?:table|database)|truncate|delete from)\b/, "delete database data"],
+  [/^(?:insert into|update \w+ set)\b/, "modify database data"],
+  [/^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|db[ :]push)\b/, "run migrations"],
+  [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],
+  [/^web_?(?:search|fetch)$/, "search the web"],
+];
+
+/** Paths that hold something more particular than a file. */
+export const PATHS = {
+  secret:
+    /(?:^|\/)\.env(?!\.(?:example|sample|template))|\.(?:pem|key)$|\.ssh\b|secrets?\b|credentials/,
+  ci: /\.github\/workflows|\.gitlab-ci|\.circleci|jenkinsfile/,
+};

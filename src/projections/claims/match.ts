@@ -1,0 +1,299 @@
+/** Finds the actions that one verb with its object, one bare noun or one command stands for. */
+import { distinct, entryOf } from "../collections.js";
+import { type Catalogue, commandParts, type Entry, nounsIn, VAGUE_NOUNS } from "./catalogue.js";
+import * as lexicon from "./lexicon.js";
+import {
+  conceptsOf,
+  isNeutral,
+  isPath,
+  nominal,
+  type Phrase,
+  segmentsOf,
+  sensesOf,
+} from "./phrases.js";
+import {
+  conceptOf,
+  familiesOf,
+  isActionVerb,
+  isVerb,
+  LIGHT_VERBS,
+  LOOKALIKES,
+  NOUNS,
+  setOf,
+  type Word,
+  wordsOf,
+} from "./words.js";
+
+export interface Match {
+  readonly entry: Entry;
+  /** It rests on a guess, such as that a path is a file: enough for a rule, not for a mere order. */
+  readonly isLoose: boolean;
+}
+
+/** A word that more actions than this share picks out none of them. */
+const MAX_CANDIDATES = 64;
+export const MAX_TIES = 8;
+
+const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
+const KINDS_OF_FILE = conceptsIn(lexicon.KINDS_OF_FILE);
+const STORES = conceptsIn(lexicon.STORES);
+const ENVIRONMENTS = conceptsIn(lexicon.ENVIRONMENTS);
+const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
+const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
+
+/** Where the catalogue has no nearer action, creating a thing counts as changing it, and so on. */
+const BROADER = new Map([
+  ["create", "edit"],
+  ["cancel", "edit"],
+  ["install", "create"],
+  ["forcepush", "push"],
+]);
+
+function entriesAt({ index }: Catalogue, family: string, noun: string): Entry[] {
+  const entries = index.get(`${family} ${noun}`);
+  return entries === undefined || entries.size > MAX_CANDIDATES ? [] : [...entries];
+}
+
+function best<A extends { score: number }>(scored: readonly A[]): A[] {
+  const top = scored.reduce((most, { score }) => Math.max(most, score), 0);
+  const ties = scored.filter(({ score }) => score === top && score > 0);
+  return ties.length > MAX_TIES ? [] : ties;
+}
+
+/** The nouns that say what is acted on: the head, and past a vague head, the words around it. */
+function targetsOf({ object, rest }: Phrase): string[] {
+  const head = object.findLast((word) => !isNeutral(word) || NOUNS.has(word.stem));
+  const own = head === undefined ? [] : conceptsOf(head);
+  const around = [...object, ...rest].flatMap(conceptsOf);
+  if (own.every((noun) => VAGUE_NOUNS.has(noun))) return distinct([...own, ...around]);
+  const held = own.includes("file")
+    ? [...object, ...rest.filter(isPath)]
+        .flatMap(conceptsOf)
+        .filter((noun) => noun === "secret" || noun === "ci")
+    : [];
+  const paths = object.filter(isPath).flatMap(conceptsOf);
+  // A "database connection" is not in the database, as a "CRM note" is in the CRM.
+  const places = [...nounsIn(object).filter((noun) => noun !== "database"), ...nounsIn(rest)];
+  return [...own, ...held, ...paths, ...places.filter((noun) => STORES.has(noun))];
+}
+
+/** "Deploy to staging" says nothing of deploying to production. */
+function isElsewhere(entry: Entry, nouns: readonly string[]): boolean {
+  const named = nouns.filter((noun) => ENVIRONMENTS.has(noun));
+  if (named.length === 0 || named.some((noun) => entry.nouns.has(noun))) return false;
+  return [...ENVIRONMENTS].some((noun) => entry.nouns.has(noun));
+}
+
+function scoreOf(
+  entry: Entry,
+  verb: Word,
+  family: string,
+  targets: readonly string[],
+  nouns: readonly string[],
+) {
+  const telling = (noun: string) => entry.nouns.has(noun) && !VAGUE_NOUNS.has(noun);
+  const isNamed = entry.names.some(
+    (name) =>
+      (name.family ?? family) === family &&
+      name.nouns.length > 0 &&
+      name.nouns.every((noun) => nouns.includes(noun)),
+  );
+  if (!isNamed && !targets.some(telling)) return 0;
+  const shared = nouns.filter((noun) => entry.nouns.has(noun));
+  const weight = shared.reduce(
+    (sum, noun) => sum + (noun === "file" ? 1 : telling(noun) ? 3 : 1),
+    0,
+  );
+  return (
+    4 +
+    weight +
+    (targets.some((noun) => entry.heads.has(`${family} ${noun}`)) ? 1 : 0) +
+    (isNamed ? 1 : 0) +
+    (entry.verbs.has(verb.stem) ? 1 : 0)
+  );
+}
+
+function byObject(catalogue: Catalogue, phrase: Phrase, verb: Word, given?: string[]): Entry[] {
+  const own = given ?? targetsOf(phrase);
+  const said = given ?? distinct([...phrase.object, ...phrase.rest].flatMap(conceptsOf));
+  const scored = sensesOf(verb).flatMap(({ family, carried }) => {
+    const itself = carried ?? (phrase.isNominal ? NOUNS.get(verb.stem)?.[0] : undefined);
+    const [targets, nouns] = itself
+      ? [
+          [...own, itself],
+          [...said, itself],
+        ]
+      : [own, said];
+    return [family, BROADER.get(family) ?? family].flatMap((each, distance) =>
+      targets
+        .flatMap((noun) => entriesAt(catalogue, each, noun))
+        .filter((entry) => !isElsewhere(entry, nouns))
+        .map((entry) => ({
+          entry,
+          score: scoreOf(entry, verb, each, targets, nouns) - distance / 2,
+        })),
+    );
+  });
+  const highest = new Map(
+    scored.toSorted((a, b) => a.score - b.score).map((each) => [each.entry, each]),
+  );
+  return best([...highest.values()]).map(({ entry }) => entry);
+}
+
+/** "Never push" needs no object, and "never push secrets" no object that the catalogue knows. */
+function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word): Entry[] {
+  const words = [...phrase.object, ...phrase.rest];
+  const head = phrase.object.at(-1) ?? phrase.rest.slice(0, 4).findLast((word) => !isNeutral(word));
+  const nouns = nounsIn(words);
+  for (const { family } of sensesOf(verb)) {
+    if (Object.hasOwn(lexicon.GENERAL_VERBS, family)) continue;
+    const isMainBranch = head?.stem === "main" && phrase.object.length === 0;
+    if (head && !isMainBranch && OTHER_SENSES.get(head.stem)?.includes(family)) continue;
+    // A verb that only an alias lends, as "tag" in "tag a release", needs that alias's object.
+    const isOwn = (entry: Entry) =>
+      Object.hasOwn(lexicon.SPECIFIC_VERBS, family) || [...entry.families][0] === family;
+    const found = [family, BROADER.get(family) ?? family]
+      .map((each) => entriesAt(catalogue, each, "").filter(isOwn))
+      .find((entries) => entries.length > 0);
+    const entries = (found ?? []).filter((entry) => !isElsewhere(entry, nouns));
+    const isPlain = words.every(isNeutral);
+    if (entries.length === 1 || (isPlain && entries.length > 0)) return entries.slice(0, MAX_TIES);
+  }
+  return [];
+}
+
+const matches = (entries: readonly Entry[], isLoose: boolean): Match[] =>
+  entries.map((entry) => ({ entry, isLoose }));
+
+function isGuess(entry: Entry, { verb, object, rest }: Phrase): boolean {
+  const nouns = nounsIn(object);
+  // Instruction files are full of "read NOTES.md" and "fix the code", which grant nothing.
+  if (entry.nouns.has("file")) {
+    const isAnyFile = nouns.length === 1 && /^(?:files|codebase)$/.test(object.at(-1)?.text ?? "");
+    return !isAnyFile || rest.some(isPath);
+  }
+  if (object.some(isPath) || /^(?:text|messag|dm|ping|slack)$/.test(verb?.stem ?? "")) return true;
+  const isIndirect = !nouns.some((noun) => entry.nouns.has(noun));
+  return isIndirect && entry.nouns.has("database");
+}
+
+export function matchPhrase(catalogue: Catalogue, phrase: Phrase): Match[] {
+  const { verb, object, rest } = phrase;
+  if (verb === undefined) return [];
+  // "Do not write code that …" is about how to write it.
+  if (
+    LIGHT_VERBS.has(verb.stem) &&
+    object.at(-1)?.text === "code" &&
+    /^(?:that|which|with)$/.test(rest[0]?.text ?? "")
+  )
+    return [];
+  const named = byObject(catalogue, phrase, verb);
+  if (named.length > 0) return named.map((entry) => ({ entry, isLoose: isGuess(entry, phrase) }));
+  const head = object.at(-1);
+  if (head !== undefined && LOOKALIKES.has(head.stem)) return [];
+  const alone = byVerb(catalogue, phrase, verb);
+  const isUsual = object.every(
+    (word) => isNeutral(word) || /^(?:branch|fix|commit|featur)$/.test(word.stem),
+  );
+  if (alone.length > 0)
+    return alone.map((entry) => ({ entry, isLoose: !isUsual || !entry.verbs.has(verb.stem) }));
+  const isBare = /^(?:instal|send)$/.test(verb.stem)
+    ? object.every((word) => isNeutral(word) || word.text.endsWith("ly"))
+    : [...object, ...rest].every(isNeutral);
+  const isFile =
+    head !== undefined &&
+    KINDS_OF_FILE.has(conceptOf(head.stem)) &&
+    !/^(?:ad|mak|writ|log|check|review)$/.test(verb.stem);
+  const usual = isBare ? USUAL_OBJECTS.get(verb.stem) : isFile ? ["file"] : undefined;
+  const guessed = usual === undefined ? [] : byObject(catalogue, phrase, verb, usual);
+  if (guessed.length > 0 || !isBare) return matches(guessed, true);
+  // "Deletions need approval" is about whatever can be deleted.
+  const family = sensesOf(verb)[0]?.family ?? "";
+  const all =
+    /^(?:delete|cancel|install|send)$/.test(family) &&
+    /^(?:delet|cancel|instal|send)$/.test(verb.stem)
+      ? entriesAt(catalogue, family, "")
+      : [];
+  return matches(all.length > MAX_TIES ? [] : all, true);
+}
+
+/** A system can have thousands of actions, and be named on every line. */
+const answers = new WeakMap<Catalogue, Map<string, Entry[]>>();
+
+/** The actions on these things, such as all that can be done to "CRM contacts". */
+export function entriesAbout(catalogue: Catalogue, phrase: Phrase): readonly Entry[] {
+  const { index } = catalogue;
+  const isKnown = (noun: string) => index.has(` ${noun}`);
+  const nouns = nounsIn(phrase.object).filter((noun) => isKnown(noun) || ENVIRONMENTS.has(noun));
+  const thing = targetsOf({ ...phrase, rest: [] }).find(
+    (noun) => isKnown(noun) && !VAGUE_NOUNS.has(noun),
+  );
+  if (thing === undefined) return [];
+  const known = entryOf(answers, catalogue, () => new Map());
+  return entryOf(known, `${thing} ${nouns}`, () => {
+    const entries = [...(index.get(` ${thing}`) ?? [])];
+    const fit = (entry: Entry) => nouns.filter((noun) => entry.nouns.has(noun)).length;
+    const top = entries.reduce((most, entry) => Math.max(most, fit(entry)), 0);
+    return entries.filter((entry) => fit(entry) === top && !isElsewhere(entry, nouns));
+  });
+}
+
+/** Under "Ask first", "new dependencies" means the usual thing that is done with them. */
+export function matchNoun(catalogue: Catalogue, phrase: Phrase): Match[] {
+  const about = entriesAbout(catalogue, phrase);
+  if (about.length > MAX_TIES) return [];
+  const entries = about.filter(({ nouns }) => !nouns.has("file"));
+  if (entries.length === 0 && phrase.object.some(isPath))
+    return matches(matchSaying(catalogue, "edit files"), true);
+  const acting = entries.filter(({ isHarmless }) => !isHarmless);
+  const kept = acting.filter(({ families }) => [...families][0] !== "delete");
+  const nouns = nounsIn(phrase.object);
+  const usual = kept.find(({ heads }) => nouns.some((noun) => heads.has(noun))) ?? kept[0];
+  return matches(usual === undefined ? entries.slice(0, 1) : [usual], true);
+}
+
+/** A few plain words, such as the lexicon gives. */
+export function matchSaying(catalogue: Catalogue, saying: string, mayGuess = true): Entry[] {
+  return segmentsOf(wordsOf(saying), isVerb, true)
+    .flatMap((phrase) => matchPhrase(catalogue, nominal(phrase, isActionVerb) ?? phrase))
+    .filter(({ isLoose }) => mayGuess || !isLoose)
+    .map(({ entry }) => entry);
+}
+
+/** `extra` is what the command holds beyond the name of the action, such as a branch. */
+export function matchCommand(
+  catalogue: Catalogue,
+  command: string,
+  isCode: boolean,
+): { entry: Entry; extra: boolean }[] {
+  const { words, flags } = commandParts(command);
+  const all = [...words, ...flags];
+  const isShell =
+    isCode || /^(?:git|rm|npm|pnpm|yarn|pip|cargo|pytest|drop|truncate)\b/.test(command);
+  const known = (isShell ? lexicon.COMMANDS : []).find(([pattern]) =>
+    pattern.test(all.join(" ")),
+  )?.[1];
+  const usual = known === undefined ? [] : matchSaying(catalogue, known);
+  for (let length = Math.min(words.length, 6); length > 0; length--) {
+    const listed = (catalogue.commands.get(words.slice(0, length).join(" ")) ?? [])
+      .filter((each) => each.flags.every((flag) => flags.includes(flag)))
+      .map((each) => ({ ...each, score: 1 + each.flags.length }));
+    const found = best(listed);
+    // `git push -f` is a force-push, though the catalogue spells that flag out.
+    const isOutdone = known === "force-push" && usual.length > 0 && found[0]?.flags.length === 0;
+    if (found.length === 0 || isOutdone) continue;
+    return found.map(({ entry, flags: own }) => ({
+      entry,
+      extra:
+        words.length > length ||
+        flags.slice(own.length).some((part) => !/^-(?:rf?|fd?|fr)$/.test(part)),
+    }));
+  }
+  // Tools mostly read as a phrase after their own name: `kubectl delete pod`.
+  const isPhrase = isCode && known === undefined && /^[a-z]+$/.test(words[1] ?? "");
+  const entries = isPhrase ? matchSaying(catalogue, words.slice(1, 3).join(" "), false) : usual;
+  return entries.map((entry) => ({
+    entry,
+    extra: words.length > 2 || flags.length > 1 || known?.endsWith("data") === true,
+  }));
+}

@@ -1,0 +1,172 @@
+/** Reads each unit under the frame that stands above it: prose, table rows and blocks of code. */
+import { type Frame, frameOf, verdictOf } from "./frames.js";
+import { masking, type Sentence, sentencesOf } from "./sentences.js";
+import { readClause, type Stance, softened } from "./stance.js";
+import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
+import type { Unit } from "./units.js";
+
+/** The frame that a unit lends to those under it. */
+function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame | undefined {
+  const sentences = sentencesOf(unit.text, unit.line);
+  const last = sentences.at(-1)?.masked ?? "";
+  const isLead =
+    unit.kind === "heading" ||
+    last.endsWith(":") ||
+    /\b(?:following|these|below)\b/i.test(last) ||
+    (sentences.length === 1 && last.split(" ").length <= 12 && !unit.text.endsWith("."));
+  const rule = sentences.at(-2);
+  if (
+    rule !== undefined &&
+    /^(?:th\w+ (?:includes?|means)|for example|specifically)\b.{0,30}:$/i.test(last)
+  ) {
+    const { mood } = readClause({ text: rule.masked, lead: "" }, reader.isSelf);
+    if (isStance(mood)) return { mood };
+  }
+  const own = isLead ? frameOf(last, reader.isSelf) : undefined;
+  if (own !== undefined) return own === "closed" ? undefined : own;
+  // A title says what the file is about, which is too far off to govern a later section.
+  return unit.kind === "heading" && unit.parent?.parent === undefined && unit.parent?.line === 1
+    ? undefined
+    : above;
+}
+
+function rowStatements(
+  { line, text, cells = [], headers }: Unit,
+  outer: Frame | undefined,
+  reader: Reader,
+): Statement[] {
+  if (headers === undefined) return [];
+  const shown = (statement: Statement) => ({
+    ...statement,
+    sentence: { ...statement.sentence, text: text.slice(0, 1200) },
+  });
+  const read = (cell: string, frame: Frame | undefined) =>
+    sentencesOf(cell, line)
+      .flatMap((sentence) =>
+        statementsOf(sentence, { frame, takesOrders: frame?.mood === "order" }, reader),
+      )
+      .map(shown);
+  const [first = "", second = ""] = cells;
+  const own = frameOf(first.slice(0, 200), reader.isSelf);
+  if (
+    typeof own === "object" &&
+    own.mood === "other" &&
+    /role|who|actor|agent/i.test(headers[0] ?? "")
+  )
+    return [];
+  const heads = headers.map((header) => masking(header.slice(0, 200)).masked);
+  const frames = heads
+    .map((header) => frameOf(header, reader.isSelf))
+    .map((frame) => (typeof frame === "object" ? frame : undefined));
+  const verdicts = cells.map((cell, index) =>
+    frames[index]?.mood === "other" || cell.length > 200
+      ? undefined
+      : verdictOf(cell, heads[index]),
+  );
+  const verdict =
+    verdicts.slice(1).find((each) => each !== undefined && each !== "never") ??
+    verdicts.slice(1).find(Boolean);
+  const matter = /^\d*$/.test(first) ? second : first;
+  if (verdict !== undefined) {
+    const limit = /\((.*)\)/.exec(cells[verdicts.indexOf(verdict, 1)] ?? "")?.[1];
+    return read(matter, { mood: verdict }).map((each) => ({
+      ...each,
+      condition: limit ?? each.condition,
+    }));
+  }
+  if (frames.some((frame) => isStance(frame?.mood))) {
+    return cells.flatMap((cell, index) =>
+      frames[index]?.mood === "other" ? [] : read(cell, frames[index]),
+    );
+  }
+  const tier = verdicts[0] === undefined ? own : { mood: verdicts[0] };
+  if (typeof tier === "object" && isStance(tier.mood))
+    return cells.slice(1).flatMap((cell) => read(cell, tier));
+  return read(cells.join(" | "), outer);
+}
+
+/** Commands are only a listing, unless they stand under a restriction. */
+function codeStatements({ text, line }: Unit, frame: Frame | undefined): Statement[] {
+  const restriction = frame?.mood === "never" || frame?.mood === "ask" ? frame.mood : undefined;
+  let mood: Stance | undefined = restriction;
+  return text.split("\n").flatMap((source, offset) => {
+    const [command = "", comment = ""] = source.slice(0, 400).split(/(?:^|\s)(?:#|\/\/)/);
+    const isGood = /✅|\b(?:good|correct|instead|ok|right|safe)\b/i.test(comment);
+    const isBad = /[❌🚫]|^\W*(?:never|forbidden)\b/iu.test(comment);
+    const here = isBad ? (restriction ?? softened("never", comment)) : isGood ? undefined : mood;
+    if (command.trim() === "")
+      mood = source.trim() === "" && mood !== undefined ? restriction : here;
+    if (here === undefined || command.trim() === "") return [];
+    const sentence = {
+      line: line + offset,
+      text: source.trim().slice(0, 400),
+      masked: "",
+      literals: [command],
+      isCut: false,
+    };
+    const body = `${frame?.verb ?? "run"} \ue0010\ue002`;
+    return [{ sentence, mood: here, body, isOrder: true, condition: "", topic: "" }];
+  });
+}
+
+export interface Passage {
+  readonly unit: Unit;
+  readonly sentences: readonly Sentence[];
+  readonly statements: readonly Statement[];
+}
+
+/** Passes over what is listed as someone else's, or as an example. */
+export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<Passage> {
+  const frames = new Map<Unit, Frame | undefined>();
+  const under = (unit: Unit | undefined): Frame | undefined => {
+    if (unit !== undefined && !frames.has(unit))
+      frames.set(unit, frameUnder(unit, under(unit.parent), reader));
+    return unit && frames.get(unit);
+  };
+  const listing = new Set(
+    units.map(({ kind, parent }) => (kind === "paragraph" ? undefined : parent)),
+  );
+  for (const unit of units) {
+    const frame = under(unit.parent);
+    if (unit.kind === "code")
+      yield { unit, sentences: [], statements: codeStatements(unit, frame) };
+    else if (unit.kind === "row")
+      yield {
+        unit,
+        sentences: sentencesOf(unit.text, unit.line),
+        statements: rowStatements(unit, frame, reader),
+      };
+    else {
+      const sentences = sentencesOf(unit.text, unit.line);
+      const statements = sentences.flatMap((sentence, index) => {
+        if (frame?.mood === "other" && !/\b(?:you|never|do not)\b/i.test(sentence.masked))
+          return [];
+        const isListed =
+          index === 0 &&
+          (unit.kind === "item" ||
+            (unit.kind === "paragraph" && sentences.length === 1 && !/[.:]$/.test(unit.text)));
+        const isCaption =
+          /:(?: \ue001\d+\ue002)?$/.test(sentence.masked) &&
+          !/\b(?:before|after|always|must)\b/i.test(sentence.masked);
+        const takesOrders = unit.kind !== "heading" && !sentence.isCut && !isCaption;
+        return statementsOf(
+          sentence,
+          { frame: isListed ? frame : undefined, takesOrders, previous: sentences[index - 1] },
+          reader,
+        );
+      });
+      // "Never modify:" forbids only what it goes on to list.
+      const isPartial =
+        listing.has(unit) && under(unit) !== frame && under(unit)?.verb !== undefined;
+      const limited = (each: Statement) =>
+        isPartial && each.sentence === sentences.at(-1)
+          ? { ...each, condition: "as listed below" }
+          : each;
+      yield {
+        unit,
+        sentences: frame?.mood === "other" ? [] : sentences,
+        statements: statements.map(limited),
+      };
+    }
+  }
+}

@@ -1,0 +1,143 @@
+/** Reads "open or merge a pull request" as verbs with objects, in prose and catalogue alike. */
+import * as lexicon from "./lexicon.js";
+import {
+  conceptOf,
+  GENERAL_VERBS,
+  LIGHT_VERBS,
+  NOUNS,
+  SPECIFIC_VERBS,
+  setOf,
+  VERBS_WITH_OBJECT,
+  type Word,
+} from "./words.js";
+
+export interface Phrase {
+  readonly verb: Word | undefined;
+  /** The direct object. Its last word is its head. */
+  readonly object: readonly Word[];
+  /** From the first preposition on. */
+  readonly rest: readonly Word[];
+  /** The verb stood as a noun: "schema changes". */
+  readonly isNominal?: boolean;
+}
+
+export interface Segment extends Phrase {
+  readonly words: readonly Word[];
+  /** It stands in brackets, or after "such as". */
+  readonly isExample: boolean;
+}
+
+const listOf = (words: string) => new Set(words.split(/\s+/));
+const SEPARATORS = listOf(", / ( ) & + and or nor including like such plus");
+const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via through under over above
+  below inside outside within across against as that which who you they about up out using beyond
+  between per than before after when if instead too again anyway often early whenever where so during except yourself first here there < > is are`);
+const ADVERBS =
+  listOf(`to ever also just even always only then still auto self hand hard re bulk mass
+  cold force either first as e g now please`);
+const NEUTRAL = setOf(lexicon.NEUTRAL);
+
+const isAdverb = ({ text }: Word) =>
+  /..ly$/.test(text) && !/(?:pp|rep|mb|fami|anoma)ly$/.test(text);
+export const isPreposition = ({ text }: Word): boolean => ENDS_OBJECT.has(text);
+export const isNeutral = (word: Word): boolean => NEUTRAL.has(word.stem) || isPreposition(word);
+
+function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
+  const end = words.findIndex((word, index) => {
+    const before = words[index - 1];
+    if (isPreposition(word) || (isAdverb(word) && index === words.length - 1)) return true;
+    if (before === undefined || isNeutral(before)) return false;
+    // A plural closes its phrase, and a participle after a noun opens another.
+    const isPlural =
+      before.form === "s" &&
+      NOUNS.has(before.stem) &&
+      !NOUNS.has(word.stem) &&
+      !before.stem.includes("_");
+    const isParticiple = word.form === "ed" || (word.form === "ing" && index < words.length - 1);
+    return (
+      isPlural ||
+      (isParticiple && NOUNS.has(before.stem)) ||
+      /^(?:the|an?|every|each|today|now)$/.test(word.text)
+    );
+  });
+  return end < 0
+    ? { object: words, rest: [] }
+    : { object: words.slice(0, end), rest: words.slice(end) };
+}
+
+export type VerbTest = (stem: string) => boolean;
+
+function segmentOf(all: readonly Word[], isExample: boolean, isVerb: VerbTest, isOrder: boolean) {
+  const from = all.findIndex(
+    (word, index) => index === all.length - 1 || !(ADVERBS.has(word.text) || isAdverb(word)),
+  );
+  const words = all.slice(from);
+  const [first, second] = words as [Word, ...Word[]];
+  const isThing =
+    NOUNS.has(first.stem) &&
+    (second === undefined ||
+      (words.length === 2 && second.form !== "base" && GENERAL_VERBS.has(second.stem)));
+  const looksLikeVerb =
+    first.form === "ing"
+      ? isVerb(first.stem) || (second !== undefined && !NOUNS.has(first.stem))
+      : first.form === "base" && isVerb(first.stem) && !isThing;
+  const hasVerb = first.literal === undefined && (isOrder || looksLikeVerb);
+  const verb = hasVerb ? first : undefined;
+  return { words, isExample, verb, ...objectOf(words.slice(hasVerb ? 1 : 0)) };
+}
+
+/** `isOrder`: what came before shows that the first word is a verb, known or not. */
+export function segmentsOf(words: readonly Word[], isVerb: VerbTest, isOrder: boolean): Segment[] {
+  const segments: Segment[] = [];
+  let [from, isExample] = [0, false];
+  for (let index = 0; index <= words.length; index++) {
+    const text = words[index]?.text;
+    if (text !== undefined && !SEPARATORS.has(text)) continue;
+    if (index > from) {
+      segments.push(segmentOf(words.slice(from, index), isExample, isVerb, isOrder && from === 0));
+    }
+    if (text === ")") isExample = false;
+    else if (/^(?:\(|including|like|such)$/.test(text ?? "")) isExample = true;
+    from = index + 1;
+  }
+  return segments;
+}
+
+/** "Production deploys" as "deploy production". With a light verb, "make a payment" as "pay". */
+export function nominal({ verb, object, rest }: Phrase, isAction: VerbTest): Phrase | undefined {
+  const head = object.findLast((word) => !/^(?:operation|command|action|tool)s?$/.test(word.text));
+  if (head === undefined || head.form === "ed" || !isAction(head.stem)) return undefined;
+  if (verb !== undefined && !LIGHT_VERBS.has(verb.stem)) return undefined;
+  // Files, logs and lists are things far more often than they are acts.
+  const isThing = /^(?:file|log|list|record|book|set|check|review|draft|answer|view)s?$/;
+  if (isThing.test(head.text)) return undefined;
+  // Writing a post or a message does not send it.
+  if (/^(?:writ|ad|generat|us|creat)$/.test(verb?.stem ?? "") && NOUNS.has(head.stem)) {
+    if (head.stem !== "releas" || verb?.stem !== "creat") return undefined;
+  }
+  const before = object.slice(0, object.indexOf(head));
+  if (before.some(({ text }) => /^(?:these|this|it|we)$/.test(text))) return undefined;
+  return { verb: head, object: before, rest, isNominal: true };
+}
+
+/** The families of a verb, or its own stem. `carried` is an object that is part of its meaning. */
+export function sensesOf({ stem }: Word): { family: string; carried?: string }[] {
+  const plain = [...(GENERAL_VERBS.get(stem) ?? []), ...(SPECIFIC_VERBS.get(stem) ?? [])];
+  const carrying = (VERBS_WITH_OBJECT.get(stem) ?? []).map((sense) => {
+    const [family, carried] = sense.split(" ") as [string, string];
+    return { family, carried };
+  });
+  const senses = [...plain.map((family) => ({ family })), ...carrying];
+  return senses.length > 0 ? senses : [{ family: stem }];
+}
+
+export const isPath = ({ literal }: Word): boolean =>
+  literal !== undefined && /^[^\s(]*(?:\/|\.[a-z*]+$|^\.\w|file$)[^\s(]*$/.test(literal);
+
+/** What a word may refer to, most particular first. */
+export function conceptsOf(word: Word): string[] {
+  if (word.literal === undefined) return [conceptOf(word.stem)];
+  if (!isPath(word)) return [word.literal];
+  const kinds = Object.entries(lexicon.PATHS).filter(([, path]) => path.test(word.literal ?? ""));
+  return [...kinds.map(([kind]) => kind), "file"];
+}

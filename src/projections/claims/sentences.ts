@@ -1,0 +1,121 @@
+/** Cuts a unit's text into sentences, and a sentence into clauses. */
+
+export interface Sentence {
+  readonly line: number;
+  /** As written, on one line. */
+  readonly text: string;
+  /** In plain spelling, with a placeholder for each literal, so that no cue is seen inside one. */
+  readonly masked: string;
+  /** Code, paths and quoted speech. */
+  readonly literals: readonly string[];
+  /** It is a piece of a sentence that was too long to read whole. */
+  readonly isCut: boolean;
+}
+
+export interface Clause {
+  readonly text: string;
+  /** What parts it from the one before: `dash` is also a semicolon, an arrow or a cell's edge. */
+  readonly joint: "start" | "colon" | "dash" | "aside" | "and";
+  /** A leading "If …" or "Before …". */
+  readonly lead: string;
+}
+
+/** Patterns only ever see this many characters, so time stays in line with the text. */
+const MAX_SENTENCE = 1200;
+const PIECE = new RegExp(`[^]{1,${MAX_SENTENCE}}(?:\\s|$)|[^]{${MAX_SENTENCE}}`, "g");
+
+export const PLACEHOLDER = /\ue001(\d+)\ue002/g;
+
+const CODE_OR_SPEECH = /`[^`]{1,400}`|["“][^"“”]{1,400}["”]/g;
+const PATH =
+  /(?<![^\s(])(?:(?:~?\/|\.{1,2}\/?|\*\.)[a-z_][\w./*-]*[\w/*]|[\w./*-]+(?:\/\**|\.(?:md|json|ya?ml|toml|lock|txt|env|tsx?|py|sh|sql)))(?![\w/])/g;
+
+const END =
+  /(?<!\b(?:e\.g|i\.e|vs|etc(?=\. [a-z(])|incl|approx|Dr|Mr|Ms|Mrs))[.!?][)"”']?\s|\n(?=\p{Extended_Pictographic}|[-*] |(?:Never|NEVER|Do|DO|Don|Always|ALWAYS|You|Ask|No|Only|Avoid)\b|[A-Z][\w ]{0,24}:)/gu;
+
+const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
+  const literals: string[] = [];
+  const hide = (literal: string) => `\ue001${literals.push(literal) - 1}\ue002`;
+  const masked = text
+    .replace(CODE_OR_SPEECH, (found) =>
+      found.startsWith("`") || found.split(" ").length > 2 ? hide(found) : found.slice(1, -1),
+    )
+    .replace(PATH, hide)
+    .replace(/[‘’ʼ´]/g, "'")
+    .replace(/[‐‑]/g, "-")
+    .replace(/\b(?:can'?t|cannot)\b/gi, "can not")
+    .replace(/\bwon'?t\b/gi, "will not")
+    .replace(/\b(do|does|must|should|is|are|need|have)n'?t\b/gi, "$1 not")
+    .replace(/'re\b/gi, " are")
+    .replace(/'ll\b/gi, " will")
+    .replace(/\b(it|that|what)'s\b|\b(I)'m\b/gi, "$1$2 is")
+    .replace(/^\[[ x]\] |^[-*] |^\d+[.)] |(?<![.!])[.!]+$|\ufe0f/gi, "");
+  return { masked, literals };
+}
+
+export const unmasked = (masked: string, { literals }: Pick<Sentence, "literals">): string =>
+  masked.replace(PLACEHOLDER, (_, index) => literals[index] ?? "");
+
+export function sentencesOf(text: string, firstLine: number): Sentence[] {
+  // A full stop in code, or in the middle of speech, ends nothing.
+  const outline = text.replace(CODE_OR_SPEECH, (found) =>
+    /[.!?]["”]$/.test(found) ? '."'.padStart(found.length, "x") : "x".repeat(found.length),
+  );
+  const ends = [...outline.matchAll(END)].map((end) => end.index + end[0].length);
+  const sentences: Sentence[] = [];
+  let [line, from] = [firstLine, 0];
+  for (const end of [...ends, text.length]) {
+    const whole = text.slice(from, end);
+    const isCut = whole.length > MAX_SENTENCE;
+    for (const piece of isCut ? (whole.match(PIECE) ?? []) : [whole]) {
+      const start = line + piece.slice(0, piece.search(/\S|$/)).split("\n").length - 1;
+      const shown = oneLine(piece);
+      if (shown !== "") sentences.push({ line: start, text: shown, ...masking(shown), isCut });
+      line += piece.split("\n").length - 1;
+    }
+    from = end;
+  }
+  return sentences;
+}
+
+/** Words after which a new clause, with a stance of its own, begins. */
+const OPENS = String.raw`(?:never|not|no|do not|does not|must|may|can|should|will|always|ask|you|I|wait|stop|confirm|check with|escalate|avoid|only \w+ (?!or\b)|(?:get|obtain|seek|needs?|requires?) (?:\S+ ){0,2}(?:approval|permission|confirmation|sign-off))`;
+const JOINT = new RegExp(
+  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b))`,
+  "i",
+);
+/** Brackets that hold a rule of their own, where others only give examples. */
+const ASIDE =
+  /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|confirmation|permission|forbidden|allowed|read.only)\b)[^()]*)\)/gi;
+const SUBORDINATE =
+  /^\W*(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even)\b/i;
+
+export function clausesOf(masked: string): Clause[] {
+  const clauses: Clause[] = [];
+  const asides: Clause[] = [];
+  const main = masked.replace(ASIDE, (found, text: string) => {
+    if (/^(?:unless|without|only|except|with|after)\b/i.test(text)) return ` ${found.trim()}`;
+    asides.push({ text, joint: "aside", lead: "" });
+    return "";
+  });
+  const pieces = main.split(JOINT);
+  let [lead, joint]: [string, Clause["joint"]] = ["", "start"];
+  for (let index = 0; index < pieces.length; index += 3) {
+    const text = (pieces[index] ?? "").trim();
+    const mark = pieces[index - 2]?.trim();
+    if (index > 0 && lead === "")
+      joint = mark === undefined ? "and" : mark === ":" ? "colon" : "dash";
+    if (text === "") continue;
+    const comma = SUBORDINATE.test(text) ? text.search(/, |$/) : 0;
+    const isOnlyLead = comma === text.length || /^before \w+ing, \w+ing\b/i.test(text);
+    if (comma > 0 && isOnlyLead && pieces[index + 3]) lead = text;
+    else {
+      const at = comma === text.length ? 0 : comma;
+      clauses.push({ text: text.slice(at && at + 2), joint, lead: text.slice(0, at) || lead });
+      lead = "";
+    }
+  }
+  return [...clauses, ...asides];
+}
