@@ -103,8 +103,10 @@ export class Examination {
 
   /** Call once, after the last record. */
   conclude(): void {
-    if (!this.isBroken && this.fold.head.position < 0)
-      this.refuse(new Damage(0, "It is missing: there are no records."));
+    if (!this.isBroken && this.fold.head.position < 0) {
+      this.faults.push({ kind: "record", position: 0, message: "There are no records at all." });
+      this.isBroken = true;
+    }
     const { seen, checkpoints = [] } = this.expected;
     const rollback = seen && this.rollbackFrom(seen, this.fold.authority);
     if (rollback) this.faults.push(rollback);

@@ -4,6 +4,7 @@ import { formatInstant } from "../domain/calendar.js";
 import { isObject } from "../domain/codec.js";
 import type { Entry } from "../domain/entry.js";
 import type { Event } from "../domain/events.js";
+import { quoted } from "../domain/text.js";
 import { sha256 } from "./crypto.js";
 import { Damage, parseJson, parseUnambiguous, readEntry } from "./record.js";
 
@@ -42,8 +43,15 @@ export function recordOn(line: string, position: number): string {
   throw new Damage(position, `It does not have the hash that its line states.${hint}`);
 }
 
-/** Whether a line says what its record says, and no more. Spacing and the order of keys are free. */
-export function isFaithful(line: string, record: string, entry: Entry): boolean {
-  const expected = JSON.stringify(exportLine(record, entry));
-  return line === expected || isDeepStrictEqual(parseUnambiguous(line), JSON.parse(expected));
+/** A line must say what its record says, and no more. Spacing and the order of keys are free. */
+export function checkReading(line: string, record: string, entry: Entry): void {
+  const text = JSON.stringify(exportLine(record, entry));
+  if (line === text) return;
+  const [given, expected] = [parseUnambiguous(line), JSON.parse(text)];
+  if (!isObject(given)) throw new Damage(entry.position, "Its line gives a field two values.");
+  const wrong = Object.keys({ ...expected, ...given }).find(
+    (name) => !isDeepStrictEqual(given[name], expected[name]),
+  );
+  if (wrong !== undefined)
+    throw new Damage(entry.position, `On its line, ${quoted(wrong)} is not what the record says.`);
 }

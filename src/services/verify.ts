@@ -7,6 +7,7 @@ import { scalar } from "../domain/codec.js";
 import type { Entry } from "../domain/entry.js";
 import { readOptional } from "../domain/input.js";
 import { GrantbookError, orThrow } from "../domain/refusal.js";
+import { describeHold } from "../domain/roles.js";
 import { CacheCheck, type CacheState, dropCaches } from "../ledger/cache-check.js";
 import { type Checkpoint, readCheckpoint } from "../ledger/checkpoint.js";
 import {
@@ -15,7 +16,7 @@ import {
   type Fault,
   type Recovery,
 } from "../ledger/examination.js";
-import { isFaithful, recordOn } from "../ledger/export-line.js";
+import { checkReading, recordOn } from "../ledger/export-line.js";
 import type { Log } from "../ledger/log.js";
 import { PayloadCheck } from "../ledger/payload-check.js";
 import { Damage } from "../ledger/record.js";
@@ -50,6 +51,8 @@ export interface Verification {
   readonly head?:
     | { readonly position: number; readonly hash: string; readonly time: string }
     | undefined;
+  /** Why the log, though it may be whole, is not in use: it has moved, or awaits `recover`. */
+  readonly hold?: string | undefined;
   readonly keys: readonly KeyRow[];
   readonly recoveries: readonly Recovery[];
   /** Those that the history extends. `machine` is the fingerprint of the key that signed one. */
@@ -93,6 +96,7 @@ export async function* recordPages(log: Log, { seen }: Expectations, onProgress?
 function verification(examination: Examination, more: readonly Fault[] = []): Verification {
   const { fold, isBroken, root, statements, recoveries, extended } = examination;
   const { position, hash, time } = fold.head;
+  const { hold } = fold.authority;
   const placeOf = (fault: Fault) => fault.position ?? Number.MAX_SAFE_INTEGER;
   const faults = [...examination.faults, ...more].sort((a, b) => placeOf(a) - placeOf(b));
   return {
@@ -104,6 +108,7 @@ function verification(examination: Examination, more: readonly Fault[] = []): Ve
     ledger: root && fold.authority.ledger,
     root,
     head: isBroken ? undefined : { position, hash, time: formatInstant(time) },
+    hold: isBroken ? undefined : hold && describeHold(hold),
     keys: isBroken ? [] : keysOf(fold.authority),
     recoveries: isBroken ? [] : recoveries,
     checkpoints: extended.map(({ position, time, machine }) => ({
@@ -172,8 +177,7 @@ function readLine(examination: Examination, line: string): void {
   try {
     const record = recordOn(line, position);
     const entry = examination.read(record);
-    if (entry !== undefined && !isFaithful(line, record, entry))
-      throw new Damage(position, "The readable fields of its line are not what the record says.");
+    if (entry !== undefined) checkReading(line, record, entry);
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
     examination.refuse(error);

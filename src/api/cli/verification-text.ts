@@ -25,11 +25,13 @@ function headline({ ok, position, records, statements, faults }: Verification): 
     : `NOT VERIFIED. First bad position: ${position}.`;
 }
 
-function facts({ ledger, root, head, payloads, cache, checkpoints, recoveries }: Verification) {
+function facts(verification: Verification): string[] {
+  const { ledger, root, head, hold, payloads, cache, checkpoints, recoveries } = verification;
   const rows = [
     ledger && ["Ledger", visible(ledger)],
     root && ["Root key", root],
     head && ["Head", `record ${head.position} of ${head.time}, ${head.hash}`],
+    hold && ["ON HOLD", hold],
     head && payloads && ["Payloads", `${payloads.present} intact, ${payloads.erased} erased`],
     cache && ["Cache", CACHE_STATES[cache]],
     ...checkpoints.map(({ position, time, machine }) => [
