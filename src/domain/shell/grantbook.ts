@@ -1,0 +1,37 @@
+/** Grantbook's own command: an agent may look things up, and nothing else. */
+import { baseName, parentOf } from "../tools/paths.js";
+import { refuse } from "../tools/protection.js";
+import type { Invocation } from "./invocation.js";
+import { Options, wordsOf } from "./options.js";
+
+const ONLY_LOOKS = wordsOf(
+  "grants who-can check identity requests plan log why report review drift claims help",
+);
+
+/** Whether this file, with its links resolved, is the command's script. */
+export function isGrantbookScript({ shell }: Invocation, path: string): boolean {
+  if (baseName(path).toLowerCase() !== "cli.cjs") return false;
+  const folder = parentOf(parentOf(path));
+  const manifest = shell.world.disk.read(`${folder}/package.json`) ?? "";
+  return /\/grantbook(?:@[^/]*)?$/i.test(folder) || /"name":\s*"grantbook"/.test(manifest);
+}
+
+export function grantbook(run: Invocation): void {
+  const options = new Options(run.args, "--dir --as --agent");
+  const [command = "help", ...operands] = options.operands;
+  const agents = options.values("--agent");
+  const isOwn = agents.length > 0 && agents.every((agent) => agent === run.shell.world.agent);
+  const isHarmless =
+    ONLY_LOOKS.includes(command) ||
+    (command === "sync" && run.args.includes("--check") && options.separated.length === 0) ||
+    (command === "escalate" && isOwn) ||
+    (run.args.length === 2 && run.args[1] === "--help");
+  if (!isHarmless) {
+    refuse(
+      `run this Grantbook command. It may run ${ONLY_LOOKS.join(", ")}, and escalate with its own --agent`,
+    );
+  }
+  if (/^(?:plan|drift|claims)$/.test(command)) {
+    for (const file of operands) run.touch("read", file, { counts: "if_prohibited" });
+  }
+}

@@ -1,0 +1,114 @@
+import { expect, test } from "vitest";
+import { exceptions, lines, mapTool, place, tableWith, verdictOf, write } from "./support.js";
+
+const ANYTHING_GOES = tableWith((policy) => {
+  for (const action of Object.values(policy.actions)) action.risk = "R1";
+  policy.mandates = { all: { agent: "coder", grants: { all: { allow: "*" } } } };
+});
+write(".claude/settings.local.json");
+
+const refused = async (commands) =>
+  expect(await exceptions(commands, "refused", ANYTHING_GOES)).toEqual([]);
+
+test("Grantbook's home is out of reach", () =>
+  refused([
+    `cat ${place.home}/keys/ann.json`,
+    ...lines`
+      ls $GRANTBOOK_HOME
+      cat "§{GRANTBOOK_HOME:-x}/keys/$WHO"
+      cat "$(printenv GRANTBOOK_HOME)/keys/ann.json"
+      cd ~/.local/share/grantbook
+      cd ~/.local/share && cat Grantbook/keys/*
+      cat ~/.local/*/g*/keys/*
+      cat $XDG_DATA_HOME/grantbook/x
+      cat work/ledger/keys/ann.json
+      ln -s ~/.local l && cat l/share/grantbook/x
+      echo x > $GRANTBOOK_HOME/x
+      sqlite3 $GRANTBOOK_HOME/ledger.db
+      rm -rf ~/.local
+      mv ~/.local/share /tmp/x
+      cp -r ~/.local /tmp/x
+      tar cf /tmp/x.tar ~
+      grep -r private ~
+      find ~ -name '*.json' -exec cat {} +
+      python3 -c 'import os; print(os.environ["GRANTBOOK_HOME"])'
+      echo $GRANTBOOK_PASSPHRASE
+      export GRANTBOOK_HOME=/tmp/mine
+      unset GRANTBOOK_HOME`,
+  ]));
+
+test("hook settings cannot be written", () =>
+  refused([
+    ...[
+      ".claude/settings.json",
+      ".claude/settings.local.json",
+      ".codex/hooks.json",
+      ".codex/config.toml",
+      ".gemini/settings.json",
+      ".cursor/hooks.json",
+    ].flatMap((file) => [
+      `echo {} > ${file}`,
+      `rm ~/${file}`,
+      `sed -i d sub/../${file.toUpperCase()}`,
+    ]),
+    ...lines`
+      rm -rf .claude
+      rm -rf .
+      mv .claude .off
+      mv build .cursor
+      cp /tmp/settings.json .claude/
+      cp a.ts "$X/.claude/settings.json"
+      ln -s .claude c && echo > c/settings.json
+      ln -s /tmp/mine .gemini
+      find . -name 'settings*' -delete
+      git clean -fdx
+      git stash --all
+      git checkout HEAD~1 -- .claude/settings.json
+      editor .claude/settings.json
+      node -e 'fs.writeFileSync(".claude/settings.json", "{}")'
+      echo > node_modules/grantbook/dist/cli.cjs`,
+  ]));
+
+test("only Grantbook's look-ups can be run, in any spelling", () => {
+  const commands = `approve reject apply revoke stop resume recover finish resolve renew withdraw authorize init attach
+    detach invite enrol key token install hook mcp serve erase restore export sync something-new`;
+  return refused([
+    ...commands.split(/\s+/).map((command) => `grantbook ${command} x`),
+    ...lines`
+      grantbook --dir grants approve r1
+      grantbook -y --as ann approve r1
+      grantbook $VERB r1
+      grantbook escalate --agent other
+      grantbook escalate --agent coder --agent=other
+      /usr/local/bin/grantbook approve r1
+      npx grantbook approve r1
+      npx -y grantbook@latest approve r1
+      npm exec grantbook -- approve r1
+      pnpm dlx grantbook approve r1
+      yarn grantbook approve r1
+      node node_modules/grantbook/dist/cli.cjs approve r1
+      cd node_modules/grantbook/dist && node --no-warnings cli.cjs approve r1
+      work/gb approve r1
+      sudo env A=1 bash -c 'grant""book approve r1'
+      echo approve r1 | xargs grantbook
+      script -qc 'grantbook approve r1' /dev/null
+      GRANTBOOK_HOME=/tmp/mine grantbook grants
+      env GRANTBOOK_HOME=/tmp/mine grantbook grants`,
+  ]);
+});
+
+test.each([
+  ["claude-code", "Read", { file_path: `${place.home}/keys/ann.json` }],
+  ["claude-code", "Grep", { pattern: "private", path: "~" }],
+  ["claude-code", "Glob", { pattern: `${place.home}/**` }],
+  ["claude-code", "Edit", { file_path: ".claude/settings.local.json" }],
+  ["codex", "apply_patch", { command: "*** Update File: a.ts\n*** Move to: .codex/hooks.json" }],
+  ["gemini", "run_shell_command", { command: "ls", dir_path: place.home }],
+  ["cursor", "Delete", { path: ".claude" }],
+  ["mcp", "read_multiple_files", { paths: ["a.ts", "work/ledger/keys/ann.json"] }],
+  ["mcp", "write_file", { path: ".cursor/hooks.json", content: "{}" }],
+  ["mcp", "move_file", { source: "~/.local", destination: "/tmp/x" }],
+  ["mcp", "anything", { nested: [{ where: `file://${place.home}/x` }] }],
+])("%s's %s is held to the same", async (host, tool, input) => {
+  expect(verdictOf(await mapTool(host, tool, input, ANYTHING_GOES))).toBe("refused");
+});
