@@ -71,6 +71,7 @@ function namesIn(entry: unknown, key?: string): unknown {
 /** JSON is YAML, so one parser reads every form. */
 function parseCatalogue(path: string): unknown {
   const text = readText(path);
+  if (text.trim() === "") return [];
   try {
     const { value, duplicates } = parseYaml(text);
     if (duplicates[0] === undefined) return value;

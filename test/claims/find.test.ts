@@ -9,13 +9,13 @@ const SAMPLE = readFileSync("test/claims/sample.md", "utf8");
 const places = (text) =>
   findClaims(text, shop).claims.map(({ line, action, stance }) => `${line} ${action} ${stance}`);
 const IN_SAMPLE = [
-  "3 review.publish never",
-  "9 stock.read may",
-  "10 mail.send ask",
-  "14 order.refund ask",
-  "15 stock.delete ask",
-  "19 stock.update may",
-  "20 staff.access never",
+  "4 review.publish never",
+  "10 stock.read may",
+  "11 mail.send ask",
+  "16 order.refund ask",
+  "17 stock.delete ask",
+  "21 stock.update may",
+  "22 staff.access never",
 ];
 
 describe("lines", () => {

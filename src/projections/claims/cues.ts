@@ -62,11 +62,35 @@ export const ORDERS = pattern`\b(?:must|should|shall|will|always|(?:needs?|have|
 
 const IS = /\b(?:is|are|remains?|stays?) (?:\w+ly |always |also |all |both )?/;
 
-export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=access is )disabled|off.limits|out of (?:scope|bounds)
+export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=access is )disabled|(?<=are )blocked|off.limits|out of (?:scope|bounds)
   |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for)\b(?! to| from)
   | (?:not|never) ${ALLOWED}$`;
 
 export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|ok|okay|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$`;
+
+/** Roundabout ways to give a rule, each with the plain way. */
+export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
+  [
+    /^(?:(?:remember|make sure|be (?:sure|careful)|take care|ensure|note|it is \w+)(?: that| to)?) (?=you |never |not )/i,
+    "",
+  ],
+  [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
+  [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
+  [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
+  [/^(?:always )?(?:tell|notify|warn|let) (?:me|the user)(?: know)?(?= before)/i, "ask"],
+  [
+    /^(?:always )?(?:confirm|discuss|clear|check) (?!with|in\b|that|it\b)(.+) with (?:me|the (?:user|owner))(?: first)?$/i,
+    "get approval for $1",
+  ],
+  [
+    /^(?:always )?(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$/i,
+    "get approval for $1",
+  ],
+  [/^run (.+) (?:past|by) \w+ first$/i, "get approval for $1"],
+  [/^(?:requires?|needs?) review$/i, "needs approval"],
+  [/^nothing (?:is|gets|may be|should be) (?=\w)/i, "anything must not be "],
+  [/^no (?!more|fewer|less)(.+?) (?:may|can|should|shall|is to) be (?=\w)/i, "$1 must not be "],
+];
 
 /** A cell or a tag that is nothing but an answer. */
 export const VERDICTS = {

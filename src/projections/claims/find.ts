@@ -95,7 +95,9 @@ function linksOf(
   const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
   const borrowed = verb && topic && mood !== "order" && !isWhole ? linked(`${verb} ${topic}`) : [];
   if (borrowed.length > 0) return borrowed;
-  const links = linked(body).map((each) => ({ ...each, scope: each.scope ?? pronoun }));
+  // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
+  const purpose = mood === "never" ? body : body.replace(/^us(?:e|ing) \S+ to (?=\w)/i, "");
+  const links = linked(purpose).map((each) => ({ ...each, scope: each.scope ?? pronoun }));
   if (mood === "never" && sentence.masked.toLowerCase().includes(`no ${body.toLowerCase()}`)) {
     // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
     const isRule = ({ entry, isLoose }: Link) =>

@@ -66,8 +66,9 @@ function linkCommands(
   verb: Word | undefined,
   source: (words: readonly Word[]) => string,
 ): Link[] {
-  const isRun = verb === undefined || RUNS.test(verb.text);
-  const words = segment.words.slice(segment.verb === undefined ? 0 : 1);
+  const isProgram = segment.verb?.text === "rm";
+  const isRun = isProgram || verb === undefined || RUNS.test(verb.text);
+  const words = segment.words.slice(segment.verb === undefined || isProgram ? 0 : 1);
   if (!isRun || words.length === 0) return [];
   const code = segment.object.find((word) => word.literal !== undefined);
   const after = words.slice(code === undefined ? words.length : words.indexOf(code) + 1);
@@ -148,7 +149,6 @@ export function link(
   const isRelative = RELATIVE.test(given);
   const text = given
     .replace(RELATIVE, "")
-    .replace(/^us(?:e|ing) \S+ to (?=\w)/i, "")
     .replace(/^(?:verify|validate|ensure|test|make sure)\b.*? (?:by running|with|using) /i, "run ");
   const source = (words: readonly Word[]) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);

@@ -26,7 +26,7 @@ const AUXILIARIES = pattern`(?:\b(?:are|is|am|must|should|shall|will|may|can|do|
 const PASSIVE =
   /^(?:ever |only )?(?:be|get) (?:\w+ly )?((?:\w+(?:ed|en)|sent|run|read|made|paid|spent)\b(?:(?:,| or| and) \w+ed\b)*)(.*)/i;
 const LIMITING =
-  /\b(?:if|when|whenever|while|during|unless|until|without|except|as long as|provided|for|in|on)\b.*/i;
+  /^(?:if|when|whenever|while|during|unless|until|without|except|as long as|provided|for|in|on)\b/i;
 const NO_LIMIT =
   /^(?:even|regardless|no matter|because|since|instead|rather|(?:if|when) (?:needed|necessary|in doubt|unsure))/i;
 
@@ -46,11 +46,9 @@ function around(
 }
 
 function conditionOf(...parts: string[]): string {
-  const limits = parts.filter((part) => !NO_LIMIT.test(part) && !cue.EXCEPTION.test(part));
-  return limits
-    .map((part) => (LIMITING.exec(part)?.index === 0 ? part : ""))
-    .filter(Boolean)
-    .join(", ");
+  const isLimit = (part: string) =>
+    LIMITING.test(part) && !NO_LIMIT.test(part) && !cue.EXCEPTION.test(part);
+  return parts.filter(isLimit).join(", ");
 }
 
 /** "Never" with a way out is "ask first". */
@@ -113,8 +111,9 @@ function readApproval(text: string, lead: string, isSelf: SelfTest): Reading | u
   const matter = matterOf(parts, lead, isSelf);
   // "Ask if unsure" and "ask them to log in" are no verdict on anything nearby.
   const isAside =
-    /\b(?:if|when|whether|to (?!(?:the|an?|your) |[A-Z])\w+|questions?|about)\b/.test(after) ||
-    /doubt|unsure|unclear/i.test(lead);
+    /\b(?:if|when|whether|to (?!(?:the|an?|your) |[A-Z])\w+|questions?|about|\w+ for)\b/.test(
+      after,
+    ) || /doubt|unsure|unclear/i.test(lead);
   if (matter === undefined && isAside)
     return { mood: "other", body: "", isOrder: false, condition: "" };
   const own = waived !== undefined && !isSelf(subject) ? subject : "";
@@ -149,14 +148,17 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   const body = after.replace(/^(?:,[^,]*, |(?:try|attempt) to |always )/i, "");
   const passive = PASSIVE.exec(/\b(?:is|are)$/i.test(before) ? `be ${body}` : body);
   if (passive !== null && (subject === "" || !isSelf(subject))) {
-    const isHers =
+    const isRule =
       mood === "never" || (mood === "may" && (/^may$/i.test(found) || /^only/i.test(body)));
     return {
-      mood: isHers ? mood : "other",
+      mood: isRule ? mood : "other",
       body: `${passive[1]} ${subject}${passive[2]}`.trim(),
       isOrder: true,
     };
   }
+  // "It can" describes a thing, and "I will" is as often the writer's part as the agent's.
+  if (/^(?:it can|it may|I will|we will)$/i.test(`${before} ${found}`))
+    return { mood: "other", body: main, isOrder: false };
   if (isSelf(subject.replace(/^your (?:job|role|task)$/i, ""))) {
     const takesNoun = /^(?:no|not|avoid|stay.*|.*skip|.* (?:from|for)|.*access to)$/i.test(found);
     const verb =
@@ -179,7 +181,7 @@ export function readClause(
   { text: given, lead }: Pick<Clause, "text" | "lead">,
   isSelf: SelfTest,
 ): Reading {
-  const text = tidy(given);
+  const text = cue.REWORDINGS.reduce((said, [from, to]) => said.replace(from, to), tidy(given));
   const approval = readApproval(text, tidy(lead), isSelf);
   if (approval !== undefined) return approval;
   const [main, tail] = around(text, TAIL) ?? [text, ""];

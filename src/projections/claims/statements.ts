@@ -142,7 +142,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   const { mood, body, text, isImperative } = part;
   const whole = `${part.lead} ${text}`;
   const isGated = softened("may", whole) === "ask";
-  if (mood === "other") return [];
+  // "To deploy, run this" says how, and not whether.
+  if (mood === "other" || /^to /i.test(part.lead)) return [];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
     return isGated && !part.isSentence && /\bonly\b/i.test(whole) ? [{ mood: "ask" }] : [];
   }
@@ -162,7 +163,7 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
 /** What a clause is about, for a later "do not edit it". */
 const topicOf = ({ body, isImperative, isOrder, isSentence }: Part): string =>
   isImperative || isOrder
-    ? body.replace(/^\S+ ?/, "")
+    ? body.replace(/^[^\s,]+(?:(?:,| or| and) \w+)* ?/, "")
     : isSentence
       ? body.replace(/ (?:is|are|has|have|contains)\b.*/i, "")
       : body;
