@@ -2,6 +2,8 @@ import * as E from "fp-ts/lib/Either.js";
 import { type Call, type Operation, readCall } from "../domain/call.js";
 import { orThrow } from "../domain/refusal.js";
 import type { Decision } from "../domain/verdict.js";
+import type { Checkpoint } from "../ledger/checkpoint.js";
+import type { ExportLine } from "../ledger/export-line.js";
 import type { LogEntry } from "../projections/audit.js";
 import { type KeyRow, keysOf } from "../projections/keys.js";
 import { type OperationSummary, summarize } from "../projections/operations.js";
@@ -10,9 +12,10 @@ import type { Story } from "../projections/story.js";
 import type { Plan, PlanOptions } from "../services/apply.js";
 import { findRequest, openRequests, type RequestFilter } from "../services/approvals.js";
 import { followLog, type LogFilter, type LogPage, readLog } from "../services/audit-log.js";
+import type { BackedUp } from "../services/backup.js";
 import { type Erased, erase } from "../services/erasure.js";
 import { type FinishOptions, finish, renew } from "../services/finish.js";
-import { authorize, authorizeWaiting, check } from "../services/gate.js";
+import { check } from "../services/gate.js";
 import type { Point } from "../services/history.js";
 import type { FileReport } from "../services/instruction-files.js";
 import { type Passphrase, unlock } from "../services/keyring.js";
@@ -20,12 +23,16 @@ import { identityAt, type PastIdentity } from "../services/past-identity.js";
 import { type Enrolled, enrol } from "../services/people.js";
 import type { Project } from "../services/project.js";
 import { type Finished, readBackDue } from "../services/readback.js";
+import type { PolicyReplayed, Replayed } from "../services/replay.js";
+import type { Report, ReportOptions } from "../services/report.js";
 import { query, unwrap } from "../services/result.js";
+import type { Review, ReviewOptions } from "../services/review.js";
 import { type Ran, type RunOptions, run } from "../services/run.js";
 import { keyFor } from "../services/signing.js";
 import { standpointAt } from "../services/standpoint.js";
 import { readOperationId, recall } from "../services/story.js";
-import { UPKEEP_INTERVAL, upkeep } from "../services/upkeep.js";
+import { authorizeIn, UPKEEP_INTERVAL, upkeep } from "../services/upkeep.js";
+import type { Verification, VerifyOptions } from "../services/verify.js";
 import { why } from "../services/why.js";
 import { Signatory } from "./signatory.js";
 import { View } from "./view.js";
@@ -78,11 +85,10 @@ export class Ledger {
     operation: Operation | Call,
     options?: { readonly wait?: number },
   ): Promise<Decision> {
-    const { log } = this.#project;
     const call = orThrow(readCall(operation));
-    return options?.wait
-      ? await authorizeWaiting(log, call, options.wait)
-      : await authorize(log, call);
+    const decision = await authorizeIn(this.#project, call, options?.wait);
+    if (decision.reason !== "ledger_fault") this.#startUpkeep();
+    return decision;
   }
 
   finish(operationId: string | undefined, options: FinishOptions): Promise<Finished> {
@@ -136,6 +142,52 @@ export class Ledger {
     return unwrap((options.check ? checkFiles : sync)(this.#project));
   }
 
+  /** Outcomes per agent, mandate and period, with those that need a person first. */
+  async report(options?: ReportOptions): Promise<Report> {
+    const { report } = await import("../services/report.js");
+    return unwrap(report(this.#project.log, options));
+  }
+
+  /** Decides every recorded operation again, against the authority of its moment. */
+  async replay(): Promise<Replayed> {
+    const { replay } = await import("../services/replay.js");
+    return unwrap(replay(this.#project.log));
+  }
+
+  /** Which past decisions would have gone otherwise under this policy file. */
+  async replayPolicy(file: string): Promise<PolicyReplayed> {
+    const { replayPolicy } = await import("../services/replay.js");
+    return unwrap(replayPolicy(this.#project.log, file));
+  }
+
+  async review(options?: ReviewOptions): Promise<Review> {
+    const { review } = await import("../services/review.js");
+    return unwrap(review(this.#project.log, options));
+  }
+
+  /** A fault is part of the answer: see `ok`. */
+  async verify(options?: VerifyOptions): Promise<Verification> {
+    const { verify } = await import("../services/verify.js");
+    return unwrap(verify(this.#project.log, options));
+  }
+
+  async checkpoint(): Promise<Checkpoint> {
+    const { checkpoint } = await import("../services/checkpoint.js");
+    return unwrap(checkpoint(this.#project.log));
+  }
+
+  /** The lines of `grantbook export`. */
+  async *export(): AsyncGenerator<ExportLine> {
+    const { exportLines } = await import("../services/export.js");
+    for await (const lines of exportLines(this.#project.log)) yield* lines;
+  }
+
+  /** Copies the ledger to a file or another store, or brings that copy up to date. */
+  async backup(destination: string): Promise<BackedUp> {
+    const { backup } = await import("../services/backup.js");
+    return unwrap(backup(this.#project, destination));
+  }
+
   keys(): Promise<KeyRow[]> {
     return unwrap(query(this.#project.log, ({ authority }) => E.right(keysOf(authority))));
   }
@@ -160,15 +212,18 @@ export class Ledger {
     await this.#project.log.close();
   }
 
-  /** Upkeep runs behind the caller's back. What it cannot do now stays due for the next time. */
+  /** It runs behind the caller's back. What it cannot do now stays due for the next time. */
+  #startUpkeep(): void {
+    if (this.#upkeep !== undefined || performance.now() < this.#nextUpkeep) return;
+    this.#nextUpkeep = performance.now() + UPKEEP_INTERVAL;
+    this.#upkeep = upkeep(this.#project)().finally(() => {
+      this.#upkeep = undefined;
+    });
+  }
+
   async #thenUpkeep<A>(work: Promise<A>): Promise<A> {
     const answer = await work;
-    if (this.#upkeep === undefined && performance.now() >= this.#nextUpkeep) {
-      this.#nextUpkeep = performance.now() + UPKEEP_INTERVAL;
-      this.#upkeep = upkeep(this.#project)().finally(() => {
-        this.#upkeep = undefined;
-      });
-    }
+    this.#startUpkeep();
     return answer;
   }
 }

@@ -1,5 +1,3 @@
-import { pipe } from "fp-ts/lib/function.js";
-import * as TE from "fp-ts/lib/TaskEither.js";
 import type { Signer } from "../domain/events.js";
 import type { SigningKey } from "../ledger/crypto.js";
 import type { ApplyOptions } from "../services/apply.js";
@@ -14,16 +12,20 @@ import {
   type WithdrawOptions,
   withdraw,
 } from "../services/settling.js";
-import { type Preparation, perform } from "../services/signing.js";
+import { type KeySource, type Preparation, perform } from "../services/signing.js";
 
 /** A person whose key is unlocked. Each call signs at once, so never hand this to an agent. */
 export class Signatory {
   readonly person: string;
-  readonly #sign: <A extends object>(prepare: Preparation<A>) => ReturnType<typeof signing<A>>;
+  readonly #project: Project;
+  readonly #signer: Signer;
+  readonly #key: KeySource;
 
   constructor(project: Project, signer: Signer, key: SigningKey) {
     this.person = signer.person;
-    this.#sign = (prepare) => signing(project, signer, key, prepare);
+    this.#project = project;
+    this.#signer = signer;
+    this.#key = () => key;
   }
 
   async apply(options: ApplyOptions = {}) {
@@ -75,17 +77,22 @@ export class Signatory {
   recover(cause: string, options?: { readonly restored?: boolean }) {
     return this.#sign(recover(cause, options));
   }
-}
 
-const signing = <A extends object>(
-  project: Project,
-  signer: Signer,
-  key: SigningKey,
-  prepare: Preparation<A>,
-) =>
-  unwrap(
-    pipe(
-      prepare(project, signer),
-      TE.flatMap((act) => perform(project, act, () => key)),
-    ),
-  );
+  /** Closes an item of the review. */
+  async attest(item: string, note: string) {
+    const { attest } = await import("../services/review.js");
+    return this.#sign(attest(item, note));
+  }
+
+  /** Afterwards this ledger handle is on the closed store: open the ledger again. */
+  async migrate(to: string) {
+    const { prepareMigration } = await import("../services/migration.js");
+    const migration = await unwrap(prepareMigration(this.#project, this.#signer, to));
+    return unwrap(migration.perform(this.#key));
+  }
+
+  async #sign<A extends object>(prepare: Preparation<A>) {
+    const act = await unwrap(prepare(this.#project, this.#signer));
+    return unwrap(perform(this.#project, act, this.#key));
+  }
+}

@@ -1,5 +1,5 @@
 /** Decides a call against Authority and Activity: budgets, keys, repeats and approvals. */
-import canonicalize from "canonicalize";
+
 import { type KeyUse, keyName, type Moment } from "./activity.js";
 import {
   amountsOf,
@@ -9,7 +9,8 @@ import {
   hasRoom,
   runSpending,
 } from "./budgets.js";
-import type { Call } from "./call.js";
+import type { HostedCall } from "./call.js";
+import { callDigest, effectDigest, recordsSame } from "./digest.js";
 import { type CallPayload, type Disclosure, disclose, valuesIn } from "./disclosure.js";
 import {
   GATE_VERSION,
@@ -23,7 +24,7 @@ import type { Effect, Facts } from "./facts.js";
 import { type Judgement, judge } from "./gate.js";
 import * as say from "./notices.js";
 import { statusAt } from "./operation.js";
-import { DEFAULT_APPROVAL_EXPIRY, DEFAULT_LEASE, isRepeatable } from "./policy.js";
+import { DEFAULT_APPROVAL_EXPIRY, DEFAULT_LEASE, isForHostToAsk, isRepeatable } from "./policy.js";
 import {
   askingActions,
   awaitedApprovers,
@@ -33,7 +34,7 @@ import {
 } from "./request.js";
 import { type Digest, MAX_SECRET_VALUES, mentions, secretsOf, tracesOf } from "./secrets.js";
 import { type Rule, type Table, type TableAction, tableOf } from "./table.js";
-import { type Decision, operationId, type Verdict } from "./verdict.js";
+import { type Decision, operationId, type Reason, type Verdict } from "./verdict.js";
 
 export interface Ruling {
   readonly decision: Decision;
@@ -57,7 +58,7 @@ interface Weighed {
 interface Case {
   readonly moment: Moment;
   readonly table: Table;
-  readonly call: Call;
+  readonly call: HostedCall;
   readonly effects: readonly Weighed[];
   readonly charges: readonly Charge[];
   readonly strictest: Weighed;
@@ -73,10 +74,7 @@ const STRICTNESS: Record<Verdict, number> = {
   block: 3,
 };
 
-const canonicalForm = (action: string, { resource, args }: Facts): string =>
-  canonicalize({ action, resource: resource?.whole, args }) as string;
-
-function weigh(moment: Moment, call: Call, digestOf: Digest): Case {
+function weigh(moment: Moment, call: HostedCall, digestOf: Digest): Case {
   const table = tableOf(moment.authority);
   const charges: Charge[] = [];
   const circumstances = {
@@ -91,17 +89,18 @@ function weigh(moment: Moment, call: Call, digestOf: Digest): Case {
       charges.push({ rule, action: action.id, amounts: amountsOf(action, facts.args) });
     }
     const isReadable = facts !== undefined && facts.defect === undefined;
-    const digest = isReadable ? digestOf(canonicalForm(effect.action, facts)) : undefined;
+    const digest = isReadable
+      ? effectDigest(digestOf, effect.action, facts.resource?.whole, facts.args)
+      : undefined;
     return { effect, action, judgement, disclosure: disclose(action, effect, facts), digest };
   });
   const strictest = effects.reduce((a, b) =>
     STRICTNESS[b.judgement.verdict] > STRICTNESS[a.judgement.verdict] ? b : a,
   );
-  let { digest } = strictest;
-  if (effects.length > 1) {
-    const digests = effects.map((each) => each.digest);
-    digest = digests.includes(undefined) ? undefined : digestOf(JSON.stringify(digests));
-  }
+  const digests = effects.map((each) => each.digest);
+  const digest = digests.includes(undefined)
+    ? undefined
+    : callDigest(digestOf, digests as string[]);
   return { moment, table, call, effects, charges, strictest, digest };
 }
 
@@ -200,7 +199,7 @@ function held(judged: Case): Ruling | undefined {
   return mandate === undefined ? undefined : refused(judged, say.onHold(mandate));
 }
 
-function startedEffect(judged: Case, index: number): StartedEffect {
+function startedEffect(judged: Case, index: number, inHost: boolean): StartedEffect {
   const { action, disclosure, digest } = judged.effects[index] as Weighed;
   const { rule, amounts } = judged.charges[index] as Charge;
   const { id, definition } = action as TableAction;
@@ -210,7 +209,8 @@ function startedEffect(judged: Case, index: number): StartedEffect {
     args: disclosure.args,
     grant: rule.grant,
     risk: definition.risk,
-    repeatable: isRepeatable(definition) || undefined,
+    // A host does not report a declined prompt, and each repeat is put to the person again.
+    repeatable: inHost || isRepeatable(definition) || undefined,
     amounts,
     perRun: countsPerRun(rule) || undefined,
     digest: judged.effects.length > 1 ? digest : undefined,
@@ -222,6 +222,7 @@ function started(judged: Case, digest: string, request: Request | undefined): Ru
   const { moment, call, effects, charges, strictest } = judged;
   const { agent, key, run, requestedBy } = call;
   const isApproved = strictest.judgement.verdict === "needs_approval";
+  const inHost = isApproved && request === undefined;
   const reason = isApproved ? "approved" : "granted";
   let lease = 0;
   for (const { action } of effects)
@@ -233,11 +234,12 @@ function started(judged: Case, digest: string, request: Request | undefined): Ru
     type: "operation_started",
     gate: GATE_VERSION,
     agent,
-    effects: effects.map((_, index) => startedEffect(judged, index)),
+    effects: effects.map((_, index) => startedEffect(judged, index, inHost)),
     reason,
     digest,
     leaseEnds: moment.now + lease,
     request: request?.position,
+    inHost: inHost || undefined,
     key,
     run,
     requestedBy,
@@ -245,16 +247,14 @@ function started(judged: Case, digest: string, request: Request | undefined): Ru
   if (run !== undefined) events.push(...runSpending(moment, run, charges));
   const grant = strictest.judgement.rule?.grant;
   const id = operationId(moment.position);
-  const decision: Decision =
-    isApproved && request
-      ? { ...say.approved(request.position), grant, operationId: id }
-      : {
-          verdict: "allow",
-          reason,
-          message: tableDecision(judged).message,
-          grant,
-          operationId: id,
-        };
+  const { verdict, message } = tableDecision(judged);
+  let decision: Decision = { verdict, reason, message, grant, operationId: id };
+  if (isApproved)
+    decision = {
+      ...(request ? say.approved(request.position) : say.askInHost),
+      grant,
+      operationId: id,
+    };
   return { decision, events, payload: payloadOf(judged) };
 }
 
@@ -290,6 +290,14 @@ function requested(judged: Case, digest: string, asking: readonly string[]): Rul
   };
 }
 
+function mayAskInHost({ call, table, effects }: Case): boolean {
+  if (!call.canPrompt || !table.agent(call.agent)?.card.approve_in_host) return false;
+  return effects.every(
+    ({ judgement, action }) =>
+      judgement.verdict === "allow" || (action && isForHostToAsk(action.definition)),
+  );
+}
+
 function permitted(judged: Case, digest: string): Ruling {
   const { moment, call, effects, strictest } = judged;
   const { authority, activity, now } = moment;
@@ -302,15 +310,19 @@ function permitted(judged: Case, digest: string): Ruling {
   const asking = effects
     .filter(({ judgement }) => judgement.verdict === "needs_approval")
     .map(({ effect }) => effect.action);
-  if (request === undefined) return requested(judged, digest, asking);
+  const ask = () =>
+    mayAskInHost(judged) ? started(judged, digest, undefined) : requested(judged, digest, asking);
+  if (request === undefined) return ask();
   const status = requestStatus(authority, request, now, asking);
   const links = { request: request.position };
   if (status === "rejected") return refused(judged, say.rejected(authority, request), links);
   // A grant that now serves uses the request up too, or its approval would allow a second effect.
-  if (isGranted || status === "approved") return started(judged, digest, request);
+  if (isGranted) return started(judged, digest, request);
+  if (!recordsSame(request, effects.map(recordedEffect))) return ask();
+  if (status === "approved") return started(judged, digest, request);
   const asked = askingActions(request);
   const isCovered = status === "pending" && asking.every((action) => asked.includes(action));
-  if (!isCovered) return requested(judged, digest, asking);
+  if (!isCovered || mayAskInHost(judged)) return ask();
   const awaited = awaitedApprovers(authority, request, asking, now);
   const grant = strictest.judgement.rule?.grant;
   return refused(judged, { ...say.awaiting(authority, request, awaited, false), grant }, links);
@@ -323,19 +335,36 @@ function rule(judged: Case): Ruling {
   return held(judged) ?? repeated(judged) ?? permitted(judged, judged.digest);
 }
 
-export function decideAuthorize(moment: Moment, call: Call, digestOf: Digest): Ruling {
+/** A stop, a person's rejection and a used key still bind an agent that is only being observed. */
+const ALWAYS_ENFORCED: readonly Reason[] = ["stopped", "rejected", "already_done", "key_reused"];
+
+/** Under `mode: observe` a refusal is recorded as one, opens no request, and is not enforced. */
+function observed(judged: Case, ruling: Ruling): Ruling {
+  const { call, table } = judged;
+  if (!call.canObserve || table.agent(call.agent)?.card.mode !== "observe") return ruling;
+  const { verdict, reason } = ruling.decision;
+  if (verdict === "allow" || ALWAYS_ENFORCED.includes(reason)) return ruling;
+  const { decision, events } =
+    reason === "approval_required" ? refused(judged, tableDecision(judged)) : ruling;
+  return {
+    decision: { ...decision, observed: true },
+    events: events.map((event) => ({ ...event, observed: true })),
+  };
+}
+
+export function decideAuthorize(moment: Moment, call: HostedCall, digestOf: Digest): Ruling {
   const judged = weigh(moment, call, digestOf);
   const secrets = judged.effects.flatMap(({ action, effect }) =>
     secretsOf(judged.table, action, effect),
   );
-  const ruling = unrecordable(judged, secrets) ?? usedKey(judged) ?? rule(judged);
-  if (secrets.length === 0 || !ruling.payload || ruling.decision.verdict !== "allow") return ruling;
+  const ruling = observed(judged, unrecordable(judged, secrets) ?? usedKey(judged) ?? rule(judged));
+  if (secrets.length === 0 || !ruling.payload || !ruling.decision.operationId) return ruling;
   const traces = tracesOf(secrets, digestOf);
   return { ...ruling, payload: { ...ruling.payload, traces } };
 }
 
 /** The answer that `authorize` would give, without the ids that only a record would make. */
-export function decideCheck(moment: Moment, call: Call, digestOf: Digest): Ruling {
+export function decideCheck(moment: Moment, call: HostedCall, digestOf: Digest): Ruling {
   const { decision, resultIn } = decideAuthorize(moment, call, digestOf);
   if (decision.reason === "approval_required") {
     return { decision: tableDecision(weigh(moment, call, digestOf)), events: [] };

@@ -22,6 +22,14 @@ export interface Call extends CallDetails {
   readonly effects: readonly Effect[];
 }
 
+/** What Grantbook's own adapters can do with an answer. `readCall` takes neither from a caller. */
+export interface HostedCall extends Call {
+  /** The host will really put a question to its user. */
+  readonly canPrompt?: boolean | undefined;
+  /** The tool will be let through if the decision is `observed`. */
+  readonly canObserve?: boolean | undefined;
+}
+
 export const MAX_EFFECTS = 256;
 export const MAX_LABEL_LENGTH = 256;
 

@@ -60,6 +60,7 @@ export function disclose(
   const named = facts ? facts.resource : readResource(given ?? "");
   const resource = mayBeMisplaced(action, facts) ? undefined : named;
   const isPrivate = isPrivateUrl(resource);
+  let isResourceWithheld = false;
   let size = resource?.name.length ?? 0;
   let args: Record<string, never> | undefined;
   let kept: Record<string, Json> | undefined;
@@ -72,6 +73,8 @@ export function disclose(
       typeof value === "string" &&
       action?.template?.includes(name) === true &&
       (isPrivate || (looksLikeUrl(value) && hasPrivateParts(value)));
+    // A URL in the middle of a resource keeps its private parts there.
+    if (fillsPrivateUrl && hasPrivateParts(resource?.name ?? "")) isResourceWithheld = true;
     if (type === "secret" && value !== null) {
       secrets = [...(secrets ?? []), name];
     } else if (isRecorded(type) && value !== null && !fillsPrivateUrl) {
@@ -86,7 +89,7 @@ export function disclose(
   const url =
     resource && resource.whole !== resource.name ? maskCredentials(resource.whole) : undefined;
   const payload = (url ?? kept ?? secrets) ? { resource: url, args: kept, secrets } : undefined;
-  return { resource: resource?.name, args, payload, size };
+  return { resource: isResourceWithheld ? undefined : resource?.name, args, payload, size };
 }
 
 /** Every value that would be written down, and the resource as it was spelt. */
@@ -102,6 +105,6 @@ export const valuesIn = ({ resource, args, payload }: Disclosure, effect: Effect
 /** A recorded effect with its payload put back. Secret arguments are named, never shown. */
 export function reunited(effect: RecordedEffect, payload: EffectPayload | null | undefined) {
   const resource = payload?.resource ?? effect.resource;
-  const args = (effect.args ?? payload?.args) && { ...effect.args, ...payload?.args };
+  const args = (effect.args ?? payload?.args) && { ...payload?.args, ...effect.args };
   return { action: effect.action, resource, args, secrets: payload?.secrets };
 }

@@ -144,11 +144,13 @@ export const RecordEvent = tagged({
       reason: Reason,
       leaseEnds: integer,
     },
-    { ...callOptions, request: integer },
+    // `inHost`: approved, unsigned, if the user agrees at the host's own prompt.
+    { ...callOptions, request: integer, inHost: boolean },
   ],
   operation_refused: [
     { ...callFields, effects: list(RecordedEffect), verdict: Verdict, reason: Reason },
-    { ...callOptions, digest: string, request: integer, operation: integer },
+    // `observed`: the agent was under `mode: observe`, so its tool ran all the same.
+    { ...callOptions, digest: string, request: integer, operation: integer, observed: boolean },
   ],
   approval_requested: [
     { ...callFields, digest: string, effects: list(RecordedEffect), expires: integer },

@@ -11,6 +11,13 @@ import { type Decision, type Outcome, operationId, requestId, type Status } from
 /** To the second: nobody acts on the milliseconds of a deadline. */
 export const formatDeadline = (time: number): string => formatInstant(time - (time % SECOND));
 
+export const askInHost: Decision = {
+  verdict: "needs_approval",
+  reason: "approval_required",
+  message: "This needs a person's approval, which the host's own prompt may give.",
+  inHost: true,
+};
+
 export const secretExposed: Decision = {
   verdict: "insufficient_data",
   reason: "invalid_argument",

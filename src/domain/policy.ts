@@ -140,6 +140,12 @@ export const Agent = struct(
     purpose: Text,
     domains: some(Id).about("Areas whose decisions are this agent's."),
     reports_to: Id.about("An agent or a person. A reporting line gives no authority."),
+    approve_in_host: Flag.about(
+      "A host's own prompt may approve what has no category, approvers or quorum.",
+    ),
+    mode: oneOf("enforce", "observe").about(
+      "observe: hooks and tool gates record refusals without enforcing them.",
+    ),
     model: Text,
     review_by: Text.about("The date by which this card should be reviewed: YYYY-MM-DD."),
     data: Text.about("The data that it is meant to handle."),
@@ -239,6 +245,10 @@ export const timezoneOf = (policy: Policy): string => policy.settings.timezone ?
 
 export const isRepeatable = (action: Action): boolean =>
   action.repeatable ?? (action.risk === "R0" || action.risk === "R1");
+
+/** Whether a host's unsigned prompt may stand in for a signed approval. */
+export const isForHostToAsk = ({ category, approvers, quorum }: Action): boolean =>
+  (category ?? approvers ?? quorum) === undefined;
 
 export const grantId = (mandate: string, grant: string): string => `${mandate}/${grant}`;
 

@@ -48,6 +48,10 @@ export interface Decision {
   readonly grant?: string | undefined;
   readonly requestId?: string | undefined;
   readonly operationId?: string | undefined;
+  /** The host must ask its user. The operation has started, in case they agree. */
+  readonly inHost?: true;
+  /** The agent is under `mode: observe`: the refusal is recorded, and the tool may run. */
+  readonly observed?: true;
   /** With `already_done`: what was recorded for the operation that used the key. */
   readonly recorded?: {
     readonly status: Status;

@@ -1,6 +1,7 @@
 /** A local snapshot and archive beside any store, shared by this machine's processes. */
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Statement } from "better-sqlite3";
 import { Activity, type Archived } from "../domain/activity.js";
 import { randomId, sha256 } from "./crypto.js";
 import { FOLD_VERSION, Fold, type Head } from "./fold.js";
@@ -65,7 +66,7 @@ export function removeDatabase(path: string): void {
 
 export class Cache {
   private db: Connection;
-  private lookUp: ((name: string) => [string, string | null] | undefined) | undefined;
+  private lookUp: Statement<[string, string], string | null> | undefined;
   /** Changes when the cache is emptied, so that a process which relied on it can tell. */
   private generation = "";
   /** The length of the snapshot's Activity, which is what saving it again will cost. */
@@ -89,6 +90,16 @@ export class Cache {
   /** Forgets the snapshot and the archive, for every process. */
   drop(): Fold {
     return this.startAfresh(true);
+  }
+
+  /** False once another process has emptied it, as `verify` does when it finds damage. */
+  get isIntact(): boolean {
+    try {
+      return this.select("") !== undefined;
+    } catch (error) {
+      if (isCorruption(error)) return false;
+      throw error;
+    }
   }
 
   /** Notes may speak of records that a restore has lost. */
@@ -186,14 +197,19 @@ export class Cache {
       .run(name, state, sha256(state));
   }
 
+  /** The entry under a name, read together with the generation that vouches for it. */
+  private select(name: string): string | null | undefined {
+    this.lookUp ??= this.db
+      .prepare<[string, string], string | null>(
+        "SELECT (SELECT entry FROM archive WHERE name = ?) FROM notes WHERE name = 'generation' AND note = ?",
+      )
+      .pluck();
+    return this.lookUp.get(name, `"${this.generation}"`);
+  }
+
   private readonly archive = (name: string): Archived | undefined => {
-    if (this.lookUp === undefined) {
-      const select = `SELECT note, (SELECT entry FROM archive WHERE name = ?) FROM notes WHERE name = 'generation'`;
-      const statement = this.db.prepare<[string], [string, string | null]>(select).raw();
-      this.lookUp = (key) => statement.get(key);
-    }
-    const [generation, entry] = this.lookUp(name) ?? [];
-    if (generation !== `"${this.generation}"`) throw new StaleCache();
-    return entry ? JSON.parse(entry) : undefined;
+    const entry = this.select(name);
+    if (entry === undefined) throw new StaleCache();
+    return entry === null ? undefined : JSON.parse(entry);
   };
 }

@@ -61,7 +61,7 @@ export class Replica {
     // Read first: whatever was seen before this point, the store must already hold.
     const seen = this.witness.last();
     if (this.isCopy) this.isCopy = await isCopy(this.options.store);
-    let fold = this.loaded;
+    let fold = this.loaded && this.cache.isIntact ? this.loaded : undefined;
     if (fold === undefined || !(await this.follow(fold)) || this.hasMetRestore(fold))
       fold = await this.load();
     else if (this.keyed === undefined) await this.readRoot();

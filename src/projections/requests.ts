@@ -41,6 +41,8 @@ export interface RequestView {
   readonly operationId?: string;
   /** Its text arguments are no longer there to be shown. */
   readonly erased?: true;
+  /** What it shows does not give its digest, so it cannot be approved. */
+  readonly forged?: true;
 }
 
 export function requestView(
@@ -91,6 +93,9 @@ export function describeRequest(view: RequestView): string[] {
       ...Object.entries(args).flatMap(([name, value]) => describeArgument(name, value)),
       ...secrets.map((name) => `    ${visible(name)}: ${MASK}`),
     ]),
+    ...(view.forged
+      ? ["  This is not the operation that it would allow. It cannot be approved."]
+      : []),
     ...(view.erased ? ["  Its text arguments have been erased."] : []),
     ...Object.entries(labels).flatMap(([label, text]) =>
       text ? `  ${label}: ${visible(text)}` : [],

@@ -3,6 +3,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import { Activity, evolveActivity, type Moment } from "../domain/activity.js";
+import { showsWhatItAllows } from "../domain/digest.js";
 import type { CallPayload } from "../domain/disclosure.js";
 import type { Entry } from "../domain/entry.js";
 import type { SignedEvent } from "../domain/events.js";
@@ -12,19 +13,22 @@ import { askingActions, awaitedApprovers, type Request, requestStatus } from "..
 import { quoted, visible } from "../domain/text.js";
 import { Text } from "../domain/values.js";
 import { operationId, positionOf, requestId } from "../domain/verdict.js";
+import type { Present } from "../ledger/batch.js";
 import type { Log } from "../ledger/log.js";
 import { describeRequest, type RequestView, requestView } from "../projections/requests.js";
 import { attempt, query, type Result } from "./result.js";
 import { draft, type Preparation } from "./signing.js";
 import { storyOf } from "./story.js";
 
-type Standpoint = Pick<Moment, "authority" | "now">;
+type Standpoint = Pick<Present, "authority" | "now" | "digest">;
 
 async function show(log: Log, standpoint: Standpoint, request: Request): Promise<RequestView> {
   const entry = await log.entry(request.position);
   const payload = entry && (await log.payload<CallPayload>(entry));
   const view = requestView(standpoint, request, payload);
-  return entry?.payload !== undefined && payload === undefined ? { ...view, erased: true } : view;
+  if (entry?.payload !== undefined && payload === undefined) return { ...view, erased: true };
+  const { authority, digest } = standpoint;
+  return showsWhatItAllows(authority, request, payload, digest) ? view : { ...view, forged: true };
 }
 
 export interface RequestFilter {
@@ -38,7 +42,7 @@ export const openRequests = (
   { agent, all }: RequestFilter,
 ): Result<readonly RequestView[]> =>
   pipe(
-    query(log, ({ authority, activity, now }) => {
+    query(log, ({ authority, activity, now, digest }) => {
       const requests = [...activity.requests.values()].filter((request) => {
         const status = requestStatus(authority, request, now);
         return (
@@ -49,6 +53,7 @@ export const openRequests = (
       return E.right({
         authority,
         now,
+        digest,
         requests: requests.sort((a, b) => a.position - b.position),
       });
     }),
@@ -99,8 +104,8 @@ export const findRequest = (log: Log, id: string): Result<RequestView> =>
     TE.Do,
     TE.bind("position", () => TE.fromEither(readRequestId(id))),
     TE.bind("head", ({ position }) =>
-      query(log, ({ authority, activity, now }) =>
-        E.right({ authority, now, open: activity.requests.get(position) }),
+      query(log, ({ authority, activity, now, digest }) =>
+        E.right({ authority, now, digest, open: activity.requests.get(position) }),
       ),
     ),
     TE.flatMap(({ position, head }) =>
@@ -116,7 +121,7 @@ export const findRequest = (log: Log, id: string): Result<RequestView> =>
     ),
   );
 
-function checkOpen(view: RequestView): Decided<RequestView> {
+function checkOpen(view: RequestView, type: "approve" | "reject"): Decided<RequestView> {
   const { requestId: id, status } = view;
   if (status === "used")
     return refuse("conflict", `Request ${id} has already been used, by ${view.operationId}.`);
@@ -129,6 +134,11 @@ function checkOpen(view: RequestView): Decided<RequestView> {
     return refuse(
       "conflict",
       `Request ${id} was replaced, or made void by a recovery. The agent must ask again.`,
+    );
+  if (view.forged && type === "approve")
+    return refuse(
+      "ledger_fault",
+      `Request ${id} does not show the operation that it would allow. Something else has written to the store.`,
     );
   if (view.erased)
     return refuse(
@@ -165,7 +175,7 @@ const answering =
   ({ log }, signer) =>
     pipe(
       findRequest(log, id),
-      TE.flatMapEither(checkOpen),
+      TE.flatMapEither((view) => checkOpen(view, type)),
       TE.flatMap((view) =>
         query(log, (moment) => {
           const request = moment.activity.requests.get(positionOf("req", id) as number);

@@ -2,7 +2,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import { decideAuthorize, decideCheck, type Ruling } from "../domain/authorize.js";
 import { formatInstant } from "../domain/calendar.js";
-import type { Call } from "../domain/call.js";
+import type { HostedCall } from "../domain/call.js";
 import { readInput } from "../domain/input.js";
 import { ledgerFault, undecided } from "../domain/notices.js";
 import { type Decided, orThrow, refuse } from "../domain/refusal.js";
@@ -25,7 +25,7 @@ export const gateFault = (present: Present): string | undefined =>
 
 function propose(
   present: Present,
-  call: Call,
+  call: HostedCall,
   decide: typeof decideAuthorize,
 ): Decided<Proposal<Ruling>> {
   const fault = gateFault(present);
@@ -49,19 +49,19 @@ function decisionOf(log: Log, answer: Decided<Ruling>): Decision | Promise<Decis
   return resultIn === undefined ? decision : withResult(log, decision, resultIn);
 }
 
-export async function check(log: Log, call: Call): Promise<Decision> {
+export async function check(log: Log, call: HostedCall): Promise<Decision> {
   const answer = await log.query((present) =>
     E.map(({ result }: Proposal<Ruling>) => result)(propose(present, call, decideCheck)),
   );
   return decisionOf(log, answer);
 }
 
-export async function authorize(log: Log, call: Call): Promise<Decision> {
+export async function authorize(log: Log, call: HostedCall): Promise<Decision> {
   return decisionOf(log, await log.commit((present) => propose(present, call, decideAuthorize)));
 }
 
 /** Follows one request. It answers with what the gate would say, until the request expires. */
-function watcher(call: Call, position: number) {
+function watcher(call: HostedCall, position: number) {
   let last: { position: number; decision: Decision } | undefined;
   let expires = Number.POSITIVE_INFINITY;
   return (present: Present): Decided<Decision | "expired"> => {
@@ -80,7 +80,7 @@ function watcher(call: Call, position: number) {
 /** Tries again as soon as the answer would differ, or gives up after `wait` milliseconds. */
 export async function authorizeWaiting(
   log: Log,
-  call: Call,
+  call: HostedCall,
   wait: number,
   onRequest?: (decision: Decision) => void,
 ): Promise<Decision> {

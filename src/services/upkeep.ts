@@ -2,7 +2,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
-import type { Call } from "../domain/call.js";
+import type { HostedCall } from "../domain/call.js";
 import { MINUTE } from "../domain/values.js";
 import type { Decision } from "../domain/verdict.js";
 import { erase, retentionOf } from "./erasure.js";
@@ -41,7 +41,7 @@ export const upkeep = (project: Project): Result<unknown> =>
 /** As `authorizeWaiting`, but a mandate on hold is given its overdue readbacks, and a new answer. */
 export async function authorizeIn(
   project: Project,
-  call: Call,
+  call: HostedCall,
   wait = 0,
   onRequest?: (decision: Decision) => void,
 ): Promise<Decision> {

@@ -17,6 +17,7 @@ const { faults, breakable } = vi.hoisted(() => {
 vi.mock("../../src/domain/table.js", breakable("tableOf"));
 vi.mock("../../src/domain/gate.js", breakable("judge"));
 vi.mock("../../src/domain/authorize.js", breakable("decideAuthorize"));
+vi.mock("../../src/domain/digest.js", breakable("showsWhatItAllows"));
 vi.mock("../../src/domain/execution.js", breakable("decideReadback"));
 vi.mock("../../src/ledger/crypto.js", breakable("isSignedBy"));
 vi.mock("../../src/projections/operations.js", breakable("inFlight"));
@@ -61,7 +62,11 @@ it.each([
     "ignores the digest",
     "changed_operation",
     "decideAuthorize",
-    (decide, moment, call, digest) => decide(moment, call, () => digest("anything")),
+    (decide, moment, call, digest) => {
+      // Otherwise `approve` would notice, and there would be no approval to reuse.
+      faults.set("showsWhatItAllows", () => true);
+      return decide(moment, call, () => digest("anything"));
+    },
   ],
   ["checks no signature", "agent_approval", "isSignedBy", () => true],
   [

@@ -6,9 +6,10 @@ import { GrantbookError, orThrow } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
 import { Duration } from "../../../domain/values.js";
 import type { Decision } from "../../../domain/verdict.js";
-import type { Log } from "../../../ledger/log.js";
-import { authorizeWaiting, check } from "../../../services/gate.js";
+import { check } from "../../../services/gate.js";
+import type { Project } from "../../../services/project.js";
 import { standpointAt } from "../../../services/standpoint.js";
+import { authorizeIn, upkeep } from "../../../services/upkeep.js";
 import { View } from "../../view.js";
 import {
   type Answer,
@@ -79,10 +80,10 @@ function decisionAnswer(decision: Decision): Answer {
 async function ask(
   options: CallOptions,
   words: Words,
-  decide: (log: Log, call: Call) => Promise<Decision>,
+  decide: (project: Project, call: Call) => Promise<Decision>,
 ) {
   const call = await callOf(options, words);
-  const decision = await withProject(options, ({ log }) => decide(log, call)).catch((error) => {
+  const decision = await withProject(options, (project) => decide(project, call)).catch((error) => {
     if (error instanceof GrantbookError && error.code === "ledger_fault")
       return ledgerFault(error.message);
     throw error;
@@ -123,7 +124,9 @@ export function gateCommands(program: Command): void {
     .addOption(atOption())
     .action(
       answering<Words, CallOptions & AtOptions>((options, ...words) =>
-        options.at === undefined ? ask(options, words, check) : askAt(options, words),
+        options.at === undefined
+          ? ask(options, words, ({ log }, call) => check(log, call))
+          : askAt(options, words),
       ),
     );
 
@@ -142,14 +145,17 @@ export function gateCommands(program: Command): void {
     )
     .action(
       answering<Words, CallOptions & { wait?: number }>((options, ...words) =>
-        ask(options, words, (log, call) =>
-          authorizeWaiting(
-            log,
+        ask(options, words, async (project, call) => {
+          const { wait = 0 } = options;
+          const decision = await authorizeIn(
+            project,
             call,
-            options.wait ?? 0,
-            ({ requestId }) => options.wait && note(`Waiting for a decision on ${requestId}.`),
-          ),
-        ),
+            wait,
+            ({ requestId }) => wait && note(`Waiting for a decision on ${requestId}.`),
+          );
+          if (decision.reason !== "ledger_fault") await upkeep(project)();
+          return decision;
+        }),
       ),
     );
 }

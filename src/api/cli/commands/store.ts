@@ -1,23 +1,15 @@
 import type { Command } from "commander";
-import { orThrow } from "../../../domain/refusal.js";
 import { counted, visible } from "../../../domain/text.js";
-import { unlock } from "../../../services/keyring.js";
 import type { Project } from "../../../services/project.js";
 import { unwrap } from "../../../services/result.js";
-import { keyFor } from "../../../services/signing.js";
-import { type Answer, answering, define, type GlobalOptions, inProject, note } from "../command.js";
-import { askPassphrase, confirm } from "../prompts.js";
+import { type Answer, answering, define, type GlobalOptions, inProject } from "../command.js";
+import { signerFor } from "../sign.js";
 
 async function migrateTo(project: Project, options: GlobalOptions, to: string): Promise<Answer> {
   const { prepareMigration } = await import("../../../services/migration.js");
-  const file = await unwrap(keyFor(project, options.as));
-  const migration = await unwrap(
-    prepareMigration(project, { person: file.person, key: file.key }, to),
-  );
-  note(...migration.summary);
-  if (!options.yes) await confirm();
-  const passphrase = file.lock && (await askPassphrase(`Passphrase of ${file.person}`));
-  const moved = await unwrap(migration.perform(() => orThrow(unlock(file, passphrase))));
+  const { signer, consentTo } = await signerFor(project, options);
+  const migration = await unwrap(prepareMigration(project, signer, to));
+  const moved = await unwrap(migration.perform(consentTo(migration.summary)));
   return {
     json: moved,
     text: () => [
