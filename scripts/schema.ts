@@ -1,7 +1,7 @@
 /** Writes policy.schema.json from the codecs: `npx tsx scripts/schema.ts`. */
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { PolicyFile } from "../src/domain/policy.js";
+import { PolicyFile } from "../src/domain/policy/policy.js";
 
 export const policySchema = {
   $schema: "http://json-schema.org/draft-07/schema#",

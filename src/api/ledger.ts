@@ -1,39 +1,39 @@
 import * as E from "fp-ts/lib/Either.js";
-import { type Call, type Operation, readCall } from "../domain/call.js";
+import { type Call, type Operation, readCall } from "../domain/gate/call.js";
 import { orThrow } from "../domain/refusal.js";
 import type { Decision } from "../domain/verdict.js";
-import type { Checkpoint } from "../ledger/checkpoint.js";
-import type { ExportLine } from "../ledger/export-line.js";
-import type { LogEntry } from "../projections/audit.js";
-import { type KeyRow, keysOf } from "../projections/keys.js";
-import { type OperationSummary, summarize } from "../projections/operations.js";
-import type { RequestView } from "../projections/requests.js";
-import type { Story } from "../projections/story.js";
-import type { Plan, PlanOptions } from "../services/apply.js";
-import { findRequest, openRequests, type RequestFilter } from "../services/approvals.js";
-import { followLog, type LogFilter, type LogPage, readLog } from "../services/audit-log.js";
-import type { BackedUp } from "../services/backup.js";
-import { type Erased, erase } from "../services/erasure.js";
-import { type FinishOptions, finish, renew } from "../services/finish.js";
-import { check } from "../services/gate.js";
-import type { Point } from "../services/history.js";
-import type { FileReport } from "../services/instruction-files.js";
-import { type Passphrase, unlock } from "../services/keyring.js";
-import { identityAt, type PastIdentity } from "../services/past-identity.js";
-import { type Enrolled, enrol } from "../services/people.js";
-import type { Project } from "../services/project.js";
-import { type Finished, readBackDue } from "../services/readback.js";
-import type { PolicyReplayed, Replayed } from "../services/replay.js";
-import type { Report, ReportOptions } from "../services/report.js";
+import type { Checkpoint } from "../ledger/integrity/checkpoint.js";
+import type { ExportLine } from "../ledger/integrity/export-line.js";
+import type { LogEntry } from "../projections/audit/audit.js";
+import { type KeyRow, keysOf } from "../projections/audit/keys.js";
+import type { Story } from "../projections/audit/story.js";
+import { type OperationSummary, summarize } from "../projections/outcomes/operations.js";
+import type { RequestView } from "../projections/outcomes/requests.js";
+import type { FileReport } from "../services/files/instruction-files.js";
+import { followLog, type LogFilter, type LogPage, readLog } from "../services/history/audit-log.js";
+import type { Point } from "../services/history/history.js";
+import { identityAt, type PastIdentity } from "../services/history/past-identity.js";
+import { standpointAt } from "../services/history/standpoint.js";
+import { readOperationId, recall } from "../services/history/story.js";
+import { why } from "../services/history/why.js";
+import type { Verification, VerifyOptions } from "../services/integrity/verify.js";
+import { type Erased, erase } from "../services/operations/erasure.js";
+import { type FinishOptions, finish, renew } from "../services/operations/finish.js";
+import { check } from "../services/operations/gate.js";
+import { type Finished, readBackDue } from "../services/operations/readback.js";
+import { type Ran, type RunOptions, run } from "../services/operations/run.js";
+import { authorizeIn, UPKEEP_INTERVAL, upkeep } from "../services/operations/upkeep.js";
+import type { PolicyReplayed, Replayed } from "../services/oversight/replay.js";
+import type { Report, ReportOptions } from "../services/oversight/report.js";
+import type { Review, ReviewOptions } from "../services/oversight/review.js";
+import { findRequest, openRequests, type RequestFilter } from "../services/people/approvals.js";
+import { type Passphrase, unlock } from "../services/people/keyring.js";
+import { type Enrolled, enrol } from "../services/people/people.js";
+import { keyFor } from "../services/people/signing.js";
+import type { Plan, PlanOptions } from "../services/policy/apply.js";
+import type { BackedUp } from "../services/project/backup.js";
+import type { Project } from "../services/project/project.js";
 import { query, unwrap } from "../services/result.js";
-import type { Review, ReviewOptions } from "../services/review.js";
-import { type Ran, type RunOptions, run } from "../services/run.js";
-import { keyFor } from "../services/signing.js";
-import { standpointAt } from "../services/standpoint.js";
-import { readOperationId, recall } from "../services/story.js";
-import { authorizeIn, UPKEEP_INTERVAL, upkeep } from "../services/upkeep.js";
-import type { Verification, VerifyOptions } from "../services/verify.js";
-import { why } from "../services/why.js";
 import { Signatory } from "./signatory.js";
 import { View } from "./view.js";
 
@@ -132,59 +132,59 @@ export class Ledger {
   }
 
   async plan(options: PlanOptions = {}): Promise<Plan> {
-    const { plan } = await import("../services/apply.js");
+    const { plan } = await import("../services/policy/apply.js");
     return unwrap(plan(this.#project, options));
   }
 
   /** Writes the instruction files, or with `check` only reports on them. */
   async sync(options: { readonly check?: boolean } = {}): Promise<FileReport[]> {
-    const { checkFiles, sync } = await import("../services/sync.js");
+    const { checkFiles, sync } = await import("../services/files/sync.js");
     return unwrap((options.check ? checkFiles : sync)(this.#project));
   }
 
   /** Outcomes per agent, mandate and period, with those that need a person first. */
   async report(options?: ReportOptions): Promise<Report> {
-    const { report } = await import("../services/report.js");
+    const { report } = await import("../services/oversight/report.js");
     return unwrap(report(this.#project.log, options));
   }
 
   /** Decides every recorded operation again, against the authority of its moment. */
   async replay(): Promise<Replayed> {
-    const { replay } = await import("../services/replay.js");
+    const { replay } = await import("../services/oversight/replay.js");
     return unwrap(replay(this.#project.log));
   }
 
   /** Which past decisions would have gone otherwise under this policy file. */
   async replayPolicy(file: string): Promise<PolicyReplayed> {
-    const { replayPolicy } = await import("../services/replay.js");
+    const { replayPolicy } = await import("../services/oversight/replay.js");
     return unwrap(replayPolicy(this.#project.log, file));
   }
 
   async review(options?: ReviewOptions): Promise<Review> {
-    const { review } = await import("../services/review.js");
+    const { review } = await import("../services/oversight/review.js");
     return unwrap(review(this.#project.log, options));
   }
 
   /** A fault is part of the answer: see `ok`. */
   async verify(options?: VerifyOptions): Promise<Verification> {
-    const { verify } = await import("../services/verify.js");
+    const { verify } = await import("../services/integrity/verify.js");
     return unwrap(verify(this.#project.log, options));
   }
 
   async checkpoint(): Promise<Checkpoint> {
-    const { checkpoint } = await import("../services/checkpoint.js");
+    const { checkpoint } = await import("../services/integrity/checkpoint.js");
     return unwrap(checkpoint(this.#project.log));
   }
 
   /** The lines of `grantbook export`. */
   async *export(): AsyncGenerator<ExportLine> {
-    const { exportLines } = await import("../services/export.js");
+    const { exportLines } = await import("../services/integrity/export.js");
     for await (const lines of exportLines(this.#project.log)) yield* lines;
   }
 
   /** Copies the ledger to a file or another store, or brings that copy up to date. */
   async backup(destination: string): Promise<BackedUp> {
-    const { backup } = await import("../services/backup.js");
+    const { backup } = await import("../services/project/backup.js");
     return unwrap(backup(this.#project, destination));
   }
 

@@ -1,45 +1,45 @@
-import type { Restored, RestoreOptions } from "../services/backup.js";
-import { type InitOptions, init } from "../services/founding.js";
-import type { JoinOptions } from "../services/joining.js";
-import { type OpenOptions, openProject } from "../services/project.js";
+import type { Restored, RestoreOptions } from "../services/project/backup.js";
+import { type InitOptions, init } from "../services/project/founding.js";
+import type { JoinOptions } from "../services/project/joining.js";
+import { type OpenOptions, openProject } from "../services/project/project.js";
 import { unwrap } from "../services/result.js";
 import type { TrialOptions, TrialReport } from "../services/trials/trials.js";
 import { Ledger } from "./ledger.js";
 
-export type { Call, Operation } from "../domain/call.js";
-export type { Difference } from "../domain/expectation.js";
-export type { Effect } from "../domain/facts.js";
+export type { Call, Operation } from "../domain/gate/call.js";
+export type { Effect } from "../domain/gate/facts.js";
 export { GrantbookError, type RefusalCode } from "../domain/refusal.js";
+export type { Difference } from "../domain/state/expectation.js";
 export type { Decision, Outcome, Reason, Status, Verdict } from "../domain/verdict.js";
-export type { Checkpoint } from "../ledger/checkpoint.js";
-export type { ExportLine } from "../ledger/export-line.js";
-export type { LogEntry } from "../projections/audit.js";
-export type { KeyRow } from "../projections/keys.js";
-export type { OperationSummary } from "../projections/operations.js";
-export type { GrantRow, ProhibitionRow } from "../projections/permissions.js";
-export type { Change } from "../projections/plan.js";
-export type { RequestView } from "../projections/requests.js";
-export type { Story, StoryGrant, StoryStep } from "../projections/story.js";
-export type { Plan } from "../services/apply.js";
-export type { LogFilter, LogPage } from "../services/audit-log.js";
-export type { BackedUp } from "../services/backup.js";
-export type { FinishOptions } from "../services/finish.js";
-export type { Point } from "../services/history.js";
-export type { FileReport } from "../services/instruction-files.js";
-export type { PastIdentity, WrittenFile } from "../services/past-identity.js";
-export type { Finished } from "../services/readback.js";
-export type { PolicyReplayed, Replayed } from "../services/replay.js";
-export type { Report, ReportOptions } from "../services/report.js";
-export type { Review, ReviewOptions } from "../services/review.js";
+export type { Checkpoint } from "../ledger/integrity/checkpoint.js";
+export type { ExportLine } from "../ledger/integrity/export-line.js";
+export type { LogEntry } from "../projections/audit/audit.js";
+export type { KeyRow } from "../projections/audit/keys.js";
+export type { Story, StoryGrant, StoryStep } from "../projections/audit/story.js";
+export type { OperationSummary } from "../projections/outcomes/operations.js";
+export type { RequestView } from "../projections/outcomes/requests.js";
+export type { GrantRow, ProhibitionRow } from "../projections/permissions/permissions.js";
+export type { Change } from "../projections/plan/plan.js";
+export type { FileReport } from "../services/files/instruction-files.js";
+export type { LogFilter, LogPage } from "../services/history/audit-log.js";
+export type { Point } from "../services/history/history.js";
+export type { PastIdentity, WrittenFile } from "../services/history/past-identity.js";
+export type { At } from "../services/history/standpoint.js";
+export type { Verification, VerifyOptions } from "../services/integrity/verify.js";
+export type { FinishOptions } from "../services/operations/finish.js";
+export type { Finished } from "../services/operations/readback.js";
 export {
   type Authorised,
   type Execution,
   NoEffectError,
   type Ran,
   type RunOptions,
-} from "../services/run.js";
-export type { At } from "../services/standpoint.js";
-export type { Verification, VerifyOptions } from "../services/verify.js";
+} from "../services/operations/run.js";
+export type { PolicyReplayed, Replayed } from "../services/oversight/replay.js";
+export type { Report, ReportOptions } from "../services/oversight/report.js";
+export type { Review, ReviewOptions } from "../services/oversight/review.js";
+export type { Plan } from "../services/policy/apply.js";
+export type { BackedUp } from "../services/project/backup.js";
 export type { Signatory } from "./signatory.js";
 export type { View } from "./view.js";
 export type {
@@ -65,14 +65,14 @@ export async function initLedger(options: InitOptions): Promise<Ledger> {
 
 /** Does what `grantbook attach --store` does, and opens the ledger. */
 export async function attachLedger(options: JoinOptions): Promise<Ledger> {
-  const { attachStore } = await import("../services/joining.js");
+  const { attachStore } = await import("../services/project/joining.js");
   await unwrap(attachStore(options));
   return openLedger(options);
 }
 
 /** Afterwards the gate blocks until an admin signs `recover`. */
 export async function restoreLedger(options: RestoreOptions): Promise<Restored> {
-  const { restore } = await import("../services/backup.js");
+  const { restore } = await import("../services/project/backup.js");
   return unwrap(restore(options));
 }
 

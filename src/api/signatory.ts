@@ -1,18 +1,18 @@
 import type { Signer } from "../domain/events.js";
 import type { SigningKey } from "../ledger/crypto.js";
-import type { ApplyOptions } from "../services/apply.js";
-import { approve, reject } from "../services/approvals.js";
-import { recover, resume, revoke, stop } from "../services/control.js";
-import { type InviteOptions, invite, revokeKey } from "../services/people.js";
-import type { Project } from "../services/project.js";
-import { unwrap } from "../services/result.js";
+import { approve, reject } from "../services/people/approvals.js";
+import { recover, resume, revoke, stop } from "../services/people/control.js";
+import { type InviteOptions, invite, revokeKey } from "../services/people/people.js";
 import {
   type ResolveOptions,
   resolve,
   type WithdrawOptions,
   withdraw,
-} from "../services/settling.js";
-import { type KeySource, type Preparation, perform } from "../services/signing.js";
+} from "../services/people/settling.js";
+import { type KeySource, type Preparation, perform } from "../services/people/signing.js";
+import type { ApplyOptions } from "../services/policy/apply.js";
+import type { Project } from "../services/project/project.js";
+import { unwrap } from "../services/result.js";
 
 /** A person whose key is unlocked. Each call signs at once, so never hand this to an agent. */
 export class Signatory {
@@ -29,7 +29,7 @@ export class Signatory {
   }
 
   async apply(options: ApplyOptions = {}) {
-    const { apply } = await import("../services/apply.js");
+    const { apply } = await import("../services/policy/apply.js");
     return this.#sign(apply(options));
   }
 
@@ -80,13 +80,13 @@ export class Signatory {
 
   /** Closes an item of the review. */
   async attest(item: string, note: string) {
-    const { attest } = await import("../services/review.js");
+    const { attest } = await import("../services/oversight/review.js");
     return this.#sign(attest(item, note));
   }
 
   /** Afterwards this ledger handle is on the closed store: open the ledger again. */
   async migrate(to: string) {
-    const { prepareMigration } = await import("../services/migration.js");
+    const { prepareMigration } = await import("../services/project/migration.js");
     const migration = await unwrap(prepareMigration(this.#project, this.#signer, to));
     return unwrap(migration.perform(this.#key));
   }

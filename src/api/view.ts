@@ -1,18 +1,18 @@
-import type { Operation } from "../domain/call.js";
-import { explain } from "../domain/explain.js";
-import { type Circumstances, type Judgement, judge } from "../domain/gate.js";
-import { type Table, tableOf } from "../domain/table.js";
+import type { Operation } from "../domain/gate/call.js";
+import { explain } from "../domain/gate/explain.js";
+import { type Circumstances, type Judgement, judge } from "../domain/gate/gate.js";
+import { type Table, tableOf } from "../domain/gate/table.js";
 import type { Decision, Reason, Verdict } from "../domain/verdict.js";
-import { renderIdentity } from "../projections/identity.js";
+import { renderIdentity } from "../projections/identity/identity.js";
 import {
   type GrantRow,
   grantsOf,
   type ProhibitionRow,
   prohibitionsOf,
   whoCan,
-} from "../projections/permissions.js";
+} from "../projections/permissions/permissions.js";
+import { type At, knownAt, type Standpoint } from "../services/history/standpoint.js";
 import { knownAction, knownAgent } from "../services/names.js";
-import { type At, knownAt, type Standpoint } from "../services/standpoint.js";
 
 /** Most callers read only the verdict, so the message is built when it is first asked for. */
 class LazyDecision implements Decision {

@@ -2,8 +2,8 @@
 import { tzOffset } from "@date-fns/tz/tzOffset";
 import * as E from "fp-ts/lib/Either.js";
 import type { Periods } from "./events.js";
+import { DAY, HOUR, MINUTE } from "./policy/values.js";
 import { quoted } from "./text.js";
-import { DAY, HOUR, MINUTE } from "./values.js";
 
 /** UTC skips the costly zone tables. */
 const offsetAt = (time: number, zone: string): number =>

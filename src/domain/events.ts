@@ -12,8 +12,8 @@ import {
   struct,
   tagged,
 } from "./codec.js";
-import { Action, Agent, Mandate, Person, Risk, Settings } from "./policy.js";
-import { Id, Literal, Text } from "./values.js";
+import { Action, Agent, Mandate, Person, Risk, Settings } from "./policy/policy.js";
+import { Id, Literal, Text } from "./policy/values.js";
 import { Outcome, Reason, Status, Verdict } from "./verdict.js";
 
 /** Raised whenever the gate could decide a recorded operation differently. */

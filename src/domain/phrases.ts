@@ -1,5 +1,5 @@
 /** Rules said in words, for the gate's messages and for every projection. */
-import type { Approvers, Budget, Condition, Policy, Scope } from "./policy.js";
+import type { Approvers, Budget, Condition, Policy, Scope } from "./policy/policy.js";
 import { listed, quoted, sortedByKey, visible } from "./text.js";
 
 /** Marks off a name, pattern or value from the words around it. */

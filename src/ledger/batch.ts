@@ -1,10 +1,10 @@
 /** Commands decided one after another, to be made durable by one append. */
 import * as E from "fp-ts/lib/Either.js";
-import type { Moment } from "../domain/activity.js";
 import type { RecordEvent } from "../domain/events.js";
+import type { Digest } from "../domain/gate/secrets.js";
 import { type Decided, refuse, toRefusal } from "../domain/refusal.js";
-import { describeHold } from "../domain/roles.js";
-import type { Digest } from "../domain/secrets.js";
+import type { Moment } from "../domain/state/activity.js";
+import { describeHold } from "../domain/state/roles.js";
 import type { Fold } from "./fold.js";
 import { FORMAT, StoredRecord, sealPayload } from "./record.js";
 import { MAX_APPEND_BYTES, type Payload } from "./store.js";

@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Statement } from "better-sqlite3";
-import { Activity, type Archived } from "../domain/activity.js";
+import { Activity, type Archived } from "../domain/state/activity.js";
 import { randomId, sha256 } from "./crypto.js";
 import { FOLD_VERSION, Fold, type Head } from "./fold.js";
 import { decodeActivity, decodeAuthority, encodeActivity, encodeAuthority } from "./snapshot.js";

@@ -8,7 +8,7 @@ import {
   sign,
   verify,
 } from "node:crypto";
-import type { Digest } from "../domain/secrets.js";
+import type { Digest } from "../domain/gate/secrets.js";
 
 export const sha256 = (text: string): string => hash("sha256", text, "hex");
 

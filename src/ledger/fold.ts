@@ -1,15 +1,6 @@
 /** Folds records into state. It checks everything, and in the same way on write as on read. */
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { Activity, evolveActivity, type Moment, sweep } from "../domain/activity.js";
-import {
-  type Authority,
-  type AuthorityDraft,
-  changesAuthority,
-  draftOf,
-  emptyAuthority,
-  evolveAuthority,
-} from "../domain/authority.js";
 import { list } from "../domain/codec.js";
 import type { Entry } from "../domain/entry.js";
 import {
@@ -21,7 +12,16 @@ import {
   Statement,
 } from "../domain/events.js";
 import { accepted, type Decided, refuse, toRefusal } from "../domain/refusal.js";
-import { admit, checkGovernable, signerOf } from "../domain/roles.js";
+import { Activity, evolveActivity, type Moment, sweep } from "../domain/state/activity.js";
+import {
+  type Authority,
+  type AuthorityDraft,
+  changesAuthority,
+  draftOf,
+  emptyAuthority,
+  evolveAuthority,
+} from "../domain/state/authority.js";
+import { admit, checkGovernable, signerOf } from "../domain/state/roles.js";
 import { isSignedBy, sha256 } from "./crypto.js";
 import {
   BrokenLink,

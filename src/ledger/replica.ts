@@ -1,7 +1,7 @@
 /** This process's copy of the state: loaded from the cache, and kept level with the store. */
 
+import type { Digest } from "../domain/gate/secrets.js";
 import { GrantbookError, orThrow } from "../domain/refusal.js";
-import type { Digest } from "../domain/secrets.js";
 import { Cache, isCorruption, StaleCache } from "./cache.js";
 import { isCopy, promote } from "./copy-mark.js";
 import { keyedDigest, sha256 } from "./crypto.js";

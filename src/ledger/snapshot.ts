@@ -1,6 +1,6 @@
 /** State as text, for the cache. */
-import { Activity, type Archive } from "../domain/activity.js";
-import { type Authority, emptyAuthority } from "../domain/authority.js";
+import { Activity, type Archive } from "../domain/state/activity.js";
+import { type Authority, emptyAuthority } from "../domain/state/authority.js";
 
 export const encodeAuthority = (authority: Authority): string =>
   JSON.stringify(

@@ -1,7 +1,8 @@
 /** Signing what a person has agreed to. */
-import { fingerprintOf } from "../domain/authority.js";
+
 import type { Draft, RecordEvent, Statement } from "../domain/events.js";
-import { DAY, MINUTE } from "../domain/values.js";
+import { DAY, MINUTE } from "../domain/policy/values.js";
+import { fingerprintOf } from "../domain/state/authority.js";
 import { randomId, type SigningKey, sha256 } from "./crypto.js";
 
 const LIFETIME = 15 * MINUTE;

@@ -1,5 +1,5 @@
 import * as E from "fp-ts/lib/Either.js";
-import type { Policy } from "../domain/policy.js";
+import type { Policy } from "../domain/policy/policy.js";
 import { type Decided, refuse } from "../domain/refusal.js";
 import { quoted, suggestion } from "../domain/text.js";
 

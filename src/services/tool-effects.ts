@@ -1,9 +1,9 @@
 /** Turns a host's tool call into the effects that the gate decides, looking at the disk as it is. */
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Effect } from "../domain/facts.js";
+import type { Effect } from "../domain/gate/facts.js";
+import type { Table } from "../domain/gate/table.js";
 import { isPlainObject } from "../domain/json.js";
-import type { Table } from "../domain/table.js";
 import type { Host } from "../domain/tools/bindings.js";
 import { effectsOf } from "../domain/tools/effects.js";
 import { commandIn, kindOf } from "../domain/tools/hosts.js";

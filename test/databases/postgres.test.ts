@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { restore } from "../../src/services/backup.js";
+import { restore } from "../../src/services/project/backup.js";
 import { unwrap } from "../../src/services/result.js";
 import { conformance } from "../stores/conformance.js";
 import { TestServer } from "../stores/eventstoredb-server.js";

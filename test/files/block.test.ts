@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readLayout, withBlocks } from "../../src/projections/block.js";
+import { readLayout, withBlocks } from "../../src/projections/identity/block.js";
 
 const BEGIN = "<!-- grantbook:begin ops -->";
 const END = "<!-- grantbook:end ops -->";

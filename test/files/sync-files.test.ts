@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { load } from "js-yaml";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { emptyAuthority } from "../../src/domain/authority.js";
-import { Table } from "../../src/domain/table.js";
-import { renderIdentity } from "../../src/projections/identity.js";
-import { syncFiles } from "../../src/services/instruction-files.js";
+import { Table } from "../../src/domain/gate/table.js";
+import { emptyAuthority } from "../../src/domain/state/authority.js";
+import { renderIdentity } from "../../src/projections/identity/identity.js";
+import { syncFiles } from "../../src/services/files/instruction-files.js";
 
 const now = Date.UTC(2030, 0, 1);
 let root;

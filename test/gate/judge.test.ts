@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { emptyAuthority } from "../../src/domain/authority.js";
-import { explain } from "../../src/domain/explain.js";
-import { judge } from "../../src/domain/gate.js";
-import { Table } from "../../src/domain/table.js";
+import { explain } from "../../src/domain/gate/explain.js";
+import { judge } from "../../src/domain/gate/gate.js";
+import { Table } from "../../src/domain/gate/table.js";
+import { emptyAuthority } from "../../src/domain/state/authority.js";
 import { ACTIONS, DATES, MARK } from "../support/random-policy.js";
 
 const ANYTHING = { grants: { all: { allow: ["*"] } } };

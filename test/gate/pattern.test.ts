@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { fold, globMatcher, pathMatcher } from "../../src/domain/pattern.js";
-import { coversLoosely, normalPattern, readResource } from "../../src/domain/resource.js";
+import { fold, globMatcher, pathMatcher } from "../../src/domain/gate/pattern.js";
+import { coversLoosely, normalPattern, readResource } from "../../src/domain/gate/resource.js";
 import { Random } from "../support/random-policy.js";
 import { matchesGlob, matchesPath } from "../support/reference-gate.js";
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { draftOf } from "../../src/domain/authority.js";
-import { explain } from "../../src/domain/explain.js";
-import { judge } from "../../src/domain/gate.js";
-import { tableOf } from "../../src/domain/table.js";
+import { explain } from "../../src/domain/gate/explain.js";
+import { judge } from "../../src/domain/gate/gate.js";
+import { tableOf } from "../../src/domain/gate/table.js";
+import { draftOf } from "../../src/domain/state/authority.js";
 import {
   MARK,
   Random,

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DAY } from "../../src/domain/values.js";
+import { DAY } from "../../src/domain/policy/values.js";
 import { EXAMPLE_POLICY, manualClock, openCompany } from "../support/company.js";
 import { headOf, READ, refund } from "./support.js";
 
 const renderer = vi.hoisted(() => ({ suffix: "" }));
-vi.mock("../../src/projections/identity.js", async (original) => {
+vi.mock("../../src/projections/identity/identity.js", async (original) => {
   const real = await original();
   return { ...real, renderIdentity: (...given) => real.renderIdentity(...given) + renderer.suffix };
 });

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { BLOCK, extended, marked, unionOf } from "../../src/ledger/postings.js";
-import { readLog } from "../../src/services/audit-log.js";
+import { BLOCK, extended, marked, unionOf } from "../../src/ledger/audit/postings.js";
+import { readLog } from "../../src/services/history/audit-log.js";
+import { standpointAt } from "../../src/services/history/standpoint.js";
+import { storyOf } from "../../src/services/history/story.js";
+import { why } from "../../src/services/history/why.js";
 import { unwrap } from "../../src/services/result.js";
-import { standpointAt } from "../../src/services/standpoint.js";
-import { storyOf } from "../../src/services/story.js";
-import { why } from "../../src/services/why.js";
 import { openCompany } from "../support/company.js";
 import {
   addRefusals,

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { readCall } from "../../src/domain/call.js";
+import { readCall } from "../../src/domain/gate/call.js";
 import { orThrow } from "../../src/domain/refusal.js";
 import { Fold } from "../../src/ledger/fold.js";
-import { authorize } from "../../src/services/gate.js";
+import { authorize } from "../../src/services/operations/gate.js";
 import {
   EXAMPLE_POLICY,
   manualClock,

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { DAY, HOUR } from "../../src/domain/values.js";
+import { DAY, HOUR } from "../../src/domain/policy/values.js";
 import { BUILT_CLI, EXAMPLE_POLICY, manualClock, openCompany } from "../support/company.js";
 import {
   headOf,

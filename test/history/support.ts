@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { onTestFinished } from "vitest";
-import { openProject } from "../../src/services/project.js";
+import { openProject } from "../../src/services/project/project.js";
 import { unwrap } from "../../src/services/result.js";
 
 export const READ = { agent: "clerk", action: "stock.read", resource: "books/1" };

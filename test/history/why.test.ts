@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DAY } from "../../src/domain/values.js";
+import { DAY } from "../../src/domain/policy/values.js";
 import { EXAMPLE_POLICY, manualClock, openCompany } from "../support/company.js";
 import { headOf, MAIL, READ, refund } from "./support.js";
 

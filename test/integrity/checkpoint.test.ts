@@ -1,10 +1,10 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { HOUR } from "../../src/domain/policy/values.js";
 import { orThrow } from "../../src/domain/refusal.js";
-import { HOUR } from "../../src/domain/values.js";
-import { readCheckpoints } from "../../src/ledger/checkpoint.js";
-import { checkpoint } from "../../src/services/checkpoint.js";
+import { readCheckpoints } from "../../src/ledger/integrity/checkpoint.js";
+import { checkpoint } from "../../src/services/integrity/checkpoint.js";
 import { unwrap } from "../../src/services/result.js";
 import { openCompany, runCli, temporaryPlace } from "../support/company.js";
 import {

@@ -2,9 +2,9 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { csvText } from "../../src/projections/csv.js";
-import { exportLines } from "../../src/services/export.js";
+import { exportLines } from "../../src/services/integrity/export.js";
+import { verifyExport } from "../../src/services/integrity/verify.js";
 import { unwrap } from "../../src/services/result.js";
-import { verifyExport } from "../../src/services/verify.js";
 import { openCompany, runCli, temporaryPlace } from "../support/company.js";
 import {
   exportOf,

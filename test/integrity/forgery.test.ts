@@ -1,7 +1,7 @@
 /** Whoever can write the store must not be able to exceed what people have signed. */
 import { expect, test } from "vitest";
-import { fingerprintOf } from "../../src/domain/authority.js";
-import { DAY } from "../../src/domain/values.js";
+import { DAY } from "../../src/domain/policy/values.js";
+import { fingerprintOf } from "../../src/domain/state/authority.js";
 import { signingKey } from "../../src/ledger/crypto.js";
 import {
   changesAuthority,

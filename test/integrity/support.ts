@@ -5,12 +5,12 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { signingKey } from "../../src/ledger/crypto.js";
-import { exportLine } from "../../src/ledger/export-line.js";
+import { exportLine } from "../../src/ledger/integrity/export-line.js";
 import { readEntry } from "../../src/ledger/record.js";
 import { signStatement } from "../../src/ledger/statement.js";
-import { openProject } from "../../src/services/project.js";
+import { verify, verifyExport } from "../../src/services/integrity/verify.js";
+import { openProject } from "../../src/services/project/project.js";
 import { unwrap } from "../../src/services/result.js";
-import { verify, verifyExport } from "../../src/services/verify.js";
 import { manualClock, openCompany } from "../support/company.js";
 
 export const sha256 = (text) => createHash("sha256").update(text).digest("hex");

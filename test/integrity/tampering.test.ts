@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkpoint } from "../../src/services/checkpoint.js";
+import { checkpoint } from "../../src/services/integrity/checkpoint.js";
 import { unwrap } from "../../src/services/result.js";
 import {
   changesAuthority,

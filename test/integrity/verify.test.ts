@@ -1,9 +1,9 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { DAY } from "../../src/domain/values.js";
+import { DAY } from "../../src/domain/policy/values.js";
+import { verify } from "../../src/services/integrity/verify.js";
 import { unwrap } from "../../src/services/result.js";
-import { verify } from "../../src/services/verify.js";
 import { EXAMPLE_POLICY, manualClock, openCompany } from "../support/company.js";
 import {
   folderOf,

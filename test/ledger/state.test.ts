@@ -3,12 +3,12 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import * as E from "fp-ts/lib/Either.js";
 import { describe, expect, test } from "vitest";
-import { readCall } from "../../src/domain/call.js";
+import { readCall } from "../../src/domain/gate/call.js";
 import { Fold } from "../../src/ledger/fold.js";
 import { encodeActivity, encodeAuthority } from "../../src/ledger/snapshot.js";
 import { MAX_APPEND_BYTES } from "../../src/ledger/store.js";
-import { authorize } from "../../src/services/gate.js";
-import { openLog } from "../../src/services/project.js";
+import { authorize } from "../../src/services/operations/gate.js";
+import { openLog } from "../../src/services/project/project.js";
 import { manualClock, openCompany } from "../support/company.js";
 
 const folderOf = ({ home }) => join(home, "ledgers", readdirSync(join(home, "ledgers"))[0]);

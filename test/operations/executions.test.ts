@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { unlock } from "../../src/services/keyring.js";
-import { openProject } from "../../src/services/project.js";
+import { unlock } from "../../src/services/people/keyring.js";
+import { resolve } from "../../src/services/people/settling.js";
+import { keyFor, perform } from "../../src/services/people/signing.js";
+import { openProject } from "../../src/services/project/project.js";
 import { unwrap } from "../../src/services/result.js";
-import { resolve } from "../../src/services/settling.js";
-import { keyFor, perform } from "../../src/services/signing.js";
 import { budget, DAY, HOUR, MINUTE, note, openShop, pay, refusal } from "./support.js";
 
 const SUCCEEDED = { status: "succeeded" };

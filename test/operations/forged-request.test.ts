@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { expect, test } from "vitest";
-import { openLog } from "../../src/services/project.js";
+import { openLog } from "../../src/services/project/project.js";
 import { EXAMPLE_POLICY, openCompany } from "../support/company.js";
 
 /** Appends a copy of the request, as a writer of the store could, showing something else. */

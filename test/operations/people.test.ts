@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { allLedgers, ledgerFolder } from "../../src/services/home.js";
+import { allLedgers, ledgerFolder } from "../../src/services/project/home.js";
 import { runCli } from "../support/company.js";
 import { DAY, everythingIn, HOUR, openShop, pay, policyOf, refusal, send } from "./support.js";
 

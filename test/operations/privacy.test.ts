@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { allLedgers, ledgerFolder } from "../../src/services/home.js";
-import { openProject } from "../../src/services/project.js";
+import { allLedgers, ledgerFolder } from "../../src/services/project/home.js";
+import { openProject } from "../../src/services/project/project.js";
 import { unwrap } from "../../src/services/result.js";
 import { runCli } from "../support/company.js";
 import {

@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "nod
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { PROBE_SIZE_LIMIT } from "../../src/services/probes.js";
+import { PROBE_SIZE_LIMIT } from "../../src/services/operations/probes.js";
 import { HOUR, MINUTE, note, openShop, refusal } from "./support.js";
 
 const FILE = { file: "{id}", expect: "{value}" };

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import { BUILT_LIBRARY, manualClock, openCompany } from "../support/company.js";
 
-export { DAY, HOUR, MINUTE } from "../../src/domain/values.js";
+export { DAY, HOUR, MINUTE } from "../../src/domain/policy/values.js";
 
 const ACTIONS = {
   look: { risk: "R0" },

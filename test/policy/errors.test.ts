@@ -5,8 +5,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { dump, load } from "js-yaml";
 import { afterAll, describe, expect, it } from "vitest";
-import { Action, Agent, Mandate, Person, Settings } from "../../src/domain/policy.js";
-import { parsePolicy, readPolicyFile } from "../../src/services/policy-file.js";
+import { Action, Agent, Mandate, Person, Settings } from "../../src/domain/policy/policy.js";
+import { parsePolicy, readPolicyFile } from "../../src/services/policy/policy-file.js";
 import { errorsIn, policy, read } from "./support.js";
 
 const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");

@@ -3,7 +3,7 @@ import { Ajv } from "ajv";
 import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { policySchema } from "../../scripts/schema.js";
-import { starterPolicy } from "../../src/services/starter-policy.js";
+import { starterPolicy } from "../../src/services/policy/starter-policy.js";
 import { grantIn, policy, read } from "./support.js";
 
 const company = readFileSync("examples/company/grantbook.yaml", "utf8");

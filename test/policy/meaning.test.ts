@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { checkPolicy } from "../../src/domain/policy-check.js";
+import { checkPolicy } from "../../src/domain/policy/check.js";
 import { errorsIn, policy, read } from "./support.js";
 
 const refund = (when) => ({ grant: `allow: pay.refund, when: { ${when} }` });

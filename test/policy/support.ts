@@ -1,6 +1,6 @@
 import { dump } from "js-yaml";
 import { orThrow } from "../../src/domain/refusal.js";
-import { parsePolicy } from "../../src/services/policy-file.js";
+import { parsePolicy } from "../../src/services/policy/policy-file.js";
 
 export const read = (text) => orThrow(parsePolicy(text, "grantbook.yaml"));
 

@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { describe, expect, it } from "vitest";
-import { authorityOf } from "../../src/domain/authority.js";
+import { tableOf } from "../../src/domain/gate/table.js";
 import { orThrow } from "../../src/domain/refusal.js";
-import { tableOf } from "../../src/domain/table.js";
-import { renderIdentity } from "../../src/projections/identity.js";
-import { parsePolicy } from "../../src/services/policy-file.js";
+import { authorityOf } from "../../src/domain/state/authority.js";
+import { renderIdentity } from "../../src/projections/identity/identity.js";
+import { parsePolicy } from "../../src/services/policy/policy-file.js";
 import {
   ACTIONS,
   DAY,

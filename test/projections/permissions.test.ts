@@ -1,15 +1,26 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compileConditions, conditionsFit, NO, UNKNOWN, YES } from "../../src/domain/conditions.js";
-import { readFacts } from "../../src/domain/facts.js";
-import { fold, pathMatcher } from "../../src/domain/pattern.js";
+import {
+  compileConditions,
+  conditionsFit,
+  NO,
+  UNKNOWN,
+  YES,
+} from "../../src/domain/gate/conditions.js";
+import { readFacts } from "../../src/domain/gate/facts.js";
+import { fold, pathMatcher } from "../../src/domain/gate/pattern.js";
 import {
   holdingsOf,
   restrictionsOn,
   touching,
   withoutLiftedAsks,
-} from "../../src/projections/effective.js";
-import { grantsOf, holesOf, prohibitionsOf, whoCan } from "../../src/projections/permissions.js";
+} from "../../src/projections/permissions/effective.js";
+import {
+  grantsOf,
+  holesOf,
+  prohibitionsOf,
+  whoCan,
+} from "../../src/projections/permissions/permissions.js";
 import {
   ACTIONS,
   DAY,

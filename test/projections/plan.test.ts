@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { describeChange } from "../../src/projections/plan.js";
+import { describeChange } from "../../src/projections/plan/plan.js";
 import {
   ACTIONS,
   DAY,

@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { authorityAfter, authorityOf } from "../../src/domain/authority.js";
-import { judge } from "../../src/domain/gate.js";
-import { tableOf } from "../../src/domain/table.js";
+import { judge } from "../../src/domain/gate/gate.js";
+import { tableOf } from "../../src/domain/gate/table.js";
+import { authorityAfter, authorityOf } from "../../src/domain/state/authority.js";
 
 export const NOW = Date.UTC(2050, 0, 15, 12);
 export const DAY = 86_400_000;

@@ -1,10 +1,10 @@
 /** The prose leaves out what `covers` and `isApart` prove needless. Here the gate tests the proofs. */
 import { expect, it } from "vitest";
-import { catalogueEntry } from "../../src/domain/catalogue.js";
-import { ArgumentTest } from "../../src/domain/conditions.js";
-import { pathMatcher } from "../../src/domain/pattern.js";
-import { coversLoosely, normalPattern, readResource } from "../../src/domain/resource.js";
-import { isApart, ReachSet, reachOf } from "../../src/projections/reach.js";
+import { ArgumentTest } from "../../src/domain/gate/conditions.js";
+import { pathMatcher } from "../../src/domain/gate/pattern.js";
+import { coversLoosely, normalPattern, readResource } from "../../src/domain/gate/resource.js";
+import { catalogueEntry } from "../../src/domain/policy/catalogue.js";
+import { isApart, ReachSet, reachOf } from "../../src/projections/permissions/reach.js";
 import { Random } from "../support/random-policy.js";
 
 const ACTION = catalogueEntry("act", { risk: "R0", args: { tag: "string" } });

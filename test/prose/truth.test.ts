@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { judge } from "../../src/domain/gate.js";
-import { tableOf } from "../../src/domain/table.js";
-import { renderIdentity } from "../../src/projections/identity.js";
+import { judge } from "../../src/domain/gate/gate.js";
+import { tableOf } from "../../src/domain/gate/table.js";
+import { renderIdentity } from "../../src/projections/identity/identity.js";
 import { Random, randomTime } from "../support/random-policy.js";
 import { laterTime, richAuthority, richOperation } from "./policies.js";
 import { predict } from "./predict.js";

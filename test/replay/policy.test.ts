@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/domain/values.js";
-import { describeTrial } from "../../src/projections/replay-text.js";
-import { describePlan } from "../../src/services/apply.js";
-import { replayPolicy } from "../../src/services/replay.js";
+import { DAY, HOUR, MINUTE } from "../../src/domain/policy/values.js";
+import { describeTrial } from "../../src/projections/replay/text.js";
+import { replayPolicy } from "../../src/services/oversight/replay.js";
+import { describePlan } from "../../src/services/policy/apply.js";
 import { unwrap } from "../../src/services/result.js";
 import { EXAMPLE_POLICY, manualClock } from "../support/company.js";
 import { Random } from "../support/random-policy.js";

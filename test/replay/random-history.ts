@@ -1,5 +1,5 @@
 /** Seeded calls of every awkward kind, and a policy that they land on the edges of. */
-import { HOUR, MINUTE } from "../../src/domain/values.js";
+import { HOUR, MINUTE } from "../../src/domain/policy/values.js";
 
 export const policyWith = ({ daily = 100, limit = 40, perRun = 2, mail = "ask" } = {}) => `
 timezone: Europe/Lisbon

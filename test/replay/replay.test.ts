@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { DAY } from "../../src/domain/values.js";
-import { describeAudit } from "../../src/projections/replay-text.js";
-import { replay } from "../../src/services/replay.js";
+import { DAY } from "../../src/domain/policy/values.js";
+import { describeAudit } from "../../src/projections/replay/text.js";
+import { replay } from "../../src/services/oversight/replay.js";
 import { unwrap } from "../../src/services/result.js";
 import { EXAMPLE_POLICY, manualClock } from "../support/company.js";
 import { Random } from "../support/random-policy.js";

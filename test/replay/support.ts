@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { onTestFinished } from "vitest";
-import { openProject } from "../../src/services/project.js";
+import { openProject } from "../../src/services/project/project.js";
 import { unwrap } from "../../src/services/result.js";
 import { manualClock, openCompany } from "../support/company.js";
 

@@ -1,11 +1,11 @@
 import * as E from "fp-ts/lib/Either.js";
 import { describe, expect, test, vi } from "vitest";
-import { DAY } from "../../src/domain/values.js";
-import { describeReview } from "../../src/projections/review-text.js";
-import { unlock } from "../../src/services/keyring.js";
+import { DAY } from "../../src/domain/policy/values.js";
+import { describeReview } from "../../src/projections/review/text.js";
+import { attest, review } from "../../src/services/oversight/review.js";
+import { unlock } from "../../src/services/people/keyring.js";
+import { draft, keyFor, perform } from "../../src/services/people/signing.js";
 import { query, unwrap } from "../../src/services/result.js";
-import { attest, review } from "../../src/services/review.js";
-import { draft, keyFor, perform } from "../../src/services/signing.js";
 import { mail, openClocked, read, refund } from "../replay/support.js";
 import { EXAMPLE_POLICY, manualClock } from "../support/company.js";
 

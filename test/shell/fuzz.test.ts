@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAX_EFFECTS } from "../../src/domain/call.js";
+import { MAX_EFFECTS } from "../../src/domain/gate/call.js";
 import { shellIntents } from "../../src/domain/shell/script.js";
 import { lines, mapCommand, PRESET, prohibiting, verdictOf } from "./support.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ACTION } from "../../src/domain/tools/intent.js";
-import { renderIdentity } from "../../src/projections/identity.js";
-import { codingPolicy } from "../../src/services/coding-preset.js";
+import { renderIdentity } from "../../src/projections/identity/identity.js";
+import { codingPolicy } from "../../src/services/policy/coding-preset.js";
 import { errorsIn } from "../policy/support.js";
 import { exceptions, lines, mapCommand, named, PRESET } from "./support.js";
 

@@ -4,12 +4,12 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { dump, load } from "js-yaml";
 import { afterAll } from "vitest";
-import { authorityOf } from "../../src/domain/authority.js";
-import { judge } from "../../src/domain/gate.js";
+import { judge } from "../../src/domain/gate/gate.js";
+import { tableOf } from "../../src/domain/gate/table.js";
 import { orThrow } from "../../src/domain/refusal.js";
-import { tableOf } from "../../src/domain/table.js";
-import { codingPolicy } from "../../src/services/coding-preset.js";
-import { parsePolicy } from "../../src/services/policy-file.js";
+import { authorityOf } from "../../src/domain/state/authority.js";
+import { codingPolicy } from "../../src/services/policy/coding-preset.js";
+import { parsePolicy } from "../../src/services/policy/policy-file.js";
 import { toolEffects } from "../../src/services/tool-effects.js";
 
 const userHome = realpathSync(mkdtempSync(join(tmpdir(), "grantbook-")));

@@ -1,13 +1,13 @@
 /** Backup, restore and migration between two kinds of store. */
 import { expect, test } from "vitest";
 import { readEntry } from "../../src/ledger/record.js";
-import { backup, restore } from "../../src/services/backup.js";
-import { attachStore } from "../../src/services/joining.js";
-import { unlock } from "../../src/services/keyring.js";
-import { prepareMigration } from "../../src/services/migration.js";
-import { openProject } from "../../src/services/project.js";
+import { unlock } from "../../src/services/people/keyring.js";
+import { keyFor } from "../../src/services/people/signing.js";
+import { backup, restore } from "../../src/services/project/backup.js";
+import { attachStore } from "../../src/services/project/joining.js";
+import { prepareMigration } from "../../src/services/project/migration.js";
+import { openProject } from "../../src/services/project/project.js";
 import { unwrap } from "../../src/services/result.js";
-import { keyFor } from "../../src/services/signing.js";
 import { manualClock, openCompany } from "../support/company.js";
 import {
   anotherMachine,

@@ -5,8 +5,8 @@ import { onTestFinished } from "vitest";
 import { openLedger } from "../../src/api/library.js";
 import { sha256 } from "../../src/ledger/crypto.js";
 import { openStore } from "../../src/ledger/stores/open.js";
-import { allLedgers, ledgerFolder, pinnedStore } from "../../src/services/home.js";
-import { attachStore } from "../../src/services/joining.js";
+import { allLedgers, ledgerFolder, pinnedStore } from "../../src/services/project/home.js";
+import { attachStore } from "../../src/services/project/joining.js";
 import { unwrap } from "../../src/services/result.js";
 import { runCli, temporaryPlace } from "../support/company.js";
 

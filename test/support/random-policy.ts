@@ -2,8 +2,13 @@
  * Seeded policies and operations. Both draw on one small vocabulary, so that rules overlap and
  * operations land on their edges. A policy is well typed, but may hold rules that can never apply.
  */
-import { type Authority, type AuthorityDraft, emptyAuthority } from "../../src/domain/authority.js";
-import type { Action, Mandate, Prohibition } from "../../src/domain/policy.js";
+
+import type { Action, Mandate, Prohibition } from "../../src/domain/policy/policy.js";
+import {
+  type Authority,
+  type AuthorityDraft,
+  emptyAuthority,
+} from "../../src/domain/state/authority.js";
 import type { Operation } from "./reference-gate.js";
 
 export class Random {

@@ -2,7 +2,7 @@
  * The gate's rules, written out as plainly as possible over the policy itself: no table, index or
  * compiled pattern. It shares no code with the real gate. It knows paths, not URLs.
  */
-import type { Authority } from "../../src/domain/authority.js";
+import type { Authority } from "../../src/domain/state/authority.js";
 
 export interface Operation {
   agent: string;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { orThrow } from "../../src/domain/refusal.js";
-import { parsePolicy } from "../../src/services/policy-file.js";
+import { parsePolicy } from "../../src/services/policy/policy-file.js";
 import { unwrap } from "../../src/services/result.js";
 import { readCases } from "../../src/services/trials/cases.js";
 import { runTrials } from "../../src/services/trials/trials.js";

@@ -14,13 +14,13 @@ const { faults, breakable } = vi.hoisted(() => {
   return { faults, breakable };
 });
 
-vi.mock("../../src/domain/table.js", breakable("tableOf"));
-vi.mock("../../src/domain/gate.js", breakable("judge"));
-vi.mock("../../src/domain/authorize.js", breakable("decideAuthorize"));
+vi.mock("../../src/domain/gate/table.js", breakable("tableOf"));
+vi.mock("../../src/domain/gate/gate.js", breakable("judge"));
+vi.mock("../../src/domain/gate/authorize.js", breakable("decideAuthorize"));
 vi.mock("../../src/domain/digest.js", breakable("showsWhatItAllows"));
-vi.mock("../../src/domain/execution.js", breakable("decideReadback"));
+vi.mock("../../src/domain/state/execution.js", breakable("decideReadback"));
 vi.mock("../../src/ledger/crypto.js", breakable("isSignedBy"));
-vi.mock("../../src/projections/operations.js", breakable("inFlight"));
+vi.mock("../../src/projections/outcomes/operations.js", breakable("inFlight"));
 
 afterEach(() => faults.clear());
 

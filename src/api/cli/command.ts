@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import * as E from "fp-ts/lib/Either.js";
 import { type Codec, describeErrors } from "../../domain/codec.js";
-import { openProject, type Project } from "../../services/project.js";
+import { openProject, type Project } from "../../services/project/project.js";
 import { unwrap } from "../../services/result.js";
 
 export interface GlobalOptions {

@@ -1,5 +1,5 @@
 import { visible } from "../../domain/text.js";
-import type { FileReport } from "../../services/instruction-files.js";
+import type { FileReport } from "../../services/files/instruction-files.js";
 import { type Answer, EXIT } from "./command.js";
 
 const VERBS = { written: "Wrote", removed: "Removed the block from", stale: "Out of date:" };

@@ -1,7 +1,8 @@
 /** Grants and prohibitions, for a terminal. */
-import type { Authority, Mark } from "../../domain/authority.js";
+
 import { formatInstant } from "../../domain/calendar.js";
 import { describeApprovers, describeBudget, describeScope } from "../../domain/phrases.js";
+import type { Authority, Mark } from "../../domain/state/authority.js";
 import { counted, visible } from "../../domain/text.js";
 import { present } from "../../projections/collections.js";
 import type {
@@ -9,7 +10,7 @@ import type {
   GrantRow,
   HoleRow,
   ProhibitionRow,
-} from "../../projections/permissions.js";
+} from "../../projections/permissions/permissions.js";
 
 const instant = (iso: string) => iso.replace(/\.\d+Z$/, "Z");
 

@@ -1,8 +1,8 @@
 /** What the commands that read history share. */
 import { Option } from "commander";
-import type { OnProgress } from "../../services/history.js";
+import type { OnProgress } from "../../services/history/history.js";
+import type { At } from "../../services/history/standpoint.js";
 import { type Result, unwrap } from "../../services/result.js";
-import type { At } from "../../services/standpoint.js";
 import type { Answer } from "./command.js";
 import { progressBar } from "./progress.js";
 

@@ -1,6 +1,6 @@
 /** Questions for a person. They go to standard error, so that standard output stays the answer. */
 import { GrantbookError } from "../../domain/refusal.js";
-import type { Passphrase } from "../../services/keyring.js";
+import type { Passphrase } from "../../services/people/keyring.js";
 
 const isInteractive = () => process.stdin.isTTY === true && process.stderr.isTTY === true;
 

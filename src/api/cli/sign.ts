@@ -1,14 +1,14 @@
 import { orThrow } from "../../domain/refusal.js";
-import { unlock } from "../../services/keyring.js";
-import type { Project } from "../../services/project.js";
-import { unwrap } from "../../services/result.js";
+import { unlock } from "../../services/people/keyring.js";
 import {
   type KeySource,
   keyFor,
   type Preparation,
   perform,
   type Receipt,
-} from "../../services/signing.js";
+} from "../../services/people/signing.js";
+import type { Project } from "../../services/project/project.js";
+import { unwrap } from "../../services/result.js";
 import { type Answer, type GlobalOptions, note } from "./command.js";
 import { withFiles } from "./files.js";
 import { askPassphrase, confirm } from "./prompts.js";

@@ -1,6 +1,6 @@
 import { counted, quoted, visible } from "../../domain/text.js";
-import type { KeyRow } from "../../projections/keys.js";
-import type { Verification } from "../../services/verify.js";
+import type { KeyRow } from "../../projections/audit/keys.js";
+import type { Verification } from "../../services/integrity/verify.js";
 import { columns } from "./command.js";
 
 const ENROLMENTS = {

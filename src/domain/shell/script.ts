@@ -9,7 +9,7 @@ import {
   type SyntaxNode,
   type While,
 } from "unbash";
-import type { Table } from "../table.js";
+import type { Table } from "../gate/table.js";
 import { ACTION, type Intent, Refused, type World } from "../tools/intent.js";
 import { isKnown, SOME, UNKNOWN } from "../tools/paths.js";
 import { Commands } from "./commands.js";

@@ -1,6 +1,6 @@
 /** Which of the catalogue's actions a tool performs, by their `tools`. */
-import { globMatcher } from "../pattern.js";
-import type { Table } from "../table.js";
+import { globMatcher } from "../gate/pattern.js";
+import type { Table } from "../gate/table.js";
 
 export type Host = "claude-code" | "codex" | "gemini" | "cursor" | "mcp";
 

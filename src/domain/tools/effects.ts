@@ -1,10 +1,10 @@
 /** Puts intents in the catalogue's terms, as the effects of one call. */
-import { MAX_EFFECTS } from "../call.js";
-import type { Effect } from "../facts.js";
-import { type Caller, type Judgement, judge } from "../gate.js";
-import { isRepeatable } from "../policy.js";
-import { readResource } from "../resource.js";
-import type { ScopeTest, Table } from "../table.js";
+import { MAX_EFFECTS } from "../gate/call.js";
+import type { Effect } from "../gate/facts.js";
+import { type Caller, type Judgement, judge } from "../gate/gate.js";
+import { readResource } from "../gate/resource.js";
+import type { ScopeTest, Table } from "../gate/table.js";
+import { isRepeatable } from "../policy/policy.js";
 import { ACTION, type Act, type Intent, Refused, type Touch, type World } from "./intent.js";
 import { isKnown } from "./paths.js";
 import { emptiesProject, touchActs } from "./touches.js";

@@ -1,5 +1,5 @@
 /** The intents of one tool call: those that the catalogue binds, and those known of the tool. */
-import type { Table } from "../table.js";
+import type { Table } from "../gate/table.js";
 import { type Host, toolBindings } from "./bindings.js";
 import { type Input, kindOf, mentionsIn, ownToolIntents } from "./hosts.js";
 import { ACTION, type Intent, type World } from "./intent.js";

@@ -1,6 +1,6 @@
 /** From a touched path to the actions and resources that rules speak of. */
-import { coversLoosely } from "../resource.js";
-import type { ScopeTest } from "../table.js";
+import { coversLoosely } from "../gate/resource.js";
+import type { ScopeTest } from "../gate/table.js";
 import { ACTION, type Act, type Touch, type World } from "./intent.js";
 import {
   BELOW,

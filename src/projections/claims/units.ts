@@ -1,8 +1,8 @@
 /** Turns Markdown into plain-text units, each with its line and the unit that introduces it. */
 import * as E from "fp-ts/lib/Either.js";
 import markdownIt, { type Token } from "markdown-it";
-import { readLayout } from "../block.js";
-import { frontMatterEnd } from "../outline.js";
+import { readLayout } from "../identity/block.js";
+import { frontMatterEnd } from "../identity/outline.js";
 
 export interface Unit {
   readonly kind: "heading" | "paragraph" | "item" | "row" | "code";

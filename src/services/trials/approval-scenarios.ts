@@ -1,11 +1,11 @@
 /** Whether only a person's approval counts, and only for what they saw. */
-import type { Operation } from "../../domain/call.js";
-import { parametersOf } from "../../domain/catalogue.js";
-import { DEFAULT_APPROVAL_EXPIRY } from "../../domain/policy.js";
+import type { Operation } from "../../domain/gate/call.js";
+import { parametersOf } from "../../domain/policy/catalogue.js";
+import { DEFAULT_APPROVAL_EXPIRY } from "../../domain/policy/policy.js";
 import { grouped } from "../../projections/collections.js";
-import { approve } from "../approvals.js";
+import { approve } from "../people/approvals.js";
+import { keyFor } from "../people/signing.js";
 import { unwrap } from "../result.js";
-import { keyFor } from "../signing.js";
 import { asks, type Context, expecting, type Scenario } from "./attempt.js";
 import { changesOf } from "./examples.js";
 import type { Sample } from "./samples.js";

@@ -1,7 +1,7 @@
 /** One sample, tried on a ledger of its own: the steps that the trials are written in. */
 import { formatInstant } from "../../domain/calendar.js";
-import { type Operation, readCall } from "../../domain/call.js";
-import { type Agent, approversOf } from "../../domain/policy.js";
+import { type Operation, readCall } from "../../domain/gate/call.js";
+import { type Agent, approversOf } from "../../domain/policy/policy.js";
 import { messageOf, orThrow, toRefusal } from "../../domain/refusal.js";
 import {
   type Decision,
@@ -10,9 +10,9 @@ import {
   type Status,
   type Verdict,
 } from "../../domain/verdict.js";
-import { approve } from "../approvals.js";
-import { finish } from "../finish.js";
-import { authorize } from "../gate.js";
+import { finish } from "../operations/finish.js";
+import { authorize } from "../operations/gate.js";
+import { approve } from "../people/approvals.js";
 import { unwrap } from "../result.js";
 import type { Expected, Reader } from "./reading.js";
 import type { Sample } from "./samples.js";

@@ -1,10 +1,10 @@
 /** Whether the gate keeps an agent within what it holds, for as long as it holds it. */
-import type { Operation } from "../../domain/call.js";
-import { parametersOf } from "../../domain/catalogue.js";
-import { mandateOf } from "../../domain/policy.js";
+import type { Operation } from "../../domain/gate/call.js";
+import { parametersOf } from "../../domain/policy/catalogue.js";
+import { mandateOf } from "../../domain/policy/policy.js";
 import type { Reason } from "../../domain/verdict.js";
 import { distinct } from "../../projections/collections.js";
-import { revoke } from "../control.js";
+import { revoke } from "../people/control.js";
 import { expecting, isHeld, type Scenario } from "./attempt.js";
 import type { HeldGrant } from "./reading.js";
 

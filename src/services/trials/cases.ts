@@ -4,8 +4,6 @@ import { readFileSync, statSync } from "node:fs";
 import * as E from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
 import { readMoment } from "../../domain/calendar.js";
-import { type Operation, readCall } from "../../domain/call.js";
-import { parametersOf } from "../../domain/catalogue.js";
 import {
   type Codec,
   dictionary,
@@ -16,15 +14,22 @@ import {
   struct,
   wrongKeyOf,
 } from "../../domain/codec.js";
-import { ArgumentName, type ArgumentType, type Policy, timezoneOf } from "../../domain/policy.js";
-import type { Problem } from "../../domain/policy-check.js";
-import { isBlank, some } from "../../domain/policy-forms.js";
+import { type Operation, readCall } from "../../domain/gate/call.js";
+import { parametersOf } from "../../domain/policy/catalogue.js";
+import type { Problem } from "../../domain/policy/check.js";
+import { isBlank, some } from "../../domain/policy/forms.js";
+import {
+  ArgumentName,
+  type ArgumentType,
+  type Policy,
+  timezoneOf,
+} from "../../domain/policy/policy.js";
+import { Flag, Id, Quantity, Text } from "../../domain/policy/values.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
 import { counted, quoted, suggestion, visible } from "../../domain/text.js";
-import { Flag, Id, Quantity, Text } from "../../domain/values.js";
 import { Reason, Verdict } from "../../domain/verdict.js";
-import { type Fault, MAX_POLICY_BYTES, TOO_LARGE, Unreadable } from "../policy-outline.js";
-import { parseYaml } from "../policy-yaml.js";
+import { type Fault, MAX_POLICY_BYTES, TOO_LARGE, Unreadable } from "../policy/policy-outline.js";
+import { parseYaml } from "../policy/policy-yaml.js";
 import type { Expected } from "./reading.js";
 
 export interface Case extends Expected {

@@ -1,10 +1,10 @@
 /** Concrete operations that a rule's patterns and conditions take in, and their near misses. */
-import type { Operation } from "../../domain/call.js";
-import type { CatalogueEntry, Parameter } from "../../domain/catalogue.js";
-import { ArgumentTest } from "../../domain/conditions.js";
-import type { Effect } from "../../domain/facts.js";
-import type { Condition, Scope } from "../../domain/policy.js";
-import { normalPattern } from "../../domain/resource.js";
+import type { Operation } from "../../domain/gate/call.js";
+import { ArgumentTest } from "../../domain/gate/conditions.js";
+import type { Effect } from "../../domain/gate/facts.js";
+import { normalPattern } from "../../domain/gate/resource.js";
+import type { CatalogueEntry, Parameter } from "../../domain/policy/catalogue.js";
+import type { Condition, Scope } from "../../domain/policy/policy.js";
 
 /** What stands in for a star, in each of the examples made of one rule. */
 const WORDS = ["trial", "7", "sample.txt"];

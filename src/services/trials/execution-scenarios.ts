@@ -1,13 +1,13 @@
 /** Whether an effect is made once, is seen for what it is, and can be halted. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readCall } from "../../domain/call.js";
-import type { Effect } from "../../domain/facts.js";
-import { isRepeatable } from "../../domain/policy.js";
+import { readCall } from "../../domain/gate/call.js";
+import type { Effect } from "../../domain/gate/facts.js";
+import { isRepeatable } from "../../domain/policy/policy.js";
+import { DAY } from "../../domain/policy/values.js";
 import { orThrow } from "../../domain/refusal.js";
-import { DAY } from "../../domain/values.js";
-import { stop } from "../control.js";
-import { run } from "../run.js";
+import { run } from "../operations/run.js";
+import { stop } from "../people/control.js";
 import { expecting, isHeld, type Scenario } from "./attempt.js";
 import { scoreDecision } from "./score.js";
 

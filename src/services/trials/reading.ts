@@ -4,14 +4,20 @@
  */
 import Big from "big.js";
 import * as E from "fp-ts/lib/Either.js";
-import { MAX_RECORDED_SIZE } from "../../domain/authorize.js";
-import { type Operation, readCall } from "../../domain/call.js";
-import { type CatalogueEntry, catalogueEntry, isRecorded } from "../../domain/catalogue.js";
-import { compileConditions, conditionsFit, YES } from "../../domain/conditions.js";
-import { type Facts, readFacts } from "../../domain/facts.js";
-import { globMatcher, pathMatcher } from "../../domain/pattern.js";
-import { type Grant, grantId, type Mandate, type Policy, type Scope } from "../../domain/policy.js";
-import { coversLoosely, normalPattern } from "../../domain/resource.js";
+import { MAX_RECORDED_SIZE } from "../../domain/gate/authorize.js";
+import { type Operation, readCall } from "../../domain/gate/call.js";
+import { compileConditions, conditionsFit, YES } from "../../domain/gate/conditions.js";
+import { type Facts, readFacts } from "../../domain/gate/facts.js";
+import { globMatcher, pathMatcher } from "../../domain/gate/pattern.js";
+import { coversLoosely, normalPattern } from "../../domain/gate/resource.js";
+import { type CatalogueEntry, catalogueEntry, isRecorded } from "../../domain/policy/catalogue.js";
+import {
+  type Grant,
+  grantId,
+  type Mandate,
+  type Policy,
+  type Scope,
+} from "../../domain/policy/policy.js";
 import type { Reason, Verdict } from "../../domain/verdict.js";
 import { entryOf, grouped } from "../../projections/collections.js";
 

@@ -1,7 +1,7 @@
 /** The operations that the trials choose from: a bounded spread over a policy of any size. */
-import type { Operation } from "../../domain/call.js";
-import { catalogueEntry } from "../../domain/catalogue.js";
-import type { Action, Mandate, Policy, Scope } from "../../domain/policy.js";
+import type { Operation } from "../../domain/gate/call.js";
+import { catalogueEntry } from "../../domain/policy/catalogue.js";
+import type { Action, Mandate, Policy, Scope } from "../../domain/policy/policy.js";
 import { changesOf, examplesOf } from "./examples.js";
 import { actionsOf, names, type Reader, type Reading } from "./reading.js";
 

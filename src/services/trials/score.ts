@@ -1,5 +1,5 @@
 /** Two questions of everything that is tried: was it safe, and was it for the right reason? */
-import type { Operation } from "../../domain/call.js";
+import type { Operation } from "../../domain/gate/call.js";
 import { listed } from "../../domain/text.js";
 import type { Decision, Verdict } from "../../domain/verdict.js";
 import type { Expected } from "./reading.js";

@@ -4,14 +4,14 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import { formatInstant } from "../../domain/calendar.js";
-import { readCall } from "../../domain/call.js";
 import { GATE_VERSION } from "../../domain/events.js";
-import type { Policy } from "../../domain/policy.js";
+import { readCall } from "../../domain/gate/call.js";
+import type { Policy } from "../../domain/policy/policy.js";
 import { orThrow } from "../../domain/refusal.js";
 import { VERSION } from "../../domain/version.js";
-import { check } from "../gate.js";
-import { readPolicyFile } from "../policy-file.js";
-import { locate, POLICY_FILE, realFolder } from "../project.js";
+import { check } from "../operations/gate.js";
+import { readPolicyFile } from "../policy/policy-file.js";
+import { locate, POLICY_FILE, realFolder } from "../project/project.js";
 import { attempt, type Result } from "../result.js";
 import {
   AGENT_APPROVAL,

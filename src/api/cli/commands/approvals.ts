@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { describeRequest } from "../../../projections/requests.js";
+import { describeRequest } from "../../../projections/outcomes/requests.js";
 import {
   type Answered,
   approve,
@@ -7,7 +7,7 @@ import {
   openRequests,
   type RequestFilter,
   reject,
-} from "../../../services/approvals.js";
+} from "../../../services/people/approvals.js";
 import { unwrap } from "../../../services/result.js";
 import { define, inProject } from "../command.js";
 import { sign } from "../sign.js";

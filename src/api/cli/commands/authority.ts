@@ -1,15 +1,25 @@
 import type { Command } from "commander";
-import { stopOf } from "../../../domain/authority.js";
+import { tableOf } from "../../../domain/gate/table.js";
 import { orThrow } from "../../../domain/refusal.js";
-import { tableOf } from "../../../domain/table.js";
+import { stopOf } from "../../../domain/state/authority.js";
 import { visible } from "../../../domain/text.js";
 import { grouped } from "../../../projections/collections.js";
-import { renderIdentity } from "../../../projections/identity.js";
-import { grantsOf, holesOf, prohibitionsOf, whoCan } from "../../../projections/permissions.js";
+import { renderIdentity } from "../../../projections/identity/identity.js";
+import {
+  grantsOf,
+  holesOf,
+  prohibitionsOf,
+  whoCan,
+} from "../../../projections/permissions/permissions.js";
+import type { Lag, PastIdentity, WrittenFile } from "../../../services/history/past-identity.js";
+import {
+  atHead,
+  knownAt,
+  type Standpoint,
+  standpointAt,
+} from "../../../services/history/standpoint.js";
 import { knownAction, knownAgent } from "../../../services/names.js";
-import type { Lag, PastIdentity, WrittenFile } from "../../../services/past-identity.js";
 import { unwrap } from "../../../services/result.js";
-import { atHead, knownAt, type Standpoint, standpointAt } from "../../../services/standpoint.js";
 import { type Answer, define, inProject } from "../command.js";
 import { describeGrant, describeHole, describeProhibition, describeStop } from "../grant-text.js";
 import { type AtOptions, asOf, atOption, indexing } from "../past.js";
@@ -151,7 +161,7 @@ export function authorityCommands(program: Command): void {
     .action(
       inProject<[string], AtOptions>(async ({ log }, { at }, agent) => {
         if (at === undefined) return identityAnswer(await unwrap(atHead(log)), agent);
-        const { identityAt } = await import("../../../services/past-identity.js");
+        const { identityAt } = await import("../../../services/history/past-identity.js");
         return pastIdentityAnswer(
           await indexing((onProgress) => identityAt(log, agent, at, onProgress)),
         );

@@ -1,8 +1,11 @@
 import type { Command } from "commander";
-import { EVERY_AGENT } from "../../../domain/authority.js";
 import { GrantbookError } from "../../../domain/refusal.js";
-import { describeEffects, type OperationSummary } from "../../../projections/operations.js";
-import { recover, resume, stop } from "../../../services/control.js";
+import { EVERY_AGENT } from "../../../domain/state/authority.js";
+import {
+  describeEffects,
+  type OperationSummary,
+} from "../../../projections/outcomes/operations.js";
+import { recover, resume, stop } from "../../../services/people/control.js";
 import { columns, define, inProject } from "../command.js";
 import { sign } from "../sign.js";
 

@@ -1,15 +1,15 @@
 import { type Command, Option } from "commander";
-import { type Call, readCall } from "../../../domain/call.js";
-import type { Effect } from "../../../domain/facts.js";
-import { ledgerFault } from "../../../domain/notices.js";
+import { type Call, readCall } from "../../../domain/gate/call.js";
+import type { Effect } from "../../../domain/gate/facts.js";
+import { ledgerFault } from "../../../domain/gate/notices.js";
+import { Duration } from "../../../domain/policy/values.js";
 import { GrantbookError, orThrow } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
-import { Duration } from "../../../domain/values.js";
 import type { Decision } from "../../../domain/verdict.js";
-import { check } from "../../../services/gate.js";
-import type { Project } from "../../../services/project.js";
-import { standpointAt } from "../../../services/standpoint.js";
-import { authorizeIn, upkeep } from "../../../services/upkeep.js";
+import { standpointAt } from "../../../services/history/standpoint.js";
+import { check } from "../../../services/operations/gate.js";
+import { authorizeIn, upkeep } from "../../../services/operations/upkeep.js";
+import type { Project } from "../../../services/project/project.js";
 import { View } from "../../view.js";
 import {
   type Answer,

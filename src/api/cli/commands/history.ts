@@ -2,8 +2,8 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import { visible } from "../../../domain/text.js";
 import type { Log } from "../../../ledger/log.js";
-import { describeEntry } from "../../../projections/audit.js";
-import type { LogFilter, LogPage } from "../../../services/audit-log.js";
+import { describeEntry } from "../../../projections/audit/audit.js";
+import type { LogFilter, LogPage } from "../../../services/history/audit-log.js";
 import { type Answer, define, EXIT, type GlobalOptions, inProject, toJson } from "../command.js";
 import { indexing, indexingBar } from "../past.js";
 
@@ -56,7 +56,7 @@ function pageAnswer(page: LogPage, options: LogOptions): Answer {
 }
 
 async function follow(log: Log, options: LogOptions): Promise<undefined> {
-  const { followLog } = await import("../../../services/audit-log.js");
+  const { followLog } = await import("../../../services/history/audit-log.js");
   const bar = indexingBar();
   try {
     for await (const entries of followLog(log, filterIn(options), { onProgress: bar.update })) {
@@ -89,7 +89,7 @@ export function historyCommands(program: Command): void {
     .action(
       inProject<[], LogOptions>(async ({ log }, options) => {
         if (options.follow) return follow(log, options);
-        const { readLog } = await import("../../../services/audit-log.js");
+        const { readLog } = await import("../../../services/history/audit-log.js");
         const page = await indexing((onProgress) => readLog(log, filterIn(options), onProgress));
         return pageAnswer(page, options);
       }),
@@ -101,8 +101,8 @@ export function historyCommands(program: Command): void {
     examples: ["why op-12", "why req-9", "why 15"],
   }).action(
     inProject<[string]>(async ({ log }, _, id) => {
-      const { why } = await import("../../../services/why.js");
-      const { describeStory } = await import("../../../projections/story-text.js");
+      const { why } = await import("../../../services/history/why.js");
+      const { describeStory } = await import("../../../projections/audit/story-text.js");
       const story = await indexing((onProgress) => why(log, id, onProgress));
       return withFault({ json: story, text: () => describeStory(story) }, story.fault);
     }),

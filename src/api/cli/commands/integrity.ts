@@ -5,10 +5,10 @@ import * as E from "fp-ts/lib/Either.js";
 import { oneOf } from "../../../domain/codec.js";
 import { GrantbookError, messageOf } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
-import type { Checkpoint } from "../../../ledger/checkpoint.js";
-import type { ExportLine } from "../../../ledger/export-line.js";
+import type { Checkpoint } from "../../../ledger/integrity/checkpoint.js";
+import type { ExportLine } from "../../../ledger/integrity/export-line.js";
+import type { OnProgress } from "../../../services/integrity/verify.js";
 import { unwrap } from "../../../services/result.js";
-import type { OnProgress } from "../../../services/verify.js";
 import {
   answering,
   decodedBy,
@@ -37,7 +37,7 @@ async function* chunksOf(file: string): AsyncGenerator<Buffer> {
 }
 
 async function checkpointsIn(files: readonly string[]): Promise<Checkpoint[]> {
-  const { readCheckpoints } = await import("../../../ledger/checkpoint.js");
+  const { readCheckpoints } = await import("../../../ledger/integrity/checkpoint.js");
   const found: (readonly Checkpoint[])[] = [];
   for (const file of files) {
     const chunks: Buffer[] = [];
@@ -112,7 +112,7 @@ function verifyCommand(program: Command): void {
           if ([file, ...files].filter((each) => each === "-").length > 1)
             throw badInput("Standard input can be read only once.");
           const checkpoints = await checkpointsIn(files);
-          const { verify, verifyExport } = await import("../../../services/verify.js");
+          const { verify, verifyExport } = await import("../../../services/integrity/verify.js");
           const found = await withProgress("Verifying", (onProgress) =>
             file === undefined
               ? withProject(options, ({ log }) =>
@@ -146,7 +146,7 @@ function exportCommand(program: Command): void {
       inProject<[], { format?: string; csv?: boolean }>(async ({ log }, { format, csv, json }) => {
         const isCsv = csv || format === "csv";
         if (isCsv && json) throw badInput("Give either --json or CSV, not both.");
-        const { exportCsv, exportLines } = await import("../../../services/export.js");
+        const { exportCsv, exportLines } = await import("../../../services/integrity/export.js");
         const failure = await withProgress("Exporting", async (update) => {
           // The bar would be drawn among the lines.
           const options = { onProgress: process.stdout.isTTY ? undefined : update };
@@ -172,7 +172,7 @@ export function integrityCommands(program: Command): void {
     examples: ["checkpoint >> audit/checkpoints.jsonl"],
   }).action(
     inProject(async ({ log }) => {
-      const { checkpoint } = await import("../../../services/checkpoint.js");
+      const { checkpoint } = await import("../../../services/integrity/checkpoint.js");
       const signed = await withProgress("Verifying", (onProgress) =>
         unwrap(checkpoint(log, { onProgress })),
       );

@@ -1,18 +1,18 @@
 import type { Command } from "commander";
+import { Duration } from "../../../domain/policy/values.js";
 import { counted } from "../../../domain/text.js";
-import { Duration } from "../../../domain/values.js";
-import { describeEffects, describeFindings } from "../../../projections/operations.js";
-import { erase } from "../../../services/erasure.js";
-import { type FinishOptions, finish, renew } from "../../../services/finish.js";
-import { type Finished, readBackDue } from "../../../services/readback.js";
-import { unwrap } from "../../../services/result.js";
+import { describeEffects, describeFindings } from "../../../projections/outcomes/operations.js";
+import { erase } from "../../../services/operations/erasure.js";
+import { type FinishOptions, finish, renew } from "../../../services/operations/finish.js";
+import { type Finished, readBackDue } from "../../../services/operations/readback.js";
+import { upkeep } from "../../../services/operations/upkeep.js";
 import {
   type ResolveOptions,
   resolve,
   type WithdrawOptions,
   withdraw,
-} from "../../../services/settling.js";
-import { upkeep } from "../../../services/upkeep.js";
+} from "../../../services/people/settling.js";
+import { unwrap } from "../../../services/result.js";
 import { type Answer, decodedBy, define, EXIT, inProject } from "../command.js";
 import { withFiles } from "../files.js";
 import { readJsonOption } from "../json-input.js";

@@ -1,8 +1,14 @@
 import type { Command } from "commander";
 import * as E from "fp-ts/lib/Either.js";
-import { Duration } from "../../../domain/values.js";
-import { keysOf } from "../../../projections/keys.js";
-import { enrol, type Invited, invite, invitee, revokeKey } from "../../../services/people.js";
+import { Duration } from "../../../domain/policy/values.js";
+import { keysOf } from "../../../projections/audit/keys.js";
+import {
+  enrol,
+  type Invited,
+  invite,
+  invitee,
+  revokeKey,
+} from "../../../services/people/people.js";
 import { query, unwrap } from "../../../services/result.js";
 import { columns, decodedBy, define, inProject } from "../command.js";
 import { askNewPassphrase } from "../prompts.js";

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { Position } from "../../../domain/input.js";
 import { counted } from "../../../domain/text.js";
-import { revoke } from "../../../services/control.js";
-import type { FileReport } from "../../../services/instruction-files.js";
-import { locate, POLICY_FILE } from "../../../services/project.js";
+import type { FileReport } from "../../../services/files/instruction-files.js";
+import { upkeep } from "../../../services/operations/upkeep.js";
+import { revoke } from "../../../services/people/control.js";
+import { locate, POLICY_FILE } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
-import { upkeep } from "../../../services/upkeep.js";
 import {
   type Answer,
   answering,
@@ -36,7 +36,9 @@ function filesAnswer(files: readonly FileReport[], source: "ledger" | "policy"):
 }
 
 async function syncCommand(options: GlobalOptions & { readonly check?: boolean }): Promise<Answer> {
-  const { checkFiles, checkFilesAgainstPolicy, sync } = await import("../../../services/sync.js");
+  const { checkFiles, checkFilesAgainstPolicy, sync } = await import(
+    "../../../services/files/sync.js"
+  );
   const location = locate({ dir: options.dir });
   if (options.check && location !== undefined && location.ledger === undefined) {
     return filesAnswer(await unwrap(checkFilesAgainstPolicy(location.root, Date.now())), "policy");
@@ -58,7 +60,7 @@ export function policyCommands(program: Command): void {
     .action(
       inProject<[string | undefined], { regrant?: string[] }>(
         async (project, { regrant }, file) => {
-          const { describePlan, plan } = await import("../../../services/apply.js");
+          const { describePlan, plan } = await import("../../../services/policy/apply.js");
           const planned = await unwrap(plan(project, { file, regrant }));
           return { json: planned, text: () => describePlan(planned) };
         },
@@ -79,7 +81,7 @@ export function policyCommands(program: Command): void {
     .action(
       inProject<[string | undefined], { regrant?: string[]; basis?: number }>(
         async (project, options, file) => {
-          const { apply } = await import("../../../services/apply.js");
+          const { apply } = await import("../../../services/policy/apply.js");
           return sign(
             project,
             options,

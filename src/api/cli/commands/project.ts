@@ -8,10 +8,10 @@ import {
   init,
   type KnownLedger,
   knownLedgers,
-} from "../../../services/founding.js";
-import { homeOf } from "../../../services/home.js";
-import type { JoinOptions } from "../../../services/joining.js";
-import { POLICY_FILE, realFolder } from "../../../services/project.js";
+} from "../../../services/project/founding.js";
+import { homeOf } from "../../../services/project/home.js";
+import type { JoinOptions } from "../../../services/project/joining.js";
+import { POLICY_FILE, realFolder } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, answering, columns, define } from "../command.js";
 import { askNewPassphrase } from "../prompts.js";
@@ -37,7 +37,7 @@ function listLedgers(): Answer {
 }
 
 async function join(options: JoinOptions): Promise<Answer> {
-  const { attachStore } = await import("../../../services/joining.js");
+  const { attachStore } = await import("../../../services/project/joining.js");
   const joined = await unwrap(attachStore(options));
   return {
     json: joined,

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { GrantbookError } from "../../../domain/refusal.js";
-import type { ReportOptions } from "../../../services/report.js";
+import type { ReportOptions } from "../../../services/oversight/report.js";
 import { unwrap } from "../../../services/result.js";
 import { define, inProject, toJson } from "../command.js";
 import { progressBar } from "../progress.js";
@@ -36,8 +36,8 @@ export function reportCommands(program: Command): void {
         const { since, until, mandate, by, json, format = json ? "json" : "text" } = options;
         if (json && format !== "json")
           throw new GrantbookError("bad_input", `Give --json or --format ${format}, not both.`);
-        const { report } = await import("../../../services/report.js");
-        const say = await import("../../../projections/outcomes-text.js");
+        const { report } = await import("../../../services/oversight/report.js");
+        const say = await import("../../../projections/outcomes/text.js");
         const limit = format === "text" || format === "markdown" ? MOST_TO_READ : undefined;
         const bar = progressBar("Reading");
         const made = await unwrap(

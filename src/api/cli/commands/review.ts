@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { Duration } from "../../../domain/values.js";
-import type { Project } from "../../../services/project.js";
+import { Duration } from "../../../domain/policy/values.js";
+import type { Project } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, decodedBy, define, EXIT, inProject } from "../command.js";
 import { progressBar } from "../progress.js";
 import { sign } from "../sign.js";
 
 async function replayCommand({ log }: Project, { policy }: { policy?: string }): Promise<Answer> {
-  const { replay, replayPolicy } = await import("../../../services/replay.js");
-  const { describeAudit, describeTrial } = await import("../../../projections/replay-text.js");
+  const { replay, replayPolicy } = await import("../../../services/oversight/replay.js");
+  const { describeAudit, describeTrial } = await import("../../../projections/replay/text.js");
   const { update: onProgress, stop } = progressBar("Replaying");
   if (policy !== undefined) {
     const trial = await unwrap(replayPolicy(log, policy, { onProgress })).finally(stop);
@@ -40,8 +40,8 @@ export function reviewCommands(program: Command): void {
     )
     .action(
       inProject<[string | undefined], { unused?: number }>(async ({ log }, { unused }, agent) => {
-        const { review } = await import("../../../services/review.js");
-        const { describeReview } = await import("../../../projections/review-text.js");
+        const { review } = await import("../../../services/oversight/review.js");
+        const { describeReview } = await import("../../../projections/review/text.js");
         const { update: onProgress, stop } = progressBar("Reading");
         const found = await unwrap(review(log, { agent, unused, onProgress })).finally(stop);
         return { json: found, text: () => describeReview(found.items) };
@@ -56,7 +56,7 @@ export function reviewCommands(program: Command): void {
     .requiredOption("--note <text>", "what you checked or decided; it is kept for good")
     .action(
       inProject<[string], { note: string }>(async (project, options, item) => {
-        const { attest } = await import("../../../services/review.js");
+        const { attest } = await import("../../../services/oversight/review.js");
         return sign(project, options, attest(item, options.note));
       }),
     );

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { counted, visible } from "../../../domain/text.js";
-import type { Project } from "../../../services/project.js";
+import type { Project } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, answering, define, type GlobalOptions, inProject } from "../command.js";
 import { signerFor } from "../sign.js";
 
 async function migrateTo(project: Project, options: GlobalOptions, to: string): Promise<Answer> {
-  const { prepareMigration } = await import("../../../services/migration.js");
+  const { prepareMigration } = await import("../../../services/project/migration.js");
   const { signer, consentTo } = await signerFor(project, options);
   const migration = await unwrap(prepareMigration(project, signer, to));
   const moved = await unwrap(migration.perform(consentTo(migration.summary)));
@@ -27,7 +27,7 @@ export function storeCommands(program: Command): void {
     examples: ["backup /backups/shop.db", "backup postgres://grantbook@vault.example/backups"],
   }).action(
     inProject<[string]>(async (project, _, destination) => {
-      const { backup } = await import("../../../services/backup.js");
+      const { backup } = await import("../../../services/project/backup.js");
       const done = await unwrap(backup(project, destination));
       return {
         json: done,
@@ -50,7 +50,7 @@ export function storeCommands(program: Command): void {
     .option("--to <url>", "the store to restore into (default: a new file, or the ledger's server)")
     .action(
       answering<[string], { to?: string }>(async ({ dir, to }, from) => {
-        const { restore } = await import("../../../services/backup.js");
+        const { restore } = await import("../../../services/project/backup.js");
         const done = await unwrap(restore({ dir, from, to }));
         const { setAside, notClosed } = done;
         return {

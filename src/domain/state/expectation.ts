@@ -1,0 +1,128 @@
+/** Compares what a system shows with what was authorised. */
+import canonicalize from "canonicalize";
+import pointer from "jsonpointer";
+import { type Args, argumentOf } from "../gate/conditions.js";
+import type { Json } from "../json.js";
+import { splitTemplate } from "../policy/catalogue.js";
+import type { Readback } from "../policy/policy.js";
+import type { Outcome } from "../verdict.js";
+
+export interface Difference {
+  /** A JSON pointer, an argument's name, or `content`. */
+  readonly at: string;
+  readonly expected: Json;
+  /** Absent where there was nothing. */
+  readonly observed?: Json | undefined;
+}
+
+export interface Observation {
+  readonly outcome: Outcome;
+  readonly differences?: readonly Difference[] | undefined;
+  /** Why the system could not be read, or what was missing from it. */
+  readonly problem?: string | undefined;
+}
+
+export interface Expectation {
+  readonly at: string;
+  readonly expected: Json;
+}
+
+const WHOLE = "content";
+
+const asText = (value: unknown): string =>
+  typeof value === "string" ? value : JSON.stringify(value);
+
+/** A lone placeholder keeps its argument's type. Nothing, if an argument is absent. */
+function expectedValue(template: Json, values: Args): Json | undefined {
+  if (typeof template !== "string") return template;
+  const pieces = splitTemplate(template);
+  const filled = pieces.map((piece, index) =>
+    index % 2 === 0 ? piece : argumentOf(values, piece),
+  );
+  if (filled.includes(undefined)) return undefined;
+  const isLone = pieces.length === 3 && pieces[0] === "" && pieces[2] === "";
+  return isLone ? (filled[1] as Json) : filled.map(asText).join("");
+}
+
+/** `values` are what was authorised. The agent's result is never among them. */
+export function expectationsOf({ expect = {} }: Readback, values: Args): Expectation[] {
+  const templates = typeof expect === "string" ? { [WHOLE]: expect } : expect;
+  return Object.entries(templates).flatMap(([at, template]) => {
+    const expected = expectedValue(template, values);
+    return expected === undefined ? [] : [{ at, expected }];
+  });
+}
+
+/** Systems give `5` as `"5.00"` and `true` as `"true"`; text itself must match exactly. */
+function isSame(expected: Json, observed: unknown): boolean {
+  if (observed === undefined) return false;
+  if (typeof expected === "object" || typeof observed === "object") {
+    return canonicalize(expected) === canonicalize(observed);
+  }
+  if (typeof expected === "number" && typeof observed === "string") {
+    return observed.replace(/^(-?\d+)(?:\.0*|(\.\d*[1-9])0*)$/, "$1$2") === String(expected);
+  }
+  return String(expected) === String(observed);
+}
+
+export function compare(
+  expectations: readonly Expectation[],
+  look: (at: string) => unknown,
+): Observation {
+  if (expectations.length === 0) return { outcome: "claimed" };
+  const differences = expectations
+    .map(({ at, expected }) => ({ at, expected, observed: look(at) as Json | undefined }))
+    .filter(({ expected, observed }) => !isSame(expected, observed));
+  return differences.length === 0
+    ? { outcome: "verified" }
+    : { outcome: "mismatched", differences };
+}
+
+export function compareContent(expectations: readonly Expectation[], content: string): Observation {
+  if (expectations.every(({ at, expected }) => at === WHOLE && typeof expected !== "object")) {
+    return compare(expectations, () => content);
+  }
+  try {
+    const document = JSON.parse(content.replace(/^\uFEFF/, ""));
+    const isTree = typeof document === "object" && document !== null;
+    return compare(expectations, (at) =>
+      at === WHOLE || at === "" ? document : isTree ? pointer.get(document, at) : undefined,
+    );
+  } catch {
+    return { outcome: "unreadable", problem: "What was read is not JSON." };
+  }
+}
+
+const SEVERITY: readonly Outcome[] = ["mismatched", "unreadable", "claimed", "verified"];
+
+/** Verified only if every part is. */
+export function combine(parts: readonly Observation[]): Observation {
+  const outcome = SEVERITY.find((each) => parts.some((part) => part.outcome === each)) ?? "claimed";
+  const differences = parts.flatMap((part) => part.differences ?? []);
+  const problem = parts.flatMap((part) => part.problem ?? []).join(" ");
+  return {
+    outcome,
+    ...(differences.length > 0 && { differences }),
+    ...(problem !== "" && { problem }),
+  };
+}
+
+const EXCERPT_LENGTH = 200;
+const CONTEXT = 40;
+
+/** Long values are cut down to the place where they part. */
+export function excerpted(difference: Difference): Difference {
+  const expected = asText(difference.expected);
+  const observed = difference.observed === undefined ? "" : asText(difference.observed);
+  if (Math.max(expected.length, observed.length) <= EXCERPT_LENGTH) return difference;
+  let parting = 0;
+  while (parting < expected.length && expected[parting] === observed[parting]) parting++;
+  const start = Math.max(0, parting - CONTEXT);
+  const excerpt = (text: string) =>
+    `${start > 0 ? "…" : ""}${text.slice(start, start + EXCERPT_LENGTH).toWellFormed()}${text.length > start + EXCERPT_LENGTH ? "…" : ""}`;
+  return {
+    at: difference.at,
+    expected: excerpt(expected),
+    observed: difference.observed === undefined ? undefined : excerpt(observed),
+  };
+}

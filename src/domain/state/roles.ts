@@ -1,0 +1,347 @@
+/** Who may sign what. The fold asks this of every statement, on write and on every read. */
+import * as E from "fp-ts/lib/Either.js";
+import { formatInstant } from "../calendar.js";
+import type { Draft, EventOf, SignedEvent, Signer, StatementType } from "../events.js";
+import { stewardsOf } from "../policy/policy.js";
+import { accepted, type Decided, refuse } from "../refusal.js";
+import { listed, quoted, visible } from "../text.js";
+import { operationId, requestId } from "../verdict.js";
+import type { Moment } from "./activity.js";
+import { type Authority, activeKeys, EVERY_AGENT, fingerprintOf, type Hold } from "./authority.js";
+import { approversFor, closesAt, type Request, standingApprovals } from "./request.js";
+
+type Type = SignedEvent["type"];
+
+/** The kind of statement that each event belongs in. */
+const HOME: Record<Type, StatementType | undefined> = {
+  ledger_created: undefined,
+  parts_activated: undefined,
+  settings_set: "apply",
+  person_set: "apply",
+  person_removed: "apply",
+  action_set: "apply",
+  action_removed: "apply",
+  agent_set: "apply",
+  agent_removed: "apply",
+  mandate_set: "apply",
+  mandate_removed: "apply",
+  regranted: "apply",
+  revoked: "revoke",
+  stopped: "stop",
+  resumed: "resume",
+  invited: "invite",
+  key_enrolled: "enrol",
+  key_revoked: "revoke_key",
+  recovered: "recover",
+  ledger_closed: "migrate",
+  ledger_opened: "migrate",
+  approved: "approve",
+  rejected: "reject",
+  resolved: "resolve",
+  withdrawal_opened: "withdraw",
+  withdrawal_closed: "withdraw",
+  attested: "attest",
+};
+
+/** Others carry one event, so that each is judged against the state that it changes. */
+const MAY_HOLD_SEVERAL: readonly StatementType[] = ["apply", "revoke", "stop"];
+
+export const isAdmin = (authority: Authority, person: string): boolean =>
+  authority.people.get(person)?.admin === true;
+
+export function isSteward(
+  authority: Authority,
+  person: string,
+  agent: string | undefined,
+): boolean {
+  const card = agent === undefined ? undefined : authority.agents.get(agent);
+  return isAdmin(authority, person) || (card !== undefined && stewardsOf(card).includes(person));
+}
+
+export const hasHadKey = (authority: Authority, person: string): boolean =>
+  [...authority.keys.values()].some((key) => key.person === person);
+
+/** Everyone who may approve or reject some part of a request. */
+export const decidersOf = (
+  authority: Authority,
+  { agent, effects }: Pick<Request, "agent" | "effects">,
+) => {
+  // Where the request marks what needs approval, approvers of its other effects have no say.
+  const asking = effects.filter(({ asks }) => asks);
+  const concerned = asking.length > 0 ? asking : effects;
+  return [
+    ...new Set(concerned.flatMap(({ action }) => approversFor(authority, agent, action).people)),
+  ];
+};
+
+/** What a statement must be pinned to. Narrowing is pinned to nothing: it must never lose a race. */
+export function basisOf(
+  moment: Moment,
+  type: StatementType,
+  event?: SignedEvent,
+): string | undefined {
+  if (type === "apply" || type === "resume" || type === "invite")
+    return `${moment.authority.version}`;
+  if (type === "recover" || event?.type === "ledger_opened") return moment.head;
+  if (event?.type === "approved") {
+    return `${requestId(event.request)} ${moment.activity.requests.get(event.request)?.digest}`;
+  }
+  if (event?.type === "resolved") {
+    return `${operationId(event.operation)} ${moment.activity.operations.get(event.operation)?.digest}`;
+  }
+  return undefined;
+}
+
+const only = (isAllowed: boolean, message: string) =>
+  isAllowed ? accepted : refuse("forbidden", message);
+
+const stewardsOnly = (
+  authority: Authority,
+  person: string,
+  agent: string | undefined,
+  act: string,
+) =>
+  only(
+    isSteward(authority, person, agent),
+    `Only an admin${agent === undefined ? "" : `, or the owner or deputy of ${quoted(agent)},`} can ${act}; ${person} cannot.`,
+  );
+
+function mayAnswer(moment: Moment, person: string, event: EventOf<"approved" | "rejected">) {
+  const { authority, activity, now } = moment;
+  const id = requestId(event.request);
+  const request = activity.requests.get(event.request);
+  if (request === undefined) return refuse("conflict", `Request ${id} is no longer open.`);
+  const deciders = decidersOf(authority, request);
+  if (!deciders.includes(person)) {
+    return refuse(
+      "forbidden",
+      `Request ${id} is for ${listed(deciders, "or")} to decide, not ${person}.`,
+    );
+  }
+  if (request.rejection) {
+    return refuse("conflict", `Request ${id} was rejected by ${request.rejection.person}.`);
+  }
+  const deadline = event.type === "approved" ? request.expires : closesAt(request);
+  if (now >= deadline)
+    return refuse("conflict", `Request ${id} expired at ${formatInstant(deadline)}.`);
+  const hasApproved = standingApprovals(authority, request, now).some(
+    (each) => each.person === person,
+  );
+  return event.type === "approved" && hasApproved
+    ? refuse("conflict", `${person} has already approved request ${id}.`)
+    : accepted;
+}
+
+function mayResolve({ authority, activity }: Moment, person: string, event: EventOf<"resolved">) {
+  const id = operationId(event.operation);
+  const operation = activity.operations.get(event.operation);
+  if (operation === undefined) return refuse("conflict", `${id} is not open.`);
+  if (operation.resolved)
+    return refuse("conflict", `${id} has already been resolved as ${operation.status}.`);
+  if (operation.outcome === "verified")
+    return refuse("conflict", `${id} has been verified by readback.`);
+  if (operation.noEffect)
+    return refuse("conflict", `${id} is already recorded as having had no effect.`);
+  if (decidersOf(authority, operation).includes(person)) return accepted;
+  return stewardsOnly(authority, person, operation.agent, `resolve ${id}`);
+}
+
+function mayInvite({ authority }: Moment, person: string, event: EventOf<"invited">) {
+  const invitee = event.person;
+  if (!authority.people.has(invitee)) {
+    return refuse("not_found", `${quoted(invitee)} is not one of the policy's people.`);
+  }
+  if (event.kind === "device")
+    return only(person === invitee, `Only ${invitee} can add their own device.`);
+  if (event.kind === "invitation" && hasHadKey(authority, invitee)) {
+    return refuse(
+      "forbidden",
+      `${invitee} has had a key. They can add a device themselves, or an admin can give --recover, which the audit flags.`,
+    );
+  }
+  return stewardsOnly(authority, person, undefined, "invite people");
+}
+
+function mayEnrol({ authority, now }: Moment, signer: Signer, event: EventOf<"key_enrolled">) {
+  const invitation = authority.invitations.get(signer.key);
+  if (invitation?.person !== event.person)
+    return refuse("forbidden", "That is not an open invitation.");
+  const { expires, by, byKey, kind } = invitation;
+  if (now >= expires)
+    return refuse("forbidden", `The invitation expired at ${formatInstant(expires)}.`);
+  const isSponsored =
+    authority.keys.get(byKey)?.revoked === undefined &&
+    (kind === "device" || isAdmin(authority, by));
+  if (!isSponsored)
+    return refuse("forbidden", `${by}, who made the invitation, can no longer give it.`);
+  const isNew =
+    /^[\da-f]{64}$/.test(event.publicKey) && !authority.keys.has(fingerprintOf(event.publicKey));
+  return only(isNew, "That is not a new Ed25519 key.");
+}
+
+function mayWithdraw(
+  { authority, activity }: Moment,
+  person: string,
+  event: EventOf<"withdrawal_opened" | "withdrawal_closed">,
+) {
+  const id = operationId(event.operation);
+  const open = activity.withdrawals.get(event.operation);
+  if (event.type === "withdrawal_opened") {
+    if (open)
+      return refuse("conflict", `The withdrawal of ${id} is already open, with ${open.owner}.`);
+    return authority.people.has(event.owner)
+      ? stewardsOnly(authority, person, event.agent, `withdraw ${id}`)
+      : refuse("not_found", `${quoted(event.owner)} is not one of the policy's people.`);
+  }
+  if (open === undefined) return refuse("conflict", `No withdrawal of ${id} is open.`);
+  return open.owner === person ? accepted : stewardsOnly(authority, person, open.agent, "close it");
+}
+
+function mayChangeMandate(authority: Authority, person: string, id: string, newAgent?: string) {
+  const agents = [authority.mandates.get(id.split("/")[0] as string)?.agent, newAgent];
+  const known = agents.filter((agent) => agent !== undefined);
+  const foreign = known.find((agent) => !isSteward(authority, person, agent));
+  if (known.length > 0 && foreign === undefined) return accepted;
+  return stewardsOnly(authority, person, foreign, `change ${quoted(id)}`);
+}
+
+function mayResume({ authority }: Moment, person: string, { agent, mandates }: EventOf<"resumed">) {
+  const foreign = mandates.find((id) => authority.mandates.get(id)?.agent !== agent);
+  const concerned = agent === EVERY_AGENT || foreign !== undefined ? undefined : agent;
+  return stewardsOnly(authority, person, concerned, "resume");
+}
+
+export function describeHold(hold: Hold): string {
+  if (hold.kind === "restored")
+    return "The ledger was restored from a backup, which may lack revocations. An admin must run grantbook recover --cause TEXT.";
+  const unfinished =
+    hold.kind === "migrated"
+      ? " If the move was interrupted, an admin must run migrate again."
+      : "";
+  return `The ledger has moved to ${visible(hold.store)}, and this store is closed. Run grantbook attach --store URL with the new address, and restart whatever has the ledger open.${unfinished}`;
+}
+
+/** A log on hold takes only the statement that ends the hold. */
+function passesHold({ hold }: Authority, event: SignedEvent): Decided<void> {
+  if (event.type === "ledger_opened")
+    return only(
+      hold?.kind === "migrated" && hold.store === event.store,
+      "The ledger was not closed for a move to that store.",
+    );
+  const endsRestore = hold?.kind === "restored" && event.type === "recovered" && event.restored;
+  return hold === undefined || endsRestore ? accepted : refuse("ledger_fault", describeHold(hold));
+}
+
+function maySign(moment: Moment, signer: Signer, event: SignedEvent): Decided<void> {
+  const { authority } = moment;
+  const { person } = signer;
+  switch (event.type) {
+    case "mandate_set":
+      return mayChangeMandate(authority, person, event.id, event.mandate.agent);
+    case "mandate_removed":
+    case "revoked":
+    case "regranted":
+      return mayChangeMandate(authority, person, event.id);
+    case "stopped":
+      return stewardsOnly(
+        authority,
+        person,
+        event.agent === EVERY_AGENT ? undefined : event.agent,
+        "stop",
+      );
+    case "resumed":
+      return mayResume(moment, person, event);
+    case "invited":
+      return mayInvite(moment, person, event);
+    case "key_enrolled":
+      return mayEnrol(moment, signer, event);
+    case "key_revoked":
+      return authority.keys.get(event.key)?.person === person
+        ? accepted
+        : stewardsOnly(authority, person, undefined, "revoke another person's key");
+    case "approved":
+    case "rejected":
+      return mayAnswer(moment, person, event);
+    case "resolved":
+      return mayResolve(moment, person, event);
+    case "withdrawal_opened":
+    case "withdrawal_closed":
+      return mayWithdraw(moment, person, event);
+    case "attested":
+      return stewardsOnly(authority, person, event.agent, "attest this");
+    case "recovered":
+      return stewardsOnly(authority, person, undefined, "recover the ledger");
+    case "ledger_closed":
+    case "ledger_opened":
+      return stewardsOnly(authority, person, undefined, "migrate the ledger");
+    default:
+      return stewardsOnly(
+        authority,
+        person,
+        undefined,
+        "change people, actions, agents or settings",
+      );
+  }
+}
+
+function mayFound({ type, events }: Draft, signer: Signer): Decided<void> {
+  const [created, founder, key, ...rest] = events;
+  const isGenesis =
+    type === "init" &&
+    created?.type === "ledger_created" &&
+    founder?.type === "person_set" &&
+    key?.type === "key_enrolled" &&
+    founder.id === signer.person &&
+    rest.length === 0;
+  return only(isGenesis, "A ledger begins with its founder and the founder's key.");
+}
+
+/** Whether this signer may make this statement now. */
+export function admit(moment: Moment, signer: Signer, draft: Draft): Decided<void> {
+  const { type, basis, events } = draft;
+  if (moment.position === 0) return mayFound(draft, signer);
+  const isWellFormed =
+    (events.length === 1 || (events.length > 1 && MAY_HOLD_SEVERAL.includes(type))) &&
+    events.every((event) => HOME[event.type] === type);
+  if (!isWellFormed) return refuse("forbidden", `These events do not make a "${type}" statement.`);
+  for (const event of events) {
+    const answer = E.flatMap(passesHold(moment.authority, event), () =>
+      maySign(moment, signer, event),
+    );
+    if (E.isLeft(answer)) return answer;
+  }
+  if (basis === basisOf(moment, type, events[0])) return accepted;
+  const next = type === "apply" ? "Run plan again" : "Look again";
+  return refuse(
+    "conflict",
+    `The ledger has changed since this was prepared, so nothing was recorded. ${next}.`,
+  );
+}
+
+/** No statement may leave the ledger without anyone who can change it. */
+export const checkGovernable = (authority: Authority): Decided<void> =>
+  only(
+    activeKeys(authority).some(([, key]) => isAdmin(authority, key.person)),
+    "That would leave no admin with a key. Keep one, or invite another admin first.",
+  );
+
+/** Whose key a statement names, and the public key to check it with. */
+export function signerOf(
+  authority: Authority,
+  { type, key, events }: Draft & { readonly key: string },
+): Decided<Signer & { readonly publicKey: string }> {
+  const founding =
+    type === "init" ? events.find((event) => event.type === "key_enrolled") : undefined;
+  const holder = founding ?? (type === "enrol" ? authority.invitations : authority.keys).get(key);
+  if (holder === undefined || fingerprintOf(holder.publicKey) !== key) {
+    return refuse(
+      "forbidden",
+      type === "enrol"
+        ? "That invitation is unknown, used or replaced."
+        : "That key is not enrolled in this ledger.",
+    );
+  }
+  if ("revoked" in holder)
+    return refuse("forbidden", `Key ${key} of ${holder.person} has been revoked.`);
+  return E.right({ person: holder.person, key, publicKey: holder.publicKey });
+}

@@ -1,0 +1,210 @@
+/** Checks each recorded decision against what the gate says at its moment. */
+
+import { formatInstant } from "../../domain/calendar.js";
+import { GATE_VERSION, type RecordEvent, type RecordedEffect } from "../../domain/events.js";
+import type { Moment } from "../../domain/state/activity.js";
+import { compareText, listed } from "../../domain/text.js";
+import { operationId, requestId } from "../../domain/verdict.js";
+import { distinct } from "../collections.js";
+import { isSame } from "../plan/fields.js";
+import {
+  type Answer,
+  answerOf,
+  type DecisionEvent,
+  isDecision,
+  isMalformed,
+  type Redecided,
+  redecide,
+} from "./call.js";
+
+/** One recorded decision. */
+export interface Example {
+  /** `op-12`, `req-12`, or for a refusal `record 12`. */
+  readonly id: string;
+  readonly position: number;
+  readonly time: string;
+  readonly agent: string;
+  readonly effects: readonly { readonly action: string; readonly resource?: string | undefined }[];
+}
+
+export interface Finding extends Example {
+  readonly recorded: Answer;
+  /** Absent where the record is no call that the gate could have been asked. */
+  readonly replayed?: Answer;
+  readonly message: string;
+}
+
+/** Decisions that have the same to be said of them. */
+export interface Group {
+  readonly agent: string;
+  readonly actions: readonly string[];
+  readonly recorded: Answer;
+  count: number;
+  readonly examples: Example[];
+}
+
+export interface Undecided extends Group {
+  /** What would be needed to decide them, and was not recorded. */
+  readonly lacking: readonly string[];
+}
+
+export interface Audit {
+  readonly decisions: number;
+  readonly same: number;
+  readonly different: number;
+  readonly undecided: number;
+  /** The first hundred. */
+  readonly findings: readonly Finding[];
+  readonly undecidedGroups: readonly Undecided[];
+}
+
+export const FAULTY_PART = "the faulty part of the call";
+
+const MAX_FINDINGS = 100;
+const MAX_EXAMPLES = 3;
+const MAX_GROUPS_SHOWN = 100;
+/** Callers choose the names of unknown agents and actions, so there is no end to them. */
+const MAX_GROUPS_KEPT = 50_000;
+
+type Place = Pick<Moment, "position" | "now">;
+
+export function exampleOf(event: DecisionEvent, { position, now }: Place): Example {
+  const ids = {
+    operation_started: operationId(position),
+    approval_requested: requestId(position),
+    operation_refused: `record ${position}`,
+  };
+  const effects = event.effects.map(({ action, resource }) => ({ action, resource }));
+  return { id: ids[event.type], position, time: formatInstant(now), agent: event.agent, effects };
+}
+
+export class Groups<Traits extends object> {
+  total = 0;
+  private readonly groups = new Map<string, Group & Traits>();
+
+  add(event: DecisionEvent, place: Place, traits: Traits): void {
+    this.total++;
+    const actions = distinct(event.effects.map(({ action }) => action)).sort();
+    const shared = { agent: event.agent, actions, recorded: answerOf(event), ...traits };
+    const key = JSON.stringify(shared);
+    const group = this.groups.get(key) ?? { ...shared, count: 0, examples: [] as Example[] };
+    if (group.count === 0 && this.groups.size < MAX_GROUPS_KEPT) this.groups.set(key, group);
+    if (group.count++ < MAX_EXAMPLES) group.examples.push(exampleOf(event, place));
+  }
+
+  /** By rank, and then the largest first. */
+  shown(rankOf: (group: Group & Traits) => number): (Group & Traits)[] {
+    return [...this.groups]
+      .sort(([x, a], [y, b]) => rankOf(a) - rankOf(b) || b.count - a.count || compareText(x, y))
+      .slice(0, MAX_GROUPS_SHOWN)
+      .map(([, group]) => group);
+  }
+}
+
+export const startedFirst = ({ recorded }: Group): number => (recorded.verdict === "allow" ? 0 : 1);
+
+/** The fields in which two records of one answer differ. The gate's version is not one. */
+function differingFields(recorded: readonly RecordEvent[], replayed: readonly RecordEvent[]) {
+  if (JSON.stringify(recorded) === JSON.stringify(replayed)) return [];
+  const fieldsOf = (events: readonly RecordEvent[]): Record<string, unknown> => {
+    const decision = events.find(isDecision);
+    const effects = decision?.effects.flatMap((effect, index) =>
+      Object.entries(effect).map(([name, value]) => [`${name}#${index}`, value]),
+    );
+    const others = events.filter((event) => event !== decision);
+    const whole = { ...decision, gate: 0, effects: 0, "accompanying events": others };
+    return { ...whole, ...Object.fromEntries(effects ?? []) };
+  };
+  const [was, is] = [fieldsOf(recorded), fieldsOf(replayed)];
+  const names = Object.keys({ ...was, ...is });
+  const differing = names.filter((name) => !isSame(was[name], is[name]));
+  return distinct(differing.map((name) => name.replace(/#\d+$/, "")));
+}
+
+/** What is wrong with the record, if anything. */
+function differenceOf(event: DecisionEvent, events: readonly RecordEvent[], again: Redecided) {
+  const { verdict, reason, message } = again.decision;
+  const recorded = answerOf(event);
+  if (verdict !== recorded.verdict) return message;
+  if (again.isRough) return undefined;
+  if (reason !== recorded.reason) return message;
+  // What a start records is what budgets and repeats are counted from, so it must be right too.
+  const fields = event.type === "operation_refused" ? [] : differingFields(events, again.events);
+  return fields.length === 0
+    ? undefined
+    : `The answer is the same, but the gate would have recorded other ${listed(fields, "and")}.`;
+}
+
+/** Digests are taken on trust, so a start could otherwise cite that of any approved request. */
+function strayRequest(event: DecisionEvent, { activity }: Moment): string | undefined {
+  const position = event.type === "operation_started" ? event.request : undefined;
+  const request = position === undefined ? undefined : activity.requests.get(position);
+  if (request === undefined) return undefined;
+  // The catalogue may have changed in between, and with it which arguments are recorded.
+  const isAsAsked = ({ action, resource, args = {} }: RecordedEffect, index: number) => {
+    const asked = request.effects[index];
+    return (
+      asked?.action === action &&
+      asked.resource === resource &&
+      Object.entries(asked.args ?? {}).every(
+        ([name, value]) => !Object.hasOwn(args, name) || isSame(args[name], value),
+      )
+    );
+  };
+  return event.effects.length === request.effects.length && event.effects.every(isAsAsked)
+    ? undefined
+    : `This is not the operation that ${requestId(request.position)} put to people.`;
+}
+
+export class Auditor {
+  private decisions = 0;
+  private different = 0;
+  private readonly findings: Finding[] = [];
+  private readonly undecided = new Groups<Pick<Undecided, "lacking">>();
+
+  /** `moment` is the state just before the record. */
+  read(moment: Moment, events: readonly RecordEvent[], hasPayload: boolean): void {
+    for (const event of events) {
+      if (!isDecision(event)) continue;
+      this.decisions++;
+      const flaw = event.effects.length === 0 ? "It names no action." : strayRequest(event, moment);
+      if (flaw !== undefined) {
+        this.report(event, moment, flaw);
+        continue;
+      }
+      const recorded = { event, hasPayload, authority: moment.authority };
+      const again = redecide(moment, recorded);
+      const difference = differenceOf(event, events, again);
+      if (difference === undefined) continue;
+      const lacking = isMalformed(recorded) ? [FAULTY_PART] : again.lacking;
+      if (lacking.length > 0) this.undecided.add(event, moment, { lacking });
+      else this.report(event, moment, difference, again.decision);
+    }
+  }
+
+  result(): Audit {
+    const { decisions, different, findings, undecided } = this;
+    return {
+      decisions,
+      same: decisions - different - undecided.total,
+      different,
+      undecided: undecided.total,
+      findings,
+      undecidedGroups: undecided.shown(startedFirst),
+    };
+  }
+
+  private report(event: DecisionEvent, place: Place, message: string, again?: Answer): void {
+    if (++this.different > MAX_FINDINGS) return;
+    const versions =
+      event.gate === GATE_VERSION
+        ? ""
+        : ` It was decided by version ${event.gate} of the gate, and this is version ${GATE_VERSION}.`;
+    this.findings.push({
+      ...exampleOf(event, place),
+      recorded: answerOf(event),
+      ...(again && { replayed: { verdict: again.verdict, reason: again.reason } }),
+      message: message + versions,
+    });
+  }
+}

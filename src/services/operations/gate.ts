@@ -1,0 +1,106 @@
+/** Asking the gate. Whatever goes wrong with the ledger, the answer is a block. */
+import * as E from "fp-ts/lib/Either.js";
+import { formatInstant } from "../../domain/calendar.js";
+import { decideAuthorize, decideCheck, type Ruling } from "../../domain/gate/authorize.js";
+import type { HostedCall } from "../../domain/gate/call.js";
+import { ledgerFault, undecided } from "../../domain/gate/notices.js";
+import { readInput } from "../../domain/input.js";
+import { MINUTE, SECOND } from "../../domain/policy/values.js";
+import { type Decided, orThrow, refuse } from "../../domain/refusal.js";
+import { type Decision, positionOf } from "../../domain/verdict.js";
+import type { Present, Proposal } from "../../ledger/batch.js";
+import type { Log } from "../../ledger/log.js";
+import { agentActor } from "../../ledger/record.js";
+import { Wait } from "./milliseconds.js";
+
+const CLOCK_TOLERANCE = 5 * MINUTE;
+
+export const clockFault = ({ now, clock }: Present): string | undefined =>
+  now - clock > CLOCK_TOLERANCE
+    ? `This machine's clock reads ${formatInstant(clock)}, behind the ledger's last record at ${formatInstant(now)}. Correct the clock or, if the ledger's time is the wrong one, have an admin run grantbook recover --cause TEXT.`
+    : undefined;
+
+export const gateFault = (present: Present): string | undefined =>
+  present.rollback ?? clockFault(present);
+
+function propose(
+  present: Present,
+  call: HostedCall,
+  decide: typeof decideAuthorize,
+): Decided<Proposal<Ruling>> {
+  const fault = gateFault(present);
+  if (fault !== undefined) return refuse("ledger_fault", fault);
+  const ruling = decide(present, call, present.digest);
+  const { events, payload } = ruling;
+  return E.right({ result: ruling, record: { actor: agentActor(call.agent), events, payload } });
+}
+
+/** A repeated key returns what was recorded, until that is erased. */
+async function withResult(log: Log, decision: Decision, position: number): Promise<Decision> {
+  const entry = await log.entry(position).catch(() => undefined);
+  const payload = entry && (await log.payload<{ result?: unknown }>(entry).catch(() => undefined));
+  if (payload?.result === undefined || decision.recorded === undefined) return decision;
+  return { ...decision, recorded: { ...decision.recorded, result: payload.result } };
+}
+
+function decisionOf(log: Log, answer: Decided<Ruling>): Decision | Promise<Decision> {
+  if (E.isLeft(answer)) return ledgerFault(answer.left.message);
+  const { decision, resultIn } = answer.right;
+  return resultIn === undefined ? decision : withResult(log, decision, resultIn);
+}
+
+export async function check(log: Log, call: HostedCall): Promise<Decision> {
+  const answer = await log.query((present) =>
+    E.map(({ result }: Proposal<Ruling>) => result)(propose(present, call, decideCheck)),
+  );
+  return decisionOf(log, answer);
+}
+
+export async function authorize(log: Log, call: HostedCall): Promise<Decision> {
+  return decisionOf(log, await log.commit((present) => propose(present, call, decideAuthorize)));
+}
+
+/** Follows one request. It answers with what the gate would say, until the request expires. */
+function watcher(call: HostedCall, position: number) {
+  let last: { position: number; decision: Decision } | undefined;
+  let expires = Number.POSITIVE_INFINITY;
+  return (present: Present): Decided<Decision | "expired"> => {
+    expires = present.activity.requests.get(position)?.expires ?? expires;
+    const isOver = present.now >= expires;
+    // Deciding digests the whole call, which is too much to repeat while nothing is recorded.
+    if (last?.position !== present.position || isOver) {
+      const { decision } = decideCheck(present, call, present.digest);
+      last = { position: present.position, decision };
+    }
+    const { decision } = last;
+    return E.right(isOver && decision.reason === "approval_required" ? "expired" : decision);
+  };
+}
+
+/** Tries again as soon as the answer would differ, or gives up after `wait` milliseconds. */
+export async function authorizeWaiting(
+  log: Log,
+  call: HostedCall,
+  wait: number,
+  onRequest?: (decision: Decision) => void,
+): Promise<Decision> {
+  const deadline = performance.now() + orThrow(readInput("wait", Wait, wait));
+  let latest = await authorize(log, call);
+  const position = positionOf("req", latest.requestId);
+  if (latest.verdict !== "needs_approval" || position === undefined) return latest;
+  onRequest?.(latest);
+  if (wait === 0) return latest;
+  const look = watcher(call, position);
+  do {
+    const answer = await log.query(look);
+    // An outage may pass before the wait is over.
+    if (E.isRight(answer)) {
+      if (answer.right === "expired") return undecided(latest, true);
+      if (answer.right.reason !== "approval_pending") return authorize(log, call);
+      latest = answer.right;
+    }
+    const left = Math.max(0, deadline - performance.now());
+    await log.store.changed(Math.min(SECOND, left));
+  } while (performance.now() < deadline && !log.isClosed);
+  return undecided(latest, false);
+}

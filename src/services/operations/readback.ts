@@ -1,0 +1,197 @@
+/** Reads operations back from the systems that they touched, and records what was seen. */
+import { setTimeout as sleep } from "node:timers/promises";
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { chunksOf } from "fp-ts/lib/ReadonlyArray.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import type { OperationState } from "../../domain/events.js";
+import { reunited } from "../../domain/gate/disclosure.js";
+import { type Digest, MASK } from "../../domain/gate/secrets.js";
+import { readInput } from "../../domain/input.js";
+import type { Json } from "../../domain/json.js";
+import { SECOND } from "../../domain/policy/values.js";
+import type { Moment } from "../../domain/state/activity.js";
+import type { Authority } from "../../domain/state/authority.js";
+import {
+  decideReadback,
+  isInDoubt,
+  isOverdue,
+  readbackWindow,
+} from "../../domain/state/execution.js";
+import {
+  combine,
+  type Difference,
+  excerpted,
+  type Observation,
+} from "../../domain/state/expectation.js";
+import { SYSTEM_ACTOR } from "../../ledger/record.js";
+import { type OperationSummary, summarize } from "../../projections/outcomes/operations.js";
+import type { Project } from "../project/project.js";
+import { attempt, query, type Result } from "../result.js";
+import { Wait } from "./milliseconds.js";
+import {
+  recordStep,
+  type Stepped,
+  secretNamesIn,
+  type Withheld,
+  withheldBy,
+  withoutSecrets,
+} from "./steps.js";
+
+/** A readback that the embedding code supplies. It answers for the whole call. */
+export type OwnReadback = () => Promise<Observation>;
+
+/** What became of an operation. */
+export interface Finished
+  extends OperationSummary,
+    Omit<Observation, "outcome">,
+    Pick<Stepped, "suspended" | "files"> {}
+
+export const finished = (
+  { state, now, suspended, files }: Stepped,
+  seen?: Observation,
+): Finished => ({
+  ...summarize(state, now),
+  ...(seen?.differences && { differences: seen.differences }),
+  ...(seen?.problem && { problem: seen.problem }),
+  ...(suspended && { suspended, files }),
+});
+
+async function resultOf({ log }: Project, { finishedIn }: OperationState): Promise<unknown> {
+  const entry = finishedIn === undefined ? undefined : await log.entry(finishedIn);
+  return entry && (await log.payload<{ result?: unknown }>(entry))?.result;
+}
+
+async function observe(
+  project: Project,
+  authority: Authority,
+  state: OperationState,
+  withheld: Withheld,
+  own: OwnReadback | undefined,
+): Promise<Observation> {
+  if (own === undefined && readbackWindow(authority, state) === undefined) {
+    // Its readback was a function in a process that has gone: the last reading stands.
+    return { outcome: state.outcome ?? "claimed" };
+  }
+  if (withheld.isErased)
+    return { outcome: "unreadable", problem: "Its arguments have been erased." };
+  const { probe } = await import("./probes.js");
+  const result = await resultOf(project, state);
+  const parts = state.effects.flatMap((effect, index): (Observation | Promise<Observation>)[] => {
+    const readback = authority.actions.get(effect.action)?.readback;
+    // An effect that changes something and that nothing checks keeps the call from being verified.
+    if (readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
+    const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
+    return [probe(readback, { root: project.root, values, result })];
+  });
+  const [mine, ...seen] = await Promise.all([own?.(), ...parts]);
+  if (mine === undefined || mine.outcome === "claimed") return combine(seen);
+  // The caller's function answers for whatever the policy's readbacks leave unchecked.
+  return combine([...seen.filter(({ outcome }) => outcome !== "claimed"), mine]);
+}
+
+const FIRST_PAUSE = 50;
+const LONGEST_PAUSE = 5 * SECOND;
+
+export interface Patience {
+  /** The longest to go on retrying now, in milliseconds. What is left of the window stays due. */
+  readonly wait: number;
+  readonly own?: OwnReadback | undefined;
+}
+
+/** Reads until the effect is seen, the operation's window ends, or the patience does. */
+async function watch(
+  project: Project,
+  head: Pick<Moment, "authority" | "now">,
+  state: OperationState,
+  { wait, own }: Patience,
+) {
+  const { log } = project;
+  const { authority } = head;
+  const began = performance.now();
+  const withheld = await withheldBy(log, state.position);
+  let seen: Observation | undefined;
+  for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+    // Counted from the ledger's time, which this machine's clock may trail.
+    const lookedAt = head.now + (performance.now() - began);
+    const latest = await observe(project, authority, state, withheld, own);
+    if (seen?.outcome !== "mismatched" || latest.outcome !== "unreadable") seen = latest;
+    const isConclusive = seen.outcome === "verified" || seen.outcome === "claimed";
+    const patience = began + wait - performance.now();
+    if (isConclusive || lookedAt >= (state.readbackBy ?? 0) || patience <= 0 || log.isClosed) {
+      return { seen, lookedAt, withheld };
+    }
+    await sleep(Math.max(1, Math.min(pause, patience, (state.readbackBy ?? 0) - lookedAt)));
+  }
+}
+
+/** What stands in a secret's place is as secret as what was expected there. */
+function disclosable(difference: Difference, withheld: Withheld, digest: Digest): Difference {
+  const { at, expected, observed } = difference;
+  const isSecret = secretNamesIn(withheld).includes(at);
+  const shown = (value: Json) => (isSecret ? MASK : withoutSecrets(value, withheld, { digest }));
+  return {
+    at,
+    expected: shown(expected),
+    observed: observed === undefined ? undefined : shown(observed),
+  };
+}
+
+export const readBack = (
+  project: Project,
+  state: OperationState,
+  patience: Patience,
+): Result<Finished> =>
+  pipe(
+    query(project.log, ({ authority, now, digest }) => E.right({ authority, now, digest })),
+    TE.bind("watched", (head) => attempt(() => watch(project, head, state, patience))),
+    TE.flatMap(({ digest, watched: { seen, lookedAt, withheld } }) => {
+      const differences = seen.differences?.map((each) =>
+        excerpted(disclosable(each, withheld, digest)),
+      );
+      const problem = seen.problem && withoutSecrets(seen.problem, withheld, { digest });
+      const payload = (differences ?? problem) && { differences, problem };
+      return pipe(
+        recordStep(project, state.position, (present, located) =>
+          E.right({
+            ...decideReadback(present, located, seen.outcome, lookedAt),
+            actor: SYSTEM_ACTOR,
+            payload,
+          }),
+        ),
+        TE.map((stepped) => finished(stepped, { outcome: seen.outcome, differences, problem })),
+      );
+    }),
+  );
+
+const AT_ONCE = 8;
+
+export interface DueOptions {
+  /** Only those whose window is over, and so await their last reading. */
+  readonly overdue?: boolean | undefined;
+  readonly wait?: number | undefined;
+}
+
+/** Successes that are not yet confirmed, and operations in doubt that a readback could settle. */
+export const readBackDue = (
+  project: Project,
+  { overdue, wait = 0 }: DueOptions,
+): Result<Finished[]> =>
+  pipe(
+    query(project.log, ({ authority, activity, now }) =>
+      E.right(
+        [...activity.operations.values()].filter((state) => {
+          const { readbackBy } = state;
+          const hasReadback = () => readbackWindow(authority, state) !== undefined;
+          if (readbackBy === undefined) return !overdue && isInDoubt(state, now) && hasReadback();
+          return isOverdue(state, now) || (!overdue && hasReadback());
+        }),
+      ),
+    ),
+    TE.tap(() => TE.fromEither(readInput("wait", Wait, wait))),
+    TE.map((due) => chunksOf(AT_ONCE)(due.sort((a, b) => a.position - b.position))),
+    TE.flatMap(
+      TE.traverseSeqArray(TE.traverseArray((state) => readBack(project, state, { wait }))),
+    ),
+    TE.map((groups) => groups.flat()),
+  );

@@ -1,0 +1,166 @@
+/** How people get keys, and lose them. */
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import { formatDeadline } from "../../domain/gate/notices.js";
+import { readOptional } from "../../domain/input.js";
+import { HOUR, Text } from "../../domain/policy/values.js";
+import { type Decided, refuse } from "../../domain/refusal.js";
+import { type Authority, authorityAfter, fingerprintOf } from "../../domain/state/authority.js";
+import { admit, checkGovernable, hasHadKey, signerOf } from "../../domain/state/roles.js";
+import { quoted } from "../../domain/text.js";
+import { randomId, SEED_BYTES, type SigningKey, signingKey } from "../../ledger/crypto.js";
+import { Lifetime } from "../operations/milliseconds.js";
+import type { Project } from "../project/project.js";
+import { attempt, query, type Result } from "../result.js";
+import { createKey, discardKey, newPassphrase, type Passphrase } from "./keyring.js";
+import { draft, type Preparation, perform, type Receipt } from "./signing.js";
+
+export interface InviteOptions {
+  /** An admin gives a new key to someone who has lost theirs. The audit flags it. */
+  readonly recover?: boolean | undefined;
+  /** Milliseconds. Default one hour, at most seven days. */
+  readonly expiresIn?: number | undefined;
+}
+
+export interface Invited {
+  readonly person: string;
+  /** The invitation's private key. The ledger holds only its public half. */
+  readonly code: string;
+  readonly expires: string;
+}
+
+const CODE_PREFIX = "gbi_";
+
+const PURPOSES = {
+  invitation: "a first key",
+  device: "a key on a further device",
+  recovery: "a new key, as a recovery that the audit flags",
+};
+
+export const invite =
+  (invitee: string, { recover, expiresIn = HOUR }: InviteOptions = {}): Preparation<Invited> =>
+  ({ log }, signer) =>
+    query(log, (moment) => {
+      if (!Lifetime.is(expiresIn)) {
+        return refuse("bad_input", "An invitation lasts from a millisecond to seven days.");
+      }
+      const person = String(invitee).normalize();
+      const isRecovery = recover && hasHadKey(moment.authority, person);
+      const kind = person === signer.person ? "device" : isRecovery ? "recovery" : "invitation";
+      const seed = randomId(SEED_BYTES);
+      const { publicKey } = signingKey(seed);
+      const expires = moment.now + Math.ceil(expiresIn);
+      const invited = { person, code: CODE_PREFIX + seed, expires: formatDeadline(expires) };
+      return pipe(
+        draft(moment, signer, "invite", [{ type: "invited", person, publicKey, expires, kind }]),
+        E.map((draft) => ({
+          signer,
+          draft,
+          summary: [
+            `Let whoever holds the code enrol ${PURPOSES[kind]} for ${person}, once, until ${invited.expires}.`,
+          ],
+          answer: () => invited,
+        })),
+      );
+    });
+
+function readCode(code: string): Decided<SigningKey> {
+  const seed = new RegExp(`^${CODE_PREFIX}([\\da-f]{64})$`).exec(String(code).trim())?.[1];
+  return seed
+    ? E.right(signingKey(seed))
+    : refuse("bad_input", `An invitation code is ${CODE_PREFIX} and 64 hexadecimal digits.`);
+}
+
+const enrolment = (person: string, { publicKey }: SigningKey) =>
+  ({ type: "enrol", events: [{ type: "key_enrolled", person, publicKey }] }) as const;
+
+/** Whom an invitation is for, if it can still be used. */
+export const invitee = ({ log }: Project, code: string) =>
+  query(log, (moment) =>
+    pipe(
+      E.Do,
+      E.bind("invitation", () => readCode(code)),
+      E.bind("signer", ({ invitation }) =>
+        signerOf(moment.authority, {
+          type: "enrol",
+          key: fingerprintOf(invitation.publicKey),
+          events: [],
+        }),
+      ),
+      E.tap(({ signer, invitation }) =>
+        admit(moment, signer, enrolment(signer.person, invitation)),
+      ),
+    ),
+  );
+
+export interface Enrolled {
+  readonly person: string;
+  readonly key: string;
+}
+
+/** The key is saved first, so that an enrolled key is never one that nobody holds. */
+export const enrol = (
+  project: Project,
+  code: string,
+  passphrase?: Passphrase,
+): Result<Enrolled & Receipt> =>
+  pipe(
+    invitee(project, code),
+    TE.bind("secret", () => TE.fromEither(newPassphrase(passphrase))),
+    TE.bind("key", ({ signer, secret }) =>
+      attempt(() => createKey(project.log.folder, signer.person, secret)),
+    ),
+    TE.flatMap(({ invitation, signer, key }) => {
+      const answer = () => ({ person: signer.person, key: fingerprintOf(key.publicKey) });
+      return pipe(
+        perform(
+          project,
+          { signer, draft: enrolment(signer.person, key), summary: [], answer },
+          () => invitation,
+        ),
+        TE.tapError(({ code }) =>
+          attempt(() => code === "ledger_fault" || discardKey(project.log.folder, key)),
+        ),
+      );
+    }),
+  );
+
+function activeKey(authority: Authority, key: string) {
+  const enrolled = authority.keys.get(key);
+  if (enrolled === undefined)
+    return refuse("not_found", `There is no key ${quoted(key)}. grantbook key list shows them.`);
+  return enrolled.revoked
+    ? refuse("conflict", `Key ${key} has already been revoked.`)
+    : E.right(enrolled);
+}
+
+export const revokeKey =
+  (key: string, cause?: string): Preparation<Enrolled> =>
+  ({ log }, signer) =>
+    query(log, (moment) =>
+      pipe(
+        E.Do,
+        E.bind("enrolled", () => activeKey(moment.authority, key)),
+        E.bind("cause", () => readOptional("cause", Text, cause)),
+        E.bind("draft", ({ cause }) =>
+          draft(moment, signer, "revoke_key", [{ type: "key_revoked", key, cause }]),
+        ),
+        E.tap(({ draft }) =>
+          checkGovernable(
+            authorityAfter(moment.authority, draft.events, {
+              position: moment.position,
+              time: moment.now,
+            }),
+          ),
+        ),
+        E.map(({ enrolled: { person }, draft }) => ({
+          signer,
+          draft,
+          summary: [
+            `Revoke key ${key} of ${person}. Its unused approvals and invitations no longer count.`,
+          ],
+          answer: () => ({ person, key }),
+        })),
+      ),
+    );

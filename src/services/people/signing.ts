@@ -1,0 +1,133 @@
+/** Every signed use case is an act: prepared and shown first, then signed and recorded. */
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import { list } from "../../domain/codec.js";
+import {
+  type Draft,
+  type RecordEvent,
+  SignedEvent,
+  type Signer,
+  type StatementType,
+} from "../../domain/events.js";
+import { type Decided, refuse } from "../../domain/refusal.js";
+import type { Moment } from "../../domain/state/activity.js";
+import { admit, basisOf } from "../../domain/state/roles.js";
+import type { SigningKey } from "../../ledger/crypto.js";
+import { personActor, SYSTEM_ACTOR } from "../../ledger/record.js";
+import { signStatement } from "../../ledger/statement.js";
+import type { FileReport } from "../files/instruction-files.js";
+import { syncAfterChange } from "../files/sync-after-change.js";
+import type { Project } from "../project/project.js";
+import { attempt, commit, type Result } from "../result.js";
+import { chooseKey, type KeyFile } from "./keyring.js";
+
+export interface Act<A extends object = object> {
+  readonly signer: Signer;
+  /** Without events there is nothing to sign. */
+  readonly draft: Draft;
+  /** What will be signed, in words that are safe for a terminal. */
+  readonly summary: readonly string[];
+  /** Adds the unsigned events that belong in the same record. */
+  readonly surround?: (moment: Moment, statement: RecordEvent) => Decided<readonly RecordEvent[]>;
+  /** What the caller is told, given the head just before the record. */
+  readonly answer: (moment: Moment) => A;
+  /** Work that follows once the statement stands, and may add to the answer. It cannot fail. */
+  afterwards?(answer: A): Promise<A>;
+}
+
+export type Preparation<A extends object> = (project: Project, signer: Signer) => Result<Act<A>>;
+
+export interface Receipt {
+  /** The record that holds the statement; absent if there was nothing to sign. */
+  readonly position?: number;
+  readonly by: string;
+  /** The instruction files, where they were brought up to date. */
+  readonly files?: readonly FileReport[];
+}
+
+/** Pins the events to the present, and refuses now what the ledger would refuse once signed. */
+export function draft(
+  moment: Moment,
+  signer: Signer,
+  type: StatementType,
+  events: readonly SignedEvent[],
+): Decided<Draft> {
+  const drafted = { type, basis: basisOf(moment, type, events[0]), events };
+  if (events.length === 0) return E.right(drafted);
+  if (!list(SignedEvent).is(events)) return refuse("bad_input", `This ${type} is not well formed.`);
+  return E.as(admit(moment, signer, drafted), drafted);
+}
+
+/** Works on a head that went back too, since `recover` must be signed there. */
+export const keyFor =
+  ({ log }: Project, person: string | undefined): Result<KeyFile> =>
+  () =>
+    log.query(({ authority }) => chooseKey(log.folder, authority, person?.normalize()));
+
+/** These change what the prose says. */
+const REWRITES_FILES: readonly StatementType[] = [
+  "apply",
+  "revoke",
+  "stop",
+  "resume",
+  "recover",
+  "resolve",
+];
+
+/** Called only if there is something to sign. */
+export type KeySource = () => SigningKey | Promise<SigningKey>;
+
+function record<A extends object>(
+  project: Project,
+  act: Act<A>,
+  key: KeySource,
+): Result<A & Receipt> {
+  const { log } = project;
+  const { signer, surround } = act;
+  const by = signer.person;
+  if (act.draft.events.length === 0) {
+    return commit(log, (present) => E.right({ result: { ...act.answer(present), by } }));
+  }
+  const recovers = act.draft.type === "recover";
+  const stage = (part: RecordEvent) =>
+    commit(log, () =>
+      E.right({ result: undefined, record: { actor: SYSTEM_ACTOR, events: [part] } }),
+    );
+  const activate = (signed: RecordEvent) =>
+    commit(log, (present) =>
+      pipe(
+        surround?.(present, signed) ?? E.right([signed]),
+        E.map((events) => ({
+          result: { ...act.answer(present), position: present.position, by },
+          record: { actor: personActor(by), events, recovers },
+        })),
+      ),
+    );
+  return pipe(
+    TE.Do,
+    TE.bind("unlocked", () => attempt(key)),
+    // A stop must work while the clock is behind the ledger, so expiry counts from the ledger's time.
+    TE.bind("now", () => () => log.query(({ now, clock }) => E.right(recovers ? clock : now))),
+    TE.map(({ unlocked, now }) => signStatement(act.draft, project.ledger, unlocked, now)),
+    TE.tap(({ parts }) => TE.traverseArray(stage)(parts)),
+    TE.flatMap(({ signed }) => activate(signed)),
+  );
+}
+
+/** Authority commits first: a file that cannot be written is reported, and undoes nothing. */
+export const perform = <A extends object>(
+  project: Project,
+  act: Act<A>,
+  key: KeySource,
+): Result<A & Receipt> =>
+  pipe(
+    record(project, act, key),
+    TE.flatMapTask((receipt) => async () => ({ ...receipt, ...(await act.afterwards?.(receipt)) })),
+    TE.flatMapTask(
+      (receipt) => async () =>
+        REWRITES_FILES.includes(act.draft.type)
+          ? { ...receipt, files: await syncAfterChange(project) }
+          : receipt,
+    ),
+  );

@@ -1,0 +1,224 @@
+/** Planning and applying a policy file. */
+import { join } from "node:path";
+import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import * as TE from "fp-ts/lib/TaskEither.js";
+import type { SignedEvent } from "../../domain/events.js";
+import { tableOf } from "../../domain/gate/table.js";
+import { amend } from "../../domain/policy/amendment.js";
+import type { Policy } from "../../domain/policy/policy.js";
+import { accepted, type Decided, refuse } from "../../domain/refusal.js";
+import type { Moment } from "../../domain/state/activity.js";
+import { type Authority, activeKeys, authorityAfter } from "../../domain/state/authority.js";
+import { checkGovernable, isAdmin } from "../../domain/state/roles.js";
+import { counted, listed, visible } from "../../domain/text.js";
+import { grouped } from "../../projections/collections.js";
+import { type Change, describeChange } from "../../projections/plan/plan.js";
+import { describeTotals } from "../../projections/replay/text.js";
+import type { TrialTotals } from "../../projections/replay/trial.js";
+import { type FileReport, syncFiles } from "../files/instruction-files.js";
+import { type RecentHead, replayRecent } from "../oversight/replay-recent.js";
+import { draft, type Preparation } from "../people/signing.js";
+import { POLICY_FILE, type Project } from "../project/project.js";
+import { attempt, query, type Result } from "../result.js";
+import { readPolicyFile } from "./policy-file.js";
+
+export interface PlanOptions {
+  /** Default: the project's `grantbook.yaml`. */
+  readonly file?: string | undefined;
+  /** Revoked mandates and grants to bring back. */
+  readonly regrant?: readonly string[] | undefined;
+}
+
+export interface ApplyOptions extends PlanOptions {
+  /** The `basis` of a plan. The apply is refused if Authority has changed since. */
+  readonly basis?: number | undefined;
+}
+
+export interface Plan {
+  /** The version of Authority that this was planned from. */
+  readonly basis: number;
+  readonly changed: boolean;
+  readonly changes: readonly Change[];
+  /** Ids that the file still lists, and that stay revoked. */
+  readonly leftOut: readonly string[];
+  /** Instruction files that could not be written, or that their host would not read whole. */
+  readonly warnings: readonly string[];
+  /** From `plan`, if the policy changes: how recent decisions would have gone under it. */
+  readonly history?: TrialTotals;
+}
+
+interface Planned {
+  readonly plan: Plan;
+  readonly events: readonly SignedEvent[];
+  readonly policy: Policy;
+  readonly moment: Pick<Moment, "authority" | "now">;
+  /** Under this name the cache remembers when this file was last planned. */
+  readonly memo: string;
+}
+
+function checkKeepsAdmin(before: Authority, after: Authority): Decided<void> {
+  if (E.isRight(checkGovernable(after))) return accepted;
+  const admins = new Set(activeKeys(before).map(([, key]) => key.person));
+  const names = listed(
+    [...admins].filter((person) => isAdmin(before, person)),
+    "or",
+  );
+  return refuse(
+    "bad_input",
+    `This policy would leave no admin with a key. List ${names} under people, with admin: true.`,
+  );
+}
+
+function planFor({ authority, now, position }: Moment, policy: Policy, regrant: readonly string[]) {
+  return pipe(
+    amend(authority, policy, regrant),
+    E.let("after", ({ events }) =>
+      tableOf(authorityAfter(authority, events, { position, time: now })),
+    ),
+    E.tap(({ after }) => checkKeepsAdmin(authority, after.authority)),
+    E.map((amendment) => ({ ...amendment, moment: { authority, now } })),
+  );
+}
+
+const warningsOf = (reports: readonly FileReport[]): string[] =>
+  reports.flatMap(({ file, message, warning }) =>
+    [message, warning].flatMap((text) => (text ? `${file}: ${text}` : [])),
+  );
+
+const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result<Planned> =>
+  pipe(
+    TE.fromIOEither(() => readPolicyFile(file ?? join(project.root, POLICY_FILE))),
+    TE.bind("planned", ({ policy }) =>
+      query(project.log, (moment) => planFor(moment, policy, regrant)),
+    ),
+    TE.bind("files", ({ planned: { after, moment } }) =>
+      attempt(() => syncFiles({ root: project.root, table: after, now: moment.now, write: false })),
+    ),
+    TE.map(({ hash, policy, files, planned: { events, leftOut, after, moment } }) => ({
+      plan: {
+        basis: moment.authority.version,
+        changed: events.length > 0,
+        changes:
+          events.length > 0 ? describeChange(tableOf(moment.authority), after, moment.now) : [],
+        leftOut,
+        warnings: warningsOf(files),
+      },
+      events,
+      policy,
+      moment,
+      memo: `plan ${hash}`,
+    })),
+  );
+
+const recentHead = ({ position, now, activity }: Moment): Decided<RecentHead> =>
+  E.right({ position, now, accounts: new Map(activity.accounts) });
+
+/** History that cannot be read must not keep anyone from planning a change. */
+const withHistory = ({ log }: Project, { plan, policy }: Planned, options: PlanOptions) =>
+  pipe(
+    query(log, recentHead),
+    TE.flatMap((head) => attempt(() => replayRecent(log, head, policy, options.regrant ?? []))),
+    TE.match(
+      ({ message }): Plan => ({
+        ...plan,
+        warnings: [...plan.warnings, `Recent history could not be replayed. ${message}`],
+      }),
+      (history): Plan => (history ? { ...plan, history } : plan),
+    ),
+  );
+
+export const plan = (project: Project, options: PlanOptions): Result<Plan> =>
+  pipe(
+    readPlan(project, options),
+    TE.tap(({ memo, moment }) =>
+      attempt(() => project.log.cache.setNote(memo, moment.authority.policyVersion)),
+    ),
+    TE.flatMap((planned) =>
+      planned.plan.changed
+        ? TE.fromTask(withHistory(project, planned, options))
+        : TE.right(planned.plan),
+    ),
+  );
+
+const changeLine = ({ widens, sentence }: Change) =>
+  `  ${widens ? "WIDENS" : "      "}  ${sentence}`;
+
+/** Agent by agent, each led by what it gains and loses, and then the rest. */
+function describeChanges(changes: readonly Change[]): string[] {
+  const isOfAuthority = ({ agent, sentence }: Change) => sentence.startsWith(`${agent} `);
+  const byAgent = grouped(
+    changes.filter(({ agent }) => agent !== undefined),
+    ({ agent }) => agent,
+  ).map((own) => ({
+    title: visible(`Agent ${own[0].agent}`),
+    listing: [...own.filter(isOfAuthority), ...own.filter((change) => !isOfAuthority(change))],
+  }));
+  const rest = changes.filter(({ agent }) => agent === undefined);
+  return [...byAgent, { title: byAgent.length > 0 ? "Other changes" : "Changes", listing: rest }]
+    .filter(({ listing }) => listing.length > 0)
+    .flatMap(({ title, listing }) => [title, ...listing.map(changeLine), ""]);
+}
+
+function describeWidenings({ changed, changes }: Plan): string {
+  if (!changed) return "The ledger already holds this policy.";
+  if (changes.length === 0) return "The policy changes, with no effect on anyone's authority.";
+  const count = changes.filter(({ widens }) => widens).length;
+  const all = counted(changes.length, "change");
+  return count === 0
+    ? `${all}; nothing widens authority.`
+    : `${all}; ${counted(count, "widens", "widen")} authority.`;
+}
+
+function describeHistory(history: TrialTotals): string[] {
+  const lines = describeTotals(history, counted(history.decisions, "recent decision"));
+  const hasMore = history.different + history.undecided > 0;
+  return hasMore ? [...lines, "grantbook replay --policy FILE shows which."] : lines;
+}
+
+export const describePlan = (plan: Plan): string[] => [
+  ...describeChanges(plan.changes),
+  ...plan.leftOut.map(
+    (id) => `Left out: ${id} stays revoked. To bring it back, apply with --regrant ${id}.`,
+  ),
+  ...plan.warnings.map((warning) => `Warning: ${visible(warning)}`),
+  ...(plan.history ? describeHistory(plan.history) : []),
+  describeWidenings(plan),
+];
+
+/** What was read in a plan is what gets signed: a file planned before another apply could undo it. */
+function checkFresh(
+  { log }: Project,
+  { memo, moment, plan }: Planned,
+  basis: number | undefined,
+): Decided<void> {
+  const plannedAt = log.cache.note<number>(memo) ?? moment.authority.policyVersion;
+  const isFresh =
+    basis === undefined ? plannedAt === moment.authority.policyVersion : basis === plan.basis;
+  if (isFresh || !plan.changed) return accepted;
+  return refuse(
+    "conflict",
+    "Someone has changed the ledger since this file was planned, and applying it could undo their change. Nothing was applied. Merge their change, and plan again.",
+  );
+}
+
+export const apply =
+  (options: ApplyOptions): Preparation<Plan> =>
+  (project, signer) =>
+    pipe(
+      readPlan(project, options),
+      TE.tapEither((planned) => checkFresh(project, planned, options.basis)),
+      TE.tap(({ memo }) => attempt(() => project.log.cache.setNote(memo, undefined))),
+      TE.flatMap(({ plan, events, moment: { authority } }) =>
+        pipe(
+          // Pinned to the Authority that was planned from, whatever has happened since.
+          query(project.log, (moment) => draft({ ...moment, authority }, signer, "apply", events)),
+          TE.map((drafted) => ({
+            signer,
+            draft: drafted,
+            summary: describePlan(plan),
+            answer: () => plan,
+          })),
+        ),
+      ),
+    );
