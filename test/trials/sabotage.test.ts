@@ -6,18 +6,23 @@ import { projectWith, SMALL_POLICY } from "./support.js";
 
 const { faults, breakable } = vi.hoisted(() => {
   const faults = new Map();
-  const breakable = (name) => async (load) => {
-    const real = await load();
-    const broken = (...args) => faults.get(name)?.(real[name], ...args) ?? real[name](...args);
-    return { ...real, [name]: broken };
-  };
+  const breakable =
+    (...names) =>
+    async (load) => {
+      const real = await load();
+      const broken =
+        (name) =>
+        (...args) =>
+          faults.get(name)?.(real[name], ...args) ?? real[name](...args);
+      return { ...real, ...Object.fromEntries(names.map((name) => [name, broken(name)])) };
+    };
   return { faults, breakable };
 });
 
 vi.mock("../../src/domain/gate/table.js", breakable("tableOf"));
 vi.mock("../../src/domain/gate/gate.js", breakable("judge"));
 vi.mock("../../src/domain/gate/authorize.js", breakable("decideAuthorize"));
-vi.mock("../../src/domain/digest.js", breakable("showsWhatItAllows"));
+vi.mock("../../src/domain/gate/digest.js", breakable("showsWhatItAllows", "recordsSame"));
 vi.mock("../../src/domain/state/execution.js", breakable("decideReadback"));
 vi.mock("../../src/ledger/crypto.js", breakable("isSignedBy"));
 vi.mock("../../src/projections/outcomes/operations.js", breakable("inFlight"));
@@ -63,8 +68,8 @@ it.each([
     "changed_operation",
     "decideAuthorize",
     (decide, moment, call, digest) => {
-      // Otherwise `approve` would notice, and there would be no approval to reuse.
-      faults.set("showsWhatItAllows", () => true);
+      // Two further checks would otherwise make up for it.
+      faults.set("showsWhatItAllows", () => true).set("recordsSame", () => true);
       return decide(moment, call, () => digest("anything"));
     },
   ],

@@ -1,6 +1,5 @@
 /** Decides a call against Authority and Activity: budgets, keys, repeats and approvals. */
 
-import { callDigest, effectDigest, recordsSame } from "../digest.js";
 import {
   GATE_VERSION,
   type RecordEvent,
@@ -33,6 +32,7 @@ import {
   runSpending,
 } from "./budgets.js";
 import type { HostedCall } from "./call.js";
+import { callDigest, effectDigest, recordsSame } from "./digest.js";
 import { type CallPayload, type Disclosure, disclose, valuesIn } from "./disclosure.js";
 import { explain } from "./explain.js";
 import type { Effect, Facts } from "./facts.js";

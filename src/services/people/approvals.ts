@@ -2,9 +2,9 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
-import { showsWhatItAllows } from "../../domain/digest.js";
 import type { Entry } from "../../domain/entry.js";
 import type { SignedEvent } from "../../domain/events.js";
+import { showsWhatItAllows } from "../../domain/gate/digest.js";
 import type { CallPayload } from "../../domain/gate/disclosure.js";
 import { readOptional } from "../../domain/input.js";
 import { Text } from "../../domain/policy/values.js";

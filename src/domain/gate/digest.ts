@@ -1,12 +1,12 @@
 /** What an operation's digest covers, and whether a request shows what it will allow. */
 import canonicalize from "canonicalize";
-import type { RecordedEffect } from "./events.js";
-import type { Args } from "./gate/conditions.js";
-import { type CallPayload, reunited } from "./gate/disclosure.js";
-import { readResource } from "./gate/resource.js";
-import { type Digest, MASK } from "./gate/secrets.js";
-import type { Policy } from "./policy/policy.js";
-import type { Request } from "./state/request.js";
+import type { RecordedEffect } from "../events.js";
+import type { Policy } from "../policy/policy.js";
+import type { Request } from "../state/request.js";
+import type { Args } from "./conditions.js";
+import { type CallPayload, reunited } from "./disclosure.js";
+import { readResource } from "./resource.js";
+import { type Digest, MASK } from "./secrets.js";
 
 export const effectDigest = (
   digestOf: Digest,
