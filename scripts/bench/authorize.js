@@ -3,7 +3,7 @@ import { eventOf, openEmmett } from "./emmett.js";
 import { figure, race, row } from "./measure.js";
 import { agentsOf, companyOf, requestsOf } from "./workload.js";
 
-const ROUNDS = 5;
+const ROUNDS = 7;
 
 async function compare(work, callers, count, atLeast) {
   const agents = agentsOf(50);
@@ -47,6 +47,6 @@ async function compare(work, callers, count, atLeast) {
 }
 
 export async function benchAuthorize() {
-  await compare("Durable `authorize`, one caller", 1, 1000, 3);
+  await compare("Durable `authorize`, one caller", 1, 2000, 3);
   await compare("Durable `authorize`, 64 callers", 64, 19_200, 1.5);
 }

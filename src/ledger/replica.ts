@@ -22,7 +22,9 @@ export interface ReplicaOptions {
 
 export const PAGE = 1024;
 const SNAPSHOT_AFTER = 32 * 1024;
-const SNAPSHOT_INTERVAL = 1000;
+/** Between snapshots, so that a busy process spends at most a fortieth of its time on them. */
+const SHORTEST_PAUSE = 1000;
+const PAUSE_PER_SAVE = 40;
 
 const IS_COPY =
   "The ledger's store is a backup, or is still being restored. To go on from it as it stands, an admin must run grantbook recover --cause TEXT.";
@@ -40,6 +42,7 @@ export class Replica {
   private loadedAfter = 0;
   private keyed: Digest | undefined;
   private unsaved = 0;
+  private pause = SHORTEST_PAUSE;
   private savedAt = performance.now();
 
   constructor(private readonly options: ReplicaOptions) {
@@ -79,7 +82,7 @@ export class Replica {
     if (restoredAt > this.seenRestore) this.cache.forgetNotes();
     if (position >= 0) this.witness.saw({ position, hash, restoredAt });
     this.unsaved += length;
-    this.saveIfTrusted(fold, SNAPSHOT_INTERVAL);
+    this.saveIfTrusted(fold, this.pause);
   }
 
   /** After this process's own commit: a restore that an admin has signed makes a copy the ledger. */
@@ -141,7 +144,7 @@ export class Replica {
       }
       if (page.length < PAGE) return true;
       known = 0;
-      if (!this.isLoaded) this.saveIfDue(fold, SNAPSHOT_INTERVAL);
+      if (!this.isLoaded) this.saveIfDue(fold, this.pause);
     }
   }
 
@@ -191,7 +194,8 @@ export class Replica {
   private saveIfDue(fold: Fold, interval: number): void {
     const { snapshotAfter } = this.options;
     if (this.unsaved < (snapshotAfter ?? Math.max(SNAPSHOT_AFTER, this.cache.size / 2))) return;
-    if (snapshotAfter === undefined && performance.now() < this.savedAt + interval) return;
+    const began = performance.now();
+    if (snapshotAfter === undefined && began < this.savedAt + interval) return;
     try {
       this.cache.save(fold);
     } catch (error) {
@@ -200,6 +204,7 @@ export class Replica {
     }
     this.unsaved = 0;
     this.savedAt = performance.now();
+    this.pause = Math.max(SHORTEST_PAUSE, PAUSE_PER_SAVE * (this.savedAt - began));
   }
 }
 

@@ -8,12 +8,16 @@ import { type CallPayload, reunited } from "./disclosure.js";
 import { readResource } from "./resource.js";
 import { type Digest, MASK } from "./secrets.js";
 
-export const effectDigest = (
+/** The RFC 8785 form of `{action, args, resource}`. Only the arguments need sorting. */
+export function effectDigest(
   digestOf: Digest,
   action: string,
   resource: string | undefined,
   args: Args,
-): string => digestOf(canonicalize({ action, resource, args }) as string);
+): string {
+  const where = resource === undefined ? "" : `,"resource":${JSON.stringify(resource)}`;
+  return digestOf(`{"action":${JSON.stringify(action)},"args":${canonicalize(args)}${where}}`);
+}
 
 export const callDigest = (digestOf: Digest, digests: readonly string[]): string =>
   digests.length === 1 ? (digests[0] as string) : digestOf(JSON.stringify(digests));

@@ -77,6 +77,16 @@ export const invalid = (name: string, expected: string): Defect => ({
 
 export const missing = (name: string): Defect => ({ reason: "missing_argument", name });
 
+/** The usual case, in one pass: the declared arguments, in their order, each of its type. */
+function isAsDeclared(parameters: readonly Parameter[], args: Args): boolean {
+  let index = 0;
+  for (const name in args) {
+    const parameter = parameters[index++];
+    if (parameter?.name !== name || !hasType(args[name], parameter.type)) return false;
+  }
+  return index === parameters.length && args.constructor === Object;
+}
+
 function declaredDefect(parameters: readonly Parameter[], args: Args): Defect | undefined {
   let absent: string | undefined;
   let present = 0;
@@ -107,6 +117,18 @@ function undeclaredDefect(args: Args): Defect | undefined {
   return undefined;
 }
 
+const NOT_AN_OBJECT = invalid("args", "an object");
+
+function argumentDefect(
+  parameters: readonly Parameter[] | undefined,
+  args: Args,
+): Defect | undefined {
+  if (parameters === undefined ? args === NO_ARGS : isAsDeclared(parameters, args))
+    return undefined;
+  if (!isPlainObject(args)) return NOT_AN_OBJECT;
+  return parameters === undefined ? undeclaredDefect(args) : declaredDefect(parameters, args);
+}
+
 const soundArguments = (parameters: readonly Parameter[], args: Args): Args =>
   Object.fromEntries(
     parameters
@@ -133,16 +155,10 @@ const OTHER_RESOURCE = invalid("resource", "left out, or the one that the argume
 export function readFacts(action: CatalogueEntry, effect: Effect, run: string | undefined): Facts {
   const { parameters, template } = action;
   let args = effect.args ?? NO_ARGS;
-  let defect: Defect | undefined;
-  if (args !== NO_ARGS && !isPlainObject(args)) {
-    defect = invalid("args", "an object");
-    args = NO_ARGS;
-  } else if (parameters !== undefined) {
-    defect = declaredDefect(parameters, args);
-    if (defect !== undefined) args = soundArguments(parameters, args);
-  } else if (args !== NO_ARGS) {
-    defect = undeclaredDefect(args);
-  }
+  let defect = argumentDefect(parameters, args);
+  if (defect === NOT_AN_OBJECT) args = NO_ARGS;
+  else if (defect !== undefined && parameters !== undefined)
+    args = soundArguments(parameters, args);
 
   const given = effect.resource === "" ? undefined : (effect.resource ?? undefined);
   const filled = template === undefined ? undefined : fill(template, args);

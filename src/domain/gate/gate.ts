@@ -251,7 +251,7 @@ export function judge(
   if (nearest?.[1] === YES) return judged("block", "prohibited", facts, undefined, nearest[0]);
 
   let best: Answer | undefined;
-  let first = action.firstRules.get(caller.agent);
+  let first = action.firstRules.get(agent.number);
   for (; first !== undefined && best?.rank !== Rank.allow; first = first.nextMandate) {
     const answer = mandateAnswer(first, facts, circumstances);
     if (best === undefined || answer.rank > best.rank) best = answer;

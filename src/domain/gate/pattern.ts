@@ -86,7 +86,8 @@ export class Matcher {
   private matchesAlone(text: string): boolean {
     const { prefix, shape } = this;
     if (shape === "exact") return text === prefix;
-    if (!text.startsWith(prefix)) return false;
+    // The same as `startsWith`, which V8 compiles to a loop that takes twice as long.
+    if (text.lastIndexOf(prefix, 0) !== 0) return false;
     if (shape === "prefix") return true;
     if (shape === "segment") return text.indexOf("/", prefix.length) < 0;
     return text.endsWith(this.suffix) && matchTokens(this.rest, text, prefix.length);

@@ -66,10 +66,13 @@ export interface TableAction extends CatalogueEntry {
   readonly isProhibited: boolean;
   /** Prohibitions on every agent. */
   prohibitions: ScopeTest[] | undefined;
-  readonly firstRules: Map<string, Rule>;
+  /** By the agent's `number`. */
+  readonly firstRules: Map<number, Rule>;
 }
 
 export interface TableAgent {
+  /** Cheaper to look up than its id. */
+  readonly number: number;
   readonly stop: Mark | undefined;
   /** This agent's own prohibitions, by action. */
   readonly prohibitions: ReadonlyMap<TableAction, readonly ScopeTest[]> | undefined;
@@ -158,7 +161,7 @@ export class Table {
 
   permission(agent: TableAgent, action: TableAction): Permission {
     const rules: Rule[] = [];
-    for (let first = action.firstRules.get(agent.id); first; first = first.nextMandate) {
+    for (let first = action.firstRules.get(agent.number); first; first = first.nextMandate) {
       for (let rule: Rule | undefined = first; rule; rule = rule.sibling) rules.push(rule);
     }
     const own = agent.prohibitions?.get(action) ?? [];
@@ -202,15 +205,17 @@ export class Table {
     const mandates = (this.mandateIds.get(id) ?? [])
       .map((mandate) => tableMandate(authority, mandate))
       .sort((a, b) => (a.ends === b.ends ? compareText(a.id, b.id) : a.ends - b.ends));
+    const number = this.agents.size;
     const granted = new Set<TableAction>();
     for (const mandate of mandates.toReversed()) {
       for (const [action, first] of this.compileMandate(mandate)) {
-        first.nextMandate = action.firstRules.get(id);
-        action.firstRules.set(id, first);
+        first.nextMandate = action.firstRules.get(number);
+        action.firstRules.set(number, first);
         granted.add(action);
       }
     }
     const agent: TableAgent = {
+      number,
       stop: stopOf(authority, id),
       prohibitions: card.never && this.compileProhibitions(card.never),
       id,

@@ -28,16 +28,23 @@ export const accountName = (mandate: string, action: string): string => `${manda
 const sumOf = ({ sums }: Tally, name: string): string =>
   sums !== undefined && Object.hasOwn(sums, name) ? (sums[name] as string) : "0";
 
+/** Whole numbers this short add up exactly as doubles, and far sooner. */
+const isSmallInteger = (amount: string) => amount.length <= 15 && !amount.includes(".");
+
+function added(total: string, amount: string, sign: 1 | -1): string {
+  if (isSmallInteger(total) && isSmallInteger(amount))
+    return String(Math.max(0, Number(total) + sign * Number(amount)));
+  const after = sign === 1 ? new Big(total).plus(amount) : new Big(total).minus(amount);
+  return after.s < 0 ? "0" : after.toFixed();
+}
+
 /** The tally with one operation more, or with `sign` -1 one fewer. */
 export function tallied(tally: Tally, amounts: Amounts | undefined, sign: 1 | -1 = 1): Tally {
   const count = Math.max(0, tally.count + sign);
   if (amounts === undefined) return tally.sums ? { count, sums: tally.sums } : { count };
   const sums = { ...tally.sums };
   for (const name in amounts) {
-    const before = new Big(sumOf(tally, name));
-    const amount = amounts[name] as string;
-    const after = sign === 1 ? before.plus(amount) : before.minus(amount);
-    sums[name] = after.s < 0 ? "0" : after.toFixed();
+    sums[name] = added(sumOf(tally, name), amounts[name] as string, sign);
   }
   return { count, sums };
 }

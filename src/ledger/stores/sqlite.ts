@@ -9,6 +9,7 @@ const SCHEMA = `
 `;
 
 const LOCK_PATIENCE = 10_000;
+const ROWS_AT_ONCE = 16;
 const POLL_INTERVAL = 50;
 
 /**
@@ -34,6 +35,7 @@ const prepare = (db: Connection) => ({
   rollback: db.prepare("ROLLBACK"),
   length: db.prepare<[], number>("SELECT coalesce(max(position) + 1, 0) FROM records").pluck(),
   insert: db.prepare<[number, string]>("INSERT INTO records VALUES (?, ?)"),
+  insertSeveral: db.prepare(`INSERT INTO records VALUES ${Array(ROWS_AT_ONCE).fill("(?, ?)")}`),
   read: db
     .prepare<[number, number], string>(
       "SELECT record FROM records WHERE position >= ? ORDER BY position LIMIT ?",
@@ -61,8 +63,7 @@ class SqliteStore implements Store {
     if (!this.db.inTransaction) await whenFree(() => sql.begin.run());
     try {
       if (sql.length.get() !== expected) return false;
-      let position = expected;
-      for (const record of records) sql.insert.run(position++, record);
+      this.insert(expected, records);
       for (const payload of payloads) sql.insertPayload.run(payload.position, payload.text);
       sql.commit.run();
       return true;
@@ -115,6 +116,16 @@ class SqliteStore implements Store {
     this.db.close();
   }
 
+  private insert(first: number, records: readonly string[]): void {
+    const values: (number | string)[] = [];
+    const rest = records.length - (records.length % ROWS_AT_ONCE);
+    for (const [index, record] of records.entries()) {
+      if (index >= rest) this.sql.insert.run(first + index, record);
+      else if (values.push(first + index, record) === 2 * ROWS_AT_ONCE)
+        this.sql.insertSeveral.run(values.splice(0));
+    }
+  }
+
   private release(): void {
     if (this.db.inTransaction) this.sql.rollback.run();
   }
@@ -130,7 +141,7 @@ function makePrivate(path: string): void {
 function setUp(db: Connection): void {
   const others = "SELECT 1 FROM sqlite_schema WHERE tbl_name NOT IN ('records', 'payloads')";
   if (db.prepare(others).get()) throw new Error("it is a database of something else");
-  db.exec(`PRAGMA journal_mode = WAL; ${SCHEMA}`);
+  db.exec(`PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; ${SCHEMA}`);
 }
 
 export async function openSqliteStore(path: string, create: boolean): Promise<Store> {
@@ -138,7 +149,10 @@ export async function openSqliteStore(path: string, create: boolean): Promise<St
   const db = openDatabase(path, { timeout: 0, fileMustExist: !create });
   try {
     return await whenFree(() => {
-      db.exec("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
+      // A short write-ahead log is soon written over, and that flushes faster than one that grows.
+      db.exec(
+        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 200",
+      );
       if (create) setUp(db);
       return new SqliteStore(db);
     });
