@@ -1,6 +1,6 @@
 /** Builds the command and the library into dist/. */
-import { readFileSync, rmSync } from "node:fs";
-import { type BuildOptions, build } from "esbuild";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { type BuildOptions, build } from "rolldown";
 
 /** Every start needs these, and finding their many small files would double its time. */
 const BUNDLED = [
@@ -14,31 +14,42 @@ const BUNDLED = [
   "io-ts",
   "jsonpointer",
   "lossless-json",
+  "unbash",
 ];
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const outdir = process.argv[2] ?? "dist";
 
+const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
+
 const shared: BuildOptions = {
-  bundle: true,
   platform: "node",
-  target: "node20",
-  mainFields: ["module", "main"],
   // Only the ES build of fp-ts can be shaken down to what is used.
-  alias: { "fp-ts/lib": "fp-ts/es6" },
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
-  logLevel: "warning",
+  resolve: { mainFields: ["module", "main"], alias: { "fp-ts/lib": "fp-ts/es6" } },
+  external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+  checks: { pluginTimings: false },
 };
 
 rmSync(outdir, { recursive: true, force: true });
-await Promise.all([
-  // One CommonJS file starts sooner than ES modules do.
-  build({
+await build([
+  {
     ...shared,
-    entryPoints: ["src/api/cli/main.ts"],
-    outfile: `${outdir}/cli.cjs`,
-    format: "cjs",
-    banner: { js: "#!/usr/bin/env node" },
-  }),
-  build({ ...shared, entryPoints: ["src/api/library.ts"], outdir, format: "esm", splitting: true }),
+    input: "src/api/cli/main.ts",
+    // CommonJS starts sooner than ES modules do, and each command loads only its own chunks.
+    output: {
+      dir: outdir,
+      format: "cjs",
+      entryFileNames: "cli.cjs",
+      chunkFileNames: "cli/[name].cjs",
+      dynamicImportInCjs: false,
+      comments: { legal: true, jsdoc: false, annotation: false },
+      postBanner: ({ isEntry }) => (isEntry ? "#!/usr/bin/env node" : ""),
+    },
+  },
+  {
+    ...shared,
+    input: "src/api/library.ts",
+    output: { dir: outdir, chunkFileNames: "library/[name].js" },
+  },
 ]);
+chmodSync(`${outdir}/cli.cjs`, 0o755);

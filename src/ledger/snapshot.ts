@@ -1,42 +1,62 @@
 /** State as text, for the cache. */
+
+import type { Mandate } from "../domain/policy/policy.js";
 import { Activity, type Archive } from "../domain/state/activity.js";
 import { type Authority, emptyAuthority } from "../domain/state/authority.js";
+import type { Account } from "../domain/state/spending.js";
+import { shelve, unshelve } from "./shelf.js";
 
-export const encodeAuthority = (authority: Authority): string =>
-  JSON.stringify(
-    Object.fromEntries(
-      Object.entries(authority).map(([name, part]) => [
-        name,
-        part instanceof Map ? [...part] : part,
-      ]),
-    ),
+/** Grants are most of a large policy, and one check reads those of one agent. */
+export function encodeAuthority(authority: Authority): string {
+  const parts = Object.entries(authority).map(([name, part]) => [
+    name,
+    part instanceof Map ? [...part] : part,
+  ]);
+  const mandates = [...authority.mandates];
+  return shelve(
+    {
+      ...Object.fromEntries(parts),
+      mandates: mandates.map(([id, each]) => [id, { ...each, grants: null }]),
+    },
+    "grants",
+    mandates.map(([id, { grants }]) => [id, grants]),
   );
+}
 
 export function decodeAuthority(text: string): Authority {
-  const stored = JSON.parse(text);
-  return Object.fromEntries(
+  const { rest: stored, shelf } = unshelve<Mandate["grants"]>(text);
+  const authority = Object.fromEntries(
     Object.entries(emptyAuthority()).map(([name, part]) => [
       name,
       part instanceof Map ? new Map(stored[name]) : stored[name],
     ]),
   ) as unknown as Authority;
+  for (const [id, mandate] of authority.mandates) {
+    let grants: Mandate["grants"] | undefined;
+    Object.defineProperty(mandate, "grants", { get: () => (grants ??= shelf.get(id)) });
+  }
+  return authority;
 }
 
-const PLAIN_MAPS = ["withdrawals", "accounts", "strikes", "files", "statements", "parts"] as const;
+const PLAIN_MAPS = ["withdrawals", "strikes", "files", "statements", "parts"] as const;
 
 /** Without the entries that belong in the archive. */
 export const encodeActivity = (activity: Activity): string =>
-  JSON.stringify({
-    periods: activity.periods,
-    swept: activity.swept,
-    operations: [...activity.operations.values()],
-    requests: [...activity.requests.values()],
-    ...Object.fromEntries(PLAIN_MAPS.map((name) => [name, [...activity[name]]])),
-  });
+  shelve(
+    {
+      periods: activity.periods,
+      swept: activity.swept,
+      operations: [...activity.operations.values()],
+      requests: [...activity.requests.values()],
+      ...Object.fromEntries(PLAIN_MAPS.map((name) => [name, [...activity[name]]])),
+    },
+    "accounts",
+    activity.accounts,
+  );
 
 export function decodeActivity(text: string, archive?: Archive): Activity {
-  const stored = JSON.parse(text);
-  const activity = new Activity(archive);
+  const { rest: stored, shelf } = unshelve<Account>(text);
+  const activity = new Activity(archive, shelf);
   activity.periods = stored.periods;
   activity.swept = stored.swept;
   for (const operation of stored.operations) activity.keepOperation(operation);

@@ -3,34 +3,16 @@ import { type Refusal, toRefusal } from "../../domain/refusal.js";
 import { visible } from "../../domain/text.js";
 import { VERSION } from "../../domain/version.js";
 import { EXIT, note, print } from "./command.js";
-import { approvalCommands } from "./commands/approvals.js";
-import { authorityCommands } from "./commands/authority.js";
-import { recoveryCommands, stopCommands } from "./commands/control.js";
-import { driftCommands } from "./commands/drift.js";
-import { gateCommands } from "./commands/gate.js";
-import { historyCommands } from "./commands/history.js";
-import { integrityCommands } from "./commands/integrity.js";
-import { erasureCommands, executionCommands, settlingCommands } from "./commands/operations.js";
-import { peopleCommands } from "./commands/people.js";
-import { policyCommands } from "./commands/policy.js";
-import { projectCommands } from "./commands/project.js";
-import { reportCommands } from "./commands/report.js";
-import { reviewCommands } from "./commands/review.js";
-import { storeCommands } from "./commands/store.js";
-import { trialsCommands } from "./commands/trials.js";
 
-const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
-  "Set up:": [projectCommands, peopleCommands],
-  "Change authority:": [policyCommands, trialsCommands, stopCommands],
-  "Look up authority:": [authorityCommands],
-  "Check the prose:": [driftCommands],
-  "Act through the gate:": [gateCommands, executionCommands],
-  "Decide and settle:": [approvalCommands, settlingCommands],
-  "Audit:": [historyCommands, reportCommands, reviewCommands, integrityCommands],
-  "Look after the ledger:": [storeCommands, erasureCommands, recoveryCommands],
-};
+/** What agents run on every turn starts without loading the other commands. */
+async function commandsFor(first: string | undefined): Promise<(program: Command) => void> {
+  if (first === "check" || first === "authorize")
+    return (await import("./commands/gate.js")).gateCommands;
+  if (first === "grants") return (await import("./commands/authority.js")).authorityCommands;
+  return (await import("./commands/all.js")).allCommands;
+}
 
-function buildProgram(): Command {
+function buildProgram(register: (program: Command) => void): Command {
   const program = new Command("grantbook")
     .description("A ledger of what AI agents may do, and of what they did.")
     .version(VERSION)
@@ -46,10 +28,7 @@ function buildProgram(): Command {
     .configureOutput({ outputError: () => undefined })
     .helpCommand(false)
     .exitOverride();
-  for (const [heading, groups] of Object.entries(GROUPS)) {
-    program.commandsGroup(heading);
-    for (const register of groups) register(program);
-  }
+  register(program);
   return program;
 }
 
@@ -69,7 +48,7 @@ function refusalOf(error: unknown): Refusal {
 
 export async function runProgram(argv: readonly string[]): Promise<void> {
   try {
-    await buildProgram().parseAsync(argv, { from: "user" });
+    await buildProgram(await commandsFor(argv[0])).parseAsync(argv, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const { code, message, details } = refusalOf(error);

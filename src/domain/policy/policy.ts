@@ -243,6 +243,9 @@ export interface Policy {
 
 export const timezoneOf = (policy: Policy): string => policy.settings.timezone ?? DEFAULT_TIMEZONE;
 
+export const retentionOf = (policy: Policy): number =>
+  policy.settings.retention ?? DEFAULT_RETENTION;
+
 export const isRepeatable = (action: Action): boolean =>
   action.repeatable ?? (action.risk === "R0" || action.risk === "R1");
 

@@ -4,7 +4,7 @@ import type { Event, EventOf, OperationState, Periods, Stamp, Tally } from "../e
 import { mandateOf } from "../policy/policy.js";
 import { HOUR, MINUTE } from "../policy/values.js";
 import type { Authority } from "./authority.js";
-import { Journal, JournaledMap } from "./journal.js";
+import { Journal, JournaledMap, type Shelf, ShelvedMap } from "./journal.js";
 import {
   blocksRepeat,
   isOpen,
@@ -48,7 +48,7 @@ export class Activity {
   /** Those operations that have read back wrong, and await their last reading. */
   readonly mismatches = this.map<number, OperationState>();
   readonly withdrawals = this.map<number, Withdrawal>();
-  readonly accounts = this.map<string, Account>();
+  readonly accounts: ShelvedMap<string, Account>;
   readonly strikes = this.map<string, Readonly<Partial<Record<Strike, number>>>>();
   readonly files = this.map<string, WrittenIdentity>();
   /** Ids of statements that have been used, until they would have expired. */
@@ -62,7 +62,12 @@ export class Activity {
   private readonly operationsByDigest = this.map<string, number>();
   private readonly requestsByDigest = this.map<string, number>();
 
-  constructor(private readonly archive: Archive = () => undefined) {}
+  constructor(
+    private readonly archive: Archive = () => undefined,
+    accounts?: Shelf<string, Account>,
+  ) {
+    this.accounts = new ShelvedMap(this.journal, accounts);
+  }
 
   private map<K, V>(): JournaledMap<K, V> {
     return new JournaledMap(this.journal);

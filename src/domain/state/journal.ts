@@ -63,3 +63,33 @@ export class JournaledMap<K, V> {
     return this.map.entries();
   }
 }
+
+/** Entries that are kept as text until they are wanted. */
+export interface Shelf<K, V> {
+  get(key: K): V | undefined;
+  entries(): Iterable<[K, V]>;
+}
+
+/** A journaled map over a shelf. Its entries are never deleted, so the shelf needs no tombstones. */
+export class ShelvedMap<K, V> {
+  private readonly taken: JournaledMap<K, V>;
+
+  constructor(
+    journal: Journal,
+    private readonly shelf: Shelf<K, V> = new Map(),
+  ) {
+    this.taken = new JournaledMap(journal);
+  }
+
+  get(key: K): V | undefined {
+    return this.taken.get(key) ?? this.shelf.get(key);
+  }
+
+  set(key: K, value: V): void {
+    this.taken.set(key, value);
+  }
+
+  [Symbol.iterator](): IterableIterator<[K, V]> {
+    return new Map([...this.shelf.entries(), ...this.taken]).entries();
+  }
+}

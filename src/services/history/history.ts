@@ -1,12 +1,13 @@
 /** What every reading of history starts from: an index that is level with the log. */
 import * as E from "fp-ts/lib/Either.js";
-import { readMoment } from "../../domain/calendar.js";
+import { formatInstant, readMoment } from "../../domain/calendar.js";
 import { Position } from "../../domain/input.js";
-import { type Decided, GrantbookError, refuse } from "../../domain/refusal.js";
+import { type Decided, GrantbookError, orThrow, refuse } from "../../domain/refusal.js";
 import { positionOf } from "../../domain/verdict.js";
 import { type AuditIndex, withIndex } from "../../ledger/audit/audit-index.js";
 import type { Log } from "../../ledger/log.js";
 import { attempt, type Result } from "../result.js";
+import type { Standpoint } from "./standpoint.js";
 
 /** Told of records indexed, while there are many to go. */
 export type OnProgress = (done: number, total: number) => void;
@@ -65,4 +66,39 @@ export function readPoint(
   if (E.isLeft(start)) return refuse("bad_input", `${name}: ${start.left}`);
   const last = E.isRight(end) && end.right > start.right ? end.right - 1 : start.right;
   return E.right({ time: edge === "start" ? start.right : last });
+}
+
+function locate({ index }: History, point: Point): { position: number; time: number } {
+  const { timezone, position: head } = index.head;
+  const timeOf = (position: number) => index.read((tables) => tables.record(position).time);
+  const read = orThrow(readPoint("at", point, timezone, "end"));
+  if ("position" in read) {
+    if (read.position <= head) return { ...read, time: timeOf(read.position) };
+    throw new GrantbookError(
+      "not_found",
+      `There is no record ${read.position}: the ledger ends at ${head}. A bare number is a position; write a date as YYYY-MM-DD.`,
+    );
+  }
+  const position = index.positionAt(read.time);
+  if (position !== undefined) return { ...read, position };
+  throw new GrantbookError(
+    "not_found",
+    `${formatInstant(read.time)} is before this ledger, which began at ${formatInstant(timeOf(0))}.`,
+  );
+}
+
+/** A history that is damaged or went back could lack a revocation, so it gives no answer. */
+export function standpointIn(history: History, point: Point): Required<Standpoint> {
+  const { index, now, fault } = history;
+  if (fault !== undefined) throw new GrantbookError("ledger_fault", fault);
+  const { position, time } = locate(history, point);
+  return {
+    authority: index.authorityAt(position),
+    now: () => time,
+    at: {
+      position,
+      time: formatInstant(time),
+      future: time > now && position === index.head.position,
+    },
+  };
 }

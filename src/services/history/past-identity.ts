@@ -10,8 +10,8 @@ import type { Log } from "../../ledger/log.js";
 import { renderIdentity } from "../../projections/identity/identity.js";
 import { knownAgent } from "../names.js";
 import type { Result } from "../result.js";
-import { type History, inHistory, type OnProgress, type Point } from "./history.js";
-import { type At, knownAt, standpointIn } from "./standpoint.js";
+import { type History, inHistory, type OnProgress, type Point, standpointIn } from "./history.js";
+import { type At, knownAt } from "./standpoint.js";
 
 /** What no sync had yet followed: a change of Authority, or a mandate's start or end. */
 export type Lag = "authority_changed" | "mandate_dates";

@@ -1,11 +1,10 @@
 import * as E from "fp-ts/lib/Either.js";
-import { formatInstant } from "../../domain/calendar.js";
 import { type Decided, GrantbookError, orThrow, refuse } from "../../domain/refusal.js";
 import type { Authority } from "../../domain/state/authority.js";
 import type { Log } from "../../ledger/log.js";
 import { gateFault } from "../operations/gate.js";
 import { query, type Result } from "../result.js";
-import { type History, inHistory, type OnProgress, type Point, readPoint } from "./history.js";
+import type { OnProgress, Point } from "./history.js";
 
 /** The moment that a point in history was taken to mean. */
 export interface At {
@@ -33,41 +32,6 @@ export const atHead = (log: Log): Result<Standpoint> =>
     return E.right({ authority, now: () => Math.max(now, log.clock()) });
   });
 
-function locate({ index }: History, point: Point): { position: number; time: number } {
-  const { timezone, position: head } = index.head;
-  const timeOf = (position: number) => index.read((tables) => tables.record(position).time);
-  const read = orThrow(readPoint("at", point, timezone, "end"));
-  if ("position" in read) {
-    if (read.position <= head) return { ...read, time: timeOf(read.position) };
-    throw new GrantbookError(
-      "not_found",
-      `There is no record ${read.position}: the ledger ends at ${head}. A bare number is a position; write a date as YYYY-MM-DD.`,
-    );
-  }
-  const position = index.positionAt(read.time);
-  if (position !== undefined) return { ...read, position };
-  throw new GrantbookError(
-    "not_found",
-    `${formatInstant(read.time)} is before this ledger, which began at ${formatInstant(timeOf(0))}.`,
-  );
-}
-
-/** A history that is damaged or went back could lack a revocation, so it gives no answer. */
-export function standpointIn(history: History, point: Point): Required<Standpoint> {
-  const { index, now, fault } = history;
-  if (fault !== undefined) throw new GrantbookError("ledger_fault", fault);
-  const { position, time } = locate(history, point);
-  return {
-    authority: index.authorityAt(position),
-    now: () => time,
-    at: {
-      position,
-      time: formatInstant(time),
-      future: time > now && position === index.head.position,
-    },
-  };
-}
-
 /** Authority at a point in history, where time stands still; with no point, at the head. */
 export const standpointAt = (
   log: Log,
@@ -76,7 +40,10 @@ export const standpointAt = (
 ): Result<Standpoint> =>
   point === undefined
     ? atHead(log)
-    : inHistory(log, onProgress, async (history) => standpointIn(history, point));
+    : async () => {
+        const { inHistory, standpointIn } = await import("./history.js");
+        return inHistory(log, onProgress, async (history) => standpointIn(history, point))();
+      };
 
 /** A name that is known today may not have been then, so the refusal says when. */
 export function knownAt(at: At | undefined, name: Decided<string>): string {

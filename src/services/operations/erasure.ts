@@ -6,7 +6,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import { type Entry, subjectsOf } from "../../domain/entry.js";
-import { DEFAULT_RETENTION, type Policy } from "../../domain/policy/policy.js";
+import { retentionOf } from "../../domain/policy/policy.js";
 import { Activity, evolveActivity, sweep } from "../../domain/state/activity.js";
 import { isOpen } from "../../domain/state/operation.js";
 import { closesAt } from "../../domain/state/request.js";
@@ -29,9 +29,6 @@ interface Trail {
   readonly activity: string;
   readonly held: readonly Held[];
 }
-
-export const retentionOf = ({ settings }: Policy): number =>
-  settings.retention ?? DEFAULT_RETENTION;
 
 const NOTE = "erasure";
 const ERASE_AFTER = 16_384;

@@ -3,13 +3,12 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import type { HostedCall } from "../../domain/gate/call.js";
+import { retentionOf } from "../../domain/policy/policy.js";
 import { MINUTE } from "../../domain/policy/values.js";
 import type { Decision } from "../../domain/verdict.js";
 import type { Project } from "../project/project.js";
 import { query, type Result } from "../result.js";
-import { erase, retentionOf } from "./erasure.js";
 import { authorizeWaiting } from "./gate.js";
-import { readBackDue } from "./readback.js";
 
 const NOTE = "upkeep";
 export const UPKEEP_INTERVAL = MINUTE;
@@ -23,6 +22,12 @@ const claimTurn = ({ log }: Project): Result<boolean> =>
     return E.right(isDue);
   });
 
+/** Loaded only when due, as erasure is: most runs of a short-lived process need neither. */
+async function readBackOverdue(project: Project) {
+  const { readBackDue } = await import("./readback.js");
+  return readBackDue(project, { overdue: true })();
+}
+
 /** Gives overdue readbacks their last reading, and erases what is past its retention. */
 export const upkeep = (project: Project): Result<unknown> =>
   pipe(
@@ -32,7 +37,8 @@ export const upkeep = (project: Project): Result<unknown> =>
         async () => {
           if (!isDue) return E.right(undefined);
           // A readback that fails must not put off erasure.
-          await readBackDue(project, { overdue: true })();
+          await readBackOverdue(project);
+          const { erase } = await import("./erasure.js");
           return erase(project.log)();
         },
     ),
@@ -47,7 +53,7 @@ export async function authorizeIn(
 ): Promise<Decision> {
   const decision = await authorizeWaiting(project.log, call, wait, onRequest);
   if (decision.reason !== "stopped") return decision;
-  const read = await readBackDue(project, { overdue: true })();
+  const read = await readBackOverdue(project);
   return E.isRight(read) && read.right.length > 0
     ? authorizeWaiting(project.log, call, wait, onRequest)
     : decision;

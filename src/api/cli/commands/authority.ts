@@ -4,7 +4,6 @@ import { orThrow } from "../../../domain/refusal.js";
 import { stopOf } from "../../../domain/state/authority.js";
 import { visible } from "../../../domain/text.js";
 import { grouped } from "../../../projections/collections.js";
-import { renderIdentity } from "../../../projections/identity/identity.js";
 import {
   grantsOf,
   holesOf,
@@ -113,8 +112,9 @@ function pastIdentityAnswer(identity: PastIdentity): Answer {
   });
 }
 
-function identityAnswer({ authority, now }: Standpoint, name: string): Answer {
+async function identityAnswer({ authority, now }: Standpoint, name: string): Promise<Answer> {
   const agent = orThrow(knownAgent(authority, name));
+  const { renderIdentity } = await import("../../../projections/identity/identity.js");
   const text = renderIdentity(tableOf(authority), agent, now());
   return { json: { agent, version: authority.version, text }, text: () => [text.trimEnd()] };
 }

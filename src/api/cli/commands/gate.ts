@@ -10,7 +10,6 @@ import { standpointAt } from "../../../services/history/standpoint.js";
 import { check } from "../../../services/operations/gate.js";
 import { authorizeIn, upkeep } from "../../../services/operations/upkeep.js";
 import type { Project } from "../../../services/project/project.js";
-import { View } from "../../view.js";
 import {
   type Answer,
   answering,
@@ -99,6 +98,7 @@ async function askAt(options: CallOptions & AtOptions, words: Words): Promise<An
   const standpoint = await withProject(options, ({ log }) =>
     indexing((onProgress) => standpointAt(log, options.at, onProgress)),
   );
+  const { View } = await import("../../view.js");
   const { verdict, reason, message, grant } = new View(standpoint).check({
     ...call,
     ...(call.effects[0] as Effect),
