@@ -137,6 +137,7 @@ agents:
   ${agent}:
     owner: ${person}
     purpose: Write, test and commit this project's code.
+    approve_in_host: true # A host that can prompt you asks you there; no signature is needed.
     files: [AGENTS.md] # Its authority is written into this file, and kept true.
 
 # "allow" needs no approval, and "ask" needs one each time. Within a mandate "ask" wins;

@@ -4,9 +4,10 @@ import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
+import { oneOf } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
 import type { Draft } from "../../domain/events.js";
-import { readInput } from "../../domain/input.js";
+import { readInput, readOptional } from "../../domain/input.js";
 import { Id } from "../../domain/policy/values.js";
 import { type Decided, GrantbookError, orThrow, refuse } from "../../domain/refusal.js";
 import { fingerprintOf } from "../../domain/state/authority.js";
@@ -18,6 +19,7 @@ import { signStatement } from "../../ledger/statement.js";
 import { openStore } from "../../ledger/stores/open.js";
 import { readStoreUrl } from "../../ledger/stores/url.js";
 import { createKey, newPassphrase, type Passphrase } from "../people/keyring.js";
+import { codingPolicy } from "../policy/coding-preset.js";
 import { starterPolicy } from "../policy/starter-policy.js";
 import { attempt, commit, type Result } from "../result.js";
 import {
@@ -37,6 +39,8 @@ import { locateAt, type OpenOptions, type Place, POLICY_FILE, realFolder } from 
 export interface InitOptions extends OpenOptions {
   /** The id of the first person, who becomes an admin. */
   readonly owner: string;
+  /** The policy to leave, if the project has none. Default `starter`. */
+  readonly preset?: "starter" | "coding" | undefined;
   /** Default: `GRANTBOOK_PASSPHRASE`. `false` leaves the key unprotected. */
   readonly passphrase?: Passphrase | undefined;
   /** A database URL. Default: a SQLite file in the home folder. */
@@ -127,10 +131,12 @@ async function createLedger(
   }
 }
 
-function leaveStarterPolicy(founded: Founded): Founded {
+const PRESETS = { starter: starterPolicy, coding: codingPolicy };
+
+function leavePolicy(founded: Founded, preset: keyof typeof PRESETS = "starter"): Founded {
   const path = join(founded.project, POLICY_FILE);
   if (existsSync(path)) return founded;
-  writeFileSync(path, starterPolicy(founded.owner), { flag: "wx" });
+  writeFileSync(path, PRESETS[preset](founded.owner), { flag: "wx" });
   return { ...founded, wrotePolicy: true };
 }
 
@@ -138,10 +144,11 @@ export const init = (options: InitOptions): Result<Founded> =>
   pipe(
     E.Do,
     E.bind("owner", () => readInput("owner", Id, options.owner)),
+    E.tap(() => readOptional("preset", oneOf("starter", "coding"), options.preset)),
     E.bind("passphrase", () => newPassphrase(options.passphrase)),
     TE.fromEither,
     TE.flatMap(({ owner, passphrase }) => attempt(() => createLedger(options, owner, passphrase))),
-    TE.flatMap((founded) => attempt(() => leaveStarterPolicy(founded))),
+    TE.flatMap((founded) => attempt(() => leavePolicy(founded, options.preset))),
   );
 
 export interface KnownLedger {

@@ -3,9 +3,13 @@ import { approvalCommands } from "./approvals.js";
 import { authorityCommands } from "./authority.js";
 import { recoveryCommands, stopCommands } from "./control.js";
 import { driftCommands } from "./drift.js";
+import { escalationCommands } from "./escalations.js";
 import { gateCommands } from "./gate.js";
 import { historyCommands } from "./history.js";
+import { hostCommands } from "./hosts.js";
+import { importCommands } from "./import.js";
 import { integrityCommands } from "./integrity.js";
+import { mcpCommands } from "./mcp.js";
 import { erasureCommands, executionCommands, settlingCommands } from "./operations.js";
 import { peopleCommands } from "./people.js";
 import { policyCommands } from "./policy.js";
@@ -20,8 +24,9 @@ const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
   "Change authority:": [policyCommands, trialsCommands, stopCommands],
   "Look up authority:": [authorityCommands],
   "Check the prose:": [driftCommands],
+  "Enforce it where agents work:": [hostCommands, mcpCommands, importCommands],
   "Act through the gate:": [gateCommands, executionCommands],
-  "Decide and settle:": [approvalCommands, settlingCommands],
+  "Decide and settle:": [approvalCommands, escalationCommands, settlingCommands],
   "Audit:": [historyCommands, reportCommands, reviewCommands, integrityCommands],
   "Look after the ledger:": [storeCommands, erasureCommands, recoveryCommands],
 };

@@ -1,6 +1,10 @@
-import type { Command } from "commander";
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
 import { GrantbookError, orThrow } from "../../../domain/refusal.js";
 import { counted, visible } from "../../../domain/text.js";
+import type { InitOptions } from "../../../services/project/founding.js";
 import {
   attach,
   checkUnattached,
@@ -17,7 +21,8 @@ import { type Answer, answering, columns, define } from "../command.js";
 import { askNewPassphrase } from "../prompts.js";
 
 interface InitFlags {
-  readonly owner: string;
+  readonly owner?: string;
+  readonly preset?: InitOptions["preset"];
   readonly store?: string;
   readonly passphrase: boolean;
 }
@@ -25,6 +30,12 @@ interface InitFlags {
 const describeProjects = ({ projects }: KnownLedger) =>
   projects.map(({ path, exists }) => `${visible(path)}${exists ? "" : " (gone)"}`).join(", ") ||
   "(detached)";
+
+/** A policy that is already there names its own people, and a guess would not be one of them. */
+function loginName(project: string): string {
+  if (!existsSync(resolve(project, POLICY_FILE))) return userInfo().username;
+  throw new GrantbookError("bad_input", `Say which admin of ${POLICY_FILE} you are: --owner ID.`);
+}
 
 function listLedgers(): Answer {
   const ledgers = knownLedgers(homeOf());
@@ -55,17 +66,22 @@ export function projectCommands(program: Command): void {
     summary: "Create this project's ledger, your key, and a policy to start from",
     examples: [
       "init --owner ines",
+      "init --preset coding",
       "init --owner ines --store postgres://grantbook@db.example/shop",
     ],
   })
-    .requiredOption("--owner <id>", "your id; you become the first admin")
+    .option("--owner <id>", "your id; you become the first admin (default: your login name)")
+    .addOption(
+      new Option("--preset <name>", "the policy to start from").choices(["starter", "coding"]),
+    )
     .option("--store <url>", "keep the log in postgres://, esdb:// or kurrentdb://")
     .option("--no-passphrase", "leave your key readable by any process of this account")
     .action(
-      answering<[], InitFlags>(async ({ dir, owner, store, passphrase: wanted }) => {
+      answering<[], InitFlags>(async ({ dir, owner: named, preset, store, passphrase: wanted }) => {
         orThrow(checkUnattached(homeOf(), realFolder(dir)));
+        const owner = named ?? loginName(realFolder(dir));
         const founded = await unwrap(
-          init({ dir, owner, store, passphrase: await askNewPassphrase(wanted) }),
+          init({ dir, owner, preset, store, passphrase: await askNewPassphrase(wanted) }),
         );
         return {
           json: founded,
@@ -76,7 +92,7 @@ export function projectCommands(program: Command): void {
               ? []
               : [`Other machines join with grantbook attach --store URL --root ${founded.root}`]),
             founded.wrotePolicy
-              ? `Edit ${POLICY_FILE}, then run grantbook apply.`
+              ? `Read ${POLICY_FILE} and edit it to suit, then run grantbook apply.`
               : `Kept your ${POLICY_FILE}. Run grantbook apply to put it in force.`,
           ],
         };
