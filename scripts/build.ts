@@ -1,5 +1,5 @@
 /** Builds the command and the library into dist/. */
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build } from "rolldown";
 
 /** Every start needs these, and finding their many small files would double its time. */
@@ -53,3 +53,10 @@ await build([
   },
 ]);
 chmodSync(`${outdir}/cli.cjs`, 0o755);
+
+// Their licences ask for the notice to travel with the code.
+const notices = BUNDLED.map((name) => {
+  const file = readdirSync(`node_modules/${name}`).find((each) => /^licen[cs]e/i.test(each));
+  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`;
+});
+writeFileSync(`${outdir}/BUNDLED-LICENSES.txt`, notices.join("\n\n"));
