@@ -65,6 +65,10 @@ export const Readback = struct(
     file: Text.about("A file to read, relative to the project. {argument} is filled in."),
     http: Text.about("A URL to GET. {argument} and {result.id} are filled in."),
     command: some(Text).about("A program and its arguments, run without a shell."),
+    tool: Text.about("A tool that grantbook mcp calls on the server that did the operation."),
+    args: dictionary(ArgumentName, Literal).about(
+      "The tool's arguments. {argument} and {result.id} are filled in.",
+    ),
     headers: filled(dictionary(Text, valueOrMapping(Text, struct({ env: Text })))).about(
       "HTTP headers. Take credentials from the environment: { env: NAME }.",
     ),
@@ -84,7 +88,7 @@ export const Action = struct(
   },
   {
     title: Text.about('A verb phrase that completes "You may …".'),
-    aliases: some(Text).about("Other ways in which people say this action."),
+    aliases: some(Text).about("Other ways in which people say this action, for drift."),
     confidential: Flag.about("It exposes confidential data, and so cannot be R0."),
     domain: Id.about("The area whose decision this is."),
     category: Category.about("People who hold this category approve it."),
@@ -101,8 +105,10 @@ export const Action = struct(
     lease: Duration.about("How long it may run before its outcome is unknown. Default 15m."),
     readback: Readback.about("How to see in the system itself that it happened."),
     enforced: Flag.about("false: no tool asks the gate, so its rules are instructions only."),
-    tools: some(Text).about("Names of the tools that perform it. Only recorded."),
-    commands: some(Text).about("Shell commands that perform it. Only recorded."),
+    tools: some(Text).about(
+      "Tools that perform it, for hooks, the MCP gate and guard: NAME or mcp__SERVER__NAME.",
+    ),
+    commands: some(Text).about("The leading words of shell commands that perform it, for hooks."),
   },
 );
 export type Action = t.TypeOf<typeof Action>;
@@ -144,14 +150,14 @@ export const Agent = struct(
       "A host's own prompt may approve what has no category, approvers or quorum.",
     ),
     mode: oneOf("enforce", "observe").about(
-      "observe: hooks and tool gates record refusals without enforcing them.",
+      "observe: hooks, the MCP gate and guard record refusals without enforcing them.",
     ),
     model: Text,
     review_by: Text.about("The date by which this card should be reviewed: YYYY-MM-DD."),
     data: Text.about("The data that it is meant to handle."),
     acceptance: Text.about("What counts as work well done."),
     files: some(Text).about("Instruction files that carry its generated identity."),
-    scan: some(Text).about("Patterns of other files that it reads as instructions. Only recorded."),
+    scan: some(Text).about("Patterns of other files that it reads as instructions, for drift."),
     ungated_routes: some(struct({ actions: some(ActionPattern), route: Text })).about(
       "Ways in which it can act without passing the gate.",
     ),
@@ -208,7 +214,7 @@ const settingsFields = {
   approval_expiry: Duration.about("How long a request or an approval lasts. Default 24h."),
   never: section(some(Prohibition)).about("Prohibitions on every agent. They beat everything."),
   retired: section(some(struct({ phrase: Text }, { instead: Text }))).about(
-    "Phrases that no longer apply. Only recorded.",
+    "Phrases that no longer apply. drift reports them.",
   ),
 };
 

@@ -20,6 +20,7 @@ import { readOperationId } from "../history/story.js";
 import type { Project } from "../project/project.js";
 import { attempt, type Result } from "../result.js";
 import { Wait } from "./milliseconds.js";
+import type { ToolServer } from "./probes.js";
 import { type Finished, finished, type OwnReadback, readBack } from "./readback.js";
 import { recordStep, type Stepped, type Withheld, withheldBy, withoutSecrets } from "./steps.js";
 
@@ -34,9 +35,11 @@ export interface FinishOptions {
   readonly wait?: number | undefined;
 }
 
+/** What the caller has to read back with. */
 export interface Own {
-  readonly readback: OwnReadback;
-  readonly within: number;
+  readonly readback?: OwnReadback;
+  readonly within?: number;
+  readonly server?: ToolServer | undefined;
 }
 
 const DEFAULT_WAIT = 5 * SECOND;
@@ -96,7 +99,7 @@ function record(project: Project, position: number, report: Report, evidence: Js
 }
 
 function isReadable({ state, authority, now }: Stepped, own: Own | undefined): boolean {
-  const hasReadback = own !== undefined || readbackWindow(authority, state) !== undefined;
+  const hasReadback = own?.readback !== undefined || readbackWindow(authority, state) !== undefined;
   return hasReadback && (state.readbackBy !== undefined || isInDoubt(state, now));
 }
 
@@ -127,7 +130,7 @@ export function finish(
       const { suspended, files } = stepped;
       const wait = options.wait ?? Math.max(DEFAULT_WAIT, own?.within ?? 0);
       return pipe(
-        readBack(project, stepped.state, { wait, own: own?.readback }),
+        readBack(project, stepped.state, { wait, own: own?.readback, server: own?.server }),
         TE.map((read) => ({ ...(suspended && { suspended, files }), ...read })),
       );
     }),

@@ -1,4 +1,4 @@
-/** Looks at a file, a URL or a command's output. Arguments put into any of them stay data. */
+/** Looks at a file, a URL, or what a command or tool gives. Arguments put into them stay data. */
 import { execFile } from "node:child_process";
 import { lstat, readFile, stat } from "node:fs/promises";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
@@ -18,6 +18,14 @@ import {
 export const PROBE_TIME_LIMIT = 10 * SECOND;
 export const PROBE_SIZE_LIMIT = 32 * 1024 * 1024;
 
+/** The MCP server that did the operation. */
+export interface ToolServer {
+  /** As it was sent them, since it spells paths in its own way. */
+  readonly args: Args;
+  /** Rejects if the tool fails. */
+  call(tool: string, args: Args, signal: AbortSignal): Promise<{ text: string; data?: unknown }>;
+}
+
 export interface Subject {
   /** The project's folder. */
   readonly root: string;
@@ -25,6 +33,7 @@ export interface Subject {
   readonly values: Args;
   /** What the agent reported. It may only locate. */
   readonly result: unknown;
+  readonly server?: ToolServer | undefined;
 }
 
 /** The system answered, and the thing is not there. */
@@ -32,15 +41,18 @@ class Absent extends Error {}
 
 const tooLarge = () => new Error(`It is larger than ${PROBE_SIZE_LIMIT / 2 ** 20} MiB.`);
 
-function locatorValue(name: string, { values, result }: Subject): string {
+function placeholderValue(name: string, { values, result }: Subject): unknown {
   const [first, ...path] = name.split(".");
-  const value =
-    first === "result" && !Object.hasOwn(values, name)
-      ? path.reduce(
-          (inner: unknown, key) => (isObject(inner) ? argumentOf(inner, key) : undefined),
-          result,
-        )
-      : argumentOf(values, name);
+  return first === "result" && !Object.hasOwn(values, name)
+    ? path.reduce(
+        (inner: unknown, key) => (isObject(inner) ? argumentOf(inner, key) : undefined),
+        result,
+      )
+    : argumentOf(values, name);
+}
+
+function locatorValue(name: string, subject: Subject): string {
+  const value = placeholderValue(name, subject);
   if (value === undefined || typeof value === "object")
     throw new Error(`{${name}} has no single value.`);
   return String(value);
@@ -173,6 +185,36 @@ async function outputOf(
   return stdout;
 }
 
+/** A lone placeholder keeps its value's type, and is left out if there is none. */
+function toolArgument(template: string, subject: Subject): unknown {
+  const [before, name, ...after] = splitTemplate(template);
+  if (name !== undefined) {
+    const isLone = before === "" && after.join("") === "";
+    return isLone ? placeholderValue(name, subject) : fill(template, subject, pathPart);
+  }
+  // A policy keeps values as they are spelt, and a tool wants its numbers and flags typed.
+  return /^(?:true|false|0|-?[1-9]\d{0,14})$/.test(template) ? JSON.parse(template) : template;
+}
+
+async function askTool(tool: string, readback: Readback, given: Subject): Promise<Observation> {
+  const { server } = given;
+  if (server === undefined) {
+    throw new Error(`Only grantbook mcp can call ${tool}, and it is not there to do so.`);
+  }
+  const subject = { ...given, values: server.args };
+  const args = Object.entries(readback.args ?? {}).map(([name, value]) => [
+    name,
+    toolArgument(String(value), subject),
+  ]);
+  const signal = AbortSignal.timeout(PROBE_TIME_LIMIT);
+  const { text, data } = await server.call(tool, Object.fromEntries(args), signal);
+  const expectations = expectationsOf(readback, subject.values);
+  const seen = compareContent(expectations, text);
+  return seen.outcome === "unreadable" && data !== undefined
+    ? compareContent(expectations, JSON.stringify(data))
+    : seen;
+}
+
 function problemOf(error: unknown): string {
   const { cause } = error as Error;
   return cause === undefined ? messageOf(error) : `${messageOf(error)}: ${messageOf(cause)}`;
@@ -182,6 +224,7 @@ export async function probe(readback: Readback, subject: Subject): Promise<Obser
   const expectations = expectationsOf(readback, subject.values);
   if (expectations.length === 0) return { outcome: "claimed" };
   try {
+    if (readback.tool !== undefined) return await askTool(readback.tool, readback, subject);
     if (readback.file !== undefined)
       return compareContent(expectations, await fileText(readback.file, subject));
     if (readback.http !== undefined)

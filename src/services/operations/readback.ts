@@ -29,6 +29,7 @@ import { type OperationSummary, summarize } from "../../projections/outcomes/ope
 import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
 import { Wait } from "./milliseconds.js";
+import type { ToolServer } from "./probes.js";
 import {
   recordStep,
   type Stepped,
@@ -67,7 +68,7 @@ async function observe(
   authority: Authority,
   state: OperationState,
   withheld: Withheld,
-  own: OwnReadback | undefined,
+  { own, server }: Patience,
 ): Promise<Observation> {
   if (own === undefined && readbackWindow(authority, state) === undefined) {
     // Its readback was a function in a process that has gone: the last reading stands.
@@ -82,7 +83,7 @@ async function observe(
     // An effect that changes something and that nothing checks keeps the call from being verified.
     if (readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
     const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
-    return [probe(readback, { root: project.root, values, result })];
+    return [probe(readback, { root: project.root, values, result, server })];
   });
   const [mine, ...seen] = await Promise.all([own?.(), ...parts]);
   if (mine === undefined || mine.outcome === "claimed") return combine(seen);
@@ -97,6 +98,7 @@ export interface Patience {
   /** The longest to go on retrying now, in milliseconds. What is left of the window stays due. */
   readonly wait: number;
   readonly own?: OwnReadback | undefined;
+  readonly server?: ToolServer | undefined;
 }
 
 /** Reads until the effect is seen, the operation's window ends, or the patience does. */
@@ -104,17 +106,22 @@ async function watch(
   project: Project,
   head: Pick<Moment, "authority" | "now">,
   state: OperationState,
-  { wait, own }: Patience,
+  means: Patience,
 ) {
   const { log } = project;
   const { authority } = head;
   const began = performance.now();
+  const needsServer = state.effects.some(
+    ({ action }) => authority.actions.get(action)?.readback?.tool !== undefined,
+  );
+  // No amount of waiting brings a server that is not there.
+  const wait = needsServer && means.server === undefined ? 0 : means.wait;
   const withheld = await withheldBy(log, state.position);
   let seen: Observation | undefined;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     // Counted from the ledger's time, which this machine's clock may trail.
     const lookedAt = head.now + (performance.now() - began);
-    const latest = await observe(project, authority, state, withheld, own);
+    const latest = await observe(project, authority, state, withheld, means);
     if (seen?.outcome !== "mismatched" || latest.outcome !== "unreadable") seen = latest;
     const isConclusive = seen.outcome === "verified" || seen.outcome === "claimed";
     const patience = began + wait - performance.now();

@@ -1,7 +1,7 @@
 /** Authorize, execute, finish and read back, as one call. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { isObject } from "../../domain/codec.js";
-import type { Call, Operation } from "../../domain/gate/call.js";
+import type { Call, HostedCall, Operation } from "../../domain/gate/call.js";
 import { readOptional } from "../../domain/input.js";
 import { asJson, type Json } from "../../domain/json.js";
 import { SECOND } from "../../domain/policy/values.js";
@@ -12,6 +12,7 @@ import type { Project } from "../project/project.js";
 import { unwrap } from "../result.js";
 import { type FinishOptions, finish, type Own, renew } from "./finish.js";
 import { Timeout, Window } from "./milliseconds.js";
+import type { ToolServer } from "./probes.js";
 import type { Finished } from "./readback.js";
 import { authorizeIn } from "./upkeep.js";
 
@@ -122,8 +123,9 @@ function checkOptions<R>(options: RunOptions<R> | undefined): void {
 /** What `execute` throws is thrown again, once it has been recorded. */
 export async function run<R>(
   project: Project,
-  call: Call,
+  call: HostedCall,
   options: RunOptions<R>,
+  server?: ToolServer,
 ): Promise<Ran<R>> {
   checkOptions(options);
   const decision = await authorizeIn(project, call, options.wait ?? 0);
@@ -138,7 +140,9 @@ export async function run<R>(
   }) as Authorised;
   // The work has been done, so a ledger that fails now must not hide its result or its error.
   const report = (how: FinishOptions, result?: R) =>
-    unwrap(finish(project, operationId, how, ownReadback(operation, options, result))).catch(
+    unwrap(
+      finish(project, operationId, how, { ...ownReadback(operation, options, result), server }),
+    ).catch(
       (error) => ({ status: "unknown", outcome: "unknown", problem: messageOf(error) }) as const,
     );
   const abort = new AbortController();

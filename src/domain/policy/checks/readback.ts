@@ -8,7 +8,7 @@ import type { Review } from "./review.js";
 
 type Fault = readonly [at: Path, message: string, onKey?: true];
 
-const SOURCES = ["file", "http", "command"] as const;
+const SOURCES = ["file", "http", "command", "tool"] as const;
 const CREDENTIAL_NAME =
   /(^|[-_])(auth(orization|entication)?|cookie|credentials?|jwt|sig(nature)?)$|token$|secret|passw(or)?d|(api|access|auth|private|subscription|functions)[-_]?key|^key$/i;
 const PERMANENT = "The ledger is permanent, so it must hold no credentials.";
@@ -100,6 +100,23 @@ function* commandFaults(command: readonly string[]): Generator<Fault> {
   }
 }
 
+function* toolFaults({ tool, args }: Readback, hasSource: boolean): Generator<Fault> {
+  if (args && tool === undefined && hasSource) {
+    yield [["args"], 'Only a "tool" readback takes arguments. Remove them.', true];
+  }
+  if (tool !== undefined && /[{}*]/.test(tool)) {
+    yield [["tool"], "The agent must not choose the tool. Write its name out."];
+  } else if (tool?.startsWith("mcp__")) {
+    yield [["tool"], "It is called on the server that did the operation. Write only its own name."];
+  }
+  for (const [name, value] of Object.entries(args ?? {})) {
+    // To a tool, a key is what it looks up.
+    if (name !== "key" && CREDENTIAL_NAME.test(name) && isLiteral(String(value))) {
+      yield [["args", name], `${PERMANENT} Let the server read them from its environment.`];
+    }
+  }
+}
+
 function* pointerFaults({ expect }: Readback): Generator<Fault> {
   for (const pointer of typeof expect === "object" ? Object.keys(expect) : []) {
     if (/^(\/|$)/.test(pointer) && !/~(?![01])/.test(pointer)) continue;
@@ -114,13 +131,14 @@ function* pointerFaults({ expect }: Readback): Generator<Fault> {
 }
 
 /** Every text in which placeholders are filled, with its place. */
-function templatesOf({ file, http, command = [], expect = {} }: Readback) {
+function templatesOf({ file, http, command = [], args = {}, expect = {} }: Readback) {
   const within = (key: string, values: object) =>
     Object.entries(values).map(([name, text]) => ({ at: [key, name], text }));
   return [
     { at: ["file"], text: file },
     { at: ["http"], text: http },
     ...within("command", command),
+    ...within("args", args),
     ...(typeof expect === "string" ? [{ at: ["expect"], text: expect }] : within("expect", expect)),
   ].filter(({ text }) => typeof text === "string");
 }
@@ -154,7 +172,7 @@ export function checkReadback(review: Review, id: string, action: Action): void 
   const sources = SOURCES.filter((source) => readback[source] !== undefined);
   if (sources.length !== 1) {
     const found = sources.length === 0 ? "none" : listed(sources.map(quoted), "and");
-    const message = `A readback reads from one place, and this has ${found}. Give exactly one of "file", "http" and "command".`;
+    const message = `A readback reads from one place, and this has ${found}. Give exactly one of "file", "http", "command" and "tool".`;
     review.report(path, message, true);
   }
   const badUrl = readback.http === undefined ? undefined : urlFault(readback.http);
@@ -162,6 +180,7 @@ export function checkReadback(review: Review, id: string, action: Action): void 
   const faults = [
     ...headerFaults(readback, sources.length > 0),
     ...commandFaults(readback.command ?? []),
+    ...toolFaults(readback, sources.length > 0),
     ...pointerFaults(readback),
     ...(review.isSound("actions", id, "args") ? placeholderFaults(review, action, readback) : []),
   ];
