@@ -84,6 +84,13 @@ export class Signatory {
     return this.#sign(attest(item, note));
   }
 
+  /** Answers an escalation. It grants nothing. */
+  async answer(escalationId: string, text: string) {
+    const { prepareAnswer } = await import("../services/escalations/answers.js");
+    const prepared = await unwrap(prepareAnswer(this.#project, this.#signer, escalationId, text));
+    return unwrap(prepared.perform(this.#key));
+  }
+
   /** Afterwards this ledger handle is on the closed store: open the ledger again. */
   async migrate(to: string) {
     const { prepareMigration } = await import("../services/project/migration.js");

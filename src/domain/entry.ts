@@ -12,12 +12,16 @@ export interface Entry extends Stamp {
   readonly events: readonly Event[];
 }
 
-/** The positions of the operation and the request that an event belongs to. */
+/** Such an event goes by its record's position. */
+export const beginsSubject = ({ type }: { readonly type: string }): boolean =>
+  type === "operation_started" || type === "approval_requested" || type === "escalated";
+
+/** The positions of the operation, the request or the escalation that an event belongs to. */
 export function subjectsOf(event: Event, position: number): number[] {
-  const begins = event.type === "operation_started" || event.type === "approval_requested";
   return [
-    ...(begins ? [position] : []),
+    ...(beginsSubject(event) ? [position] : []),
     ...("operation" in event && event.operation !== undefined ? [event.operation] : []),
     ...("request" in event && event.request !== undefined ? [event.request] : []),
+    ...("escalation" in event ? [event.escalation] : []),
   ];
 }

@@ -12,7 +12,7 @@ import {
   struct,
   tagged,
 } from "./codec.js";
-import { Action, Agent, Mandate, Person, Risk, Settings } from "./policy/policy.js";
+import { Action, Agent, Category, Mandate, Person, Risk, Settings } from "./policy/policy.js";
 import { Id, Literal, Text } from "./policy/values.js";
 import { Outcome, Reason, Status, Verdict } from "./verdict.js";
 
@@ -59,6 +59,8 @@ export const SignedEvent = tagged({
   withdrawal_opened: [{ operation: integer, agent: Id, owner: Id, cause: Text }],
   withdrawal_closed: [{ operation: integer, check: Text }, { unrecalled: Text }],
   attested: [{ item: Text, note: Text }, { agent: Id }],
+  // The answer itself is the record's payload.
+  answered: [{ escalation: integer, answerHash: string }],
   // Stands for the events in the `statement_part` records before it.
   parts_activated: [{ hash: string }],
 });
@@ -171,6 +173,18 @@ export const RecordEvent = tagged({
     { agent: string, file: string, textHash: string, fileHash: string, authority: integer },
   ],
   identity_removed: [{ agent: string, file: string }],
+  // `people` and `agents` are those it went to. The question is the record's payload.
+  escalated: [
+    {
+      agent: Id,
+      route: oneOf("yours", "prohibited", "approval", "category", "domain", "owner"),
+      people: list(Id),
+      agents: list(Id),
+      digest: string,
+    },
+    { action: Id, domain: Id, category: Category },
+  ],
+  agent_answered: [{ escalation: integer, agent: Id }],
   payloads_erased: [{ count: integer, through: integer }],
   // A restore: the record after the backup's last, and the last of the log that it replaces.
   ledger_restored: [{ from: string }],
@@ -198,6 +212,7 @@ export const StatementType = oneOf(
   "resolve",
   "withdraw",
   "attest",
+  "answer",
 );
 export type StatementType = t.TypeOf<typeof StatementType>;
 

@@ -2,7 +2,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { list } from "../domain/codec.js";
-import type { Entry } from "../domain/entry.js";
+import { beginsSubject, type Entry } from "../domain/entry.js";
 import {
   type Event,
   type RecordEvent,
@@ -36,7 +36,7 @@ import {
 import { MAX_STATEMENT_LIFETIME } from "./statement.js";
 
 /** Raised whenever the same records would fold to a different state, or it is kept differently. */
-export const FOLD_VERSION = 1;
+export const FOLD_VERSION = 2;
 
 export interface Head {
   readonly position: number;
@@ -59,10 +59,6 @@ const foreign = forbidden("It was signed for another ledger.");
 
 /** What resolving an operation can bring about. No other unsigned event shares a signed record. */
 const CONSEQUENCES: readonly string[] = ["operation_reopened", "run_spent", "mandate_suspended"];
-
-/** Events that go by their record's position. Two requests in one would share their approvals. */
-const takesPosition = ({ type }: RecordEvent) =>
-  type === "operation_started" || type === "approval_requested";
 
 /** Kept among the used statements: whatever expires before its value may have been forgotten. */
 const FORGOTTEN = "";
@@ -105,7 +101,8 @@ export class Fold {
     if (record.authority !== this.current.version)
       return forbidden("It names the wrong Authority.");
     if (record.events.length === 0) return forbidden("It holds no events.");
-    if (record.events.length > 1 && record.events.filter(takesPosition).length > 1)
+    // Two requests in one record would share their approvals.
+    if (record.events.length > 1 && record.events.filter(beginsSubject).length > 1)
       return forbidden("It begins more than one operation or request.");
     let stamp: Stamp = record;
     let events = record.events as readonly Event[];

@@ -38,7 +38,14 @@ export function decodeAuthority(text: string): Authority {
   return authority;
 }
 
-const PLAIN_MAPS = ["withdrawals", "strikes", "files", "statements", "parts"] as const;
+const PLAIN_MAPS = [
+  "withdrawals",
+  "escalations",
+  "strikes",
+  "files",
+  "statements",
+  "parts",
+] as const;
 
 /** Without the entries that belong in the archive. */
 export const encodeActivity = (activity: Activity): string =>

@@ -33,7 +33,7 @@ const recordsOf = (company) =>
     db.prepare("SELECT record FROM records ORDER BY position").pluck().all(),
   );
 
-const cacheOf = (company) => join(folderOf(company), "cache", "state-1.db");
+const cacheOf = (company) => join(folderOf(company), "cache", `state-${FOLD_VERSION}.db`);
 
 const stateOf = ({ authority, activity }) => ({
   authority: JSON.parse(encodeAuthority(authority)),

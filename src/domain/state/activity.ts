@@ -4,6 +4,7 @@ import type { Event, EventOf, OperationState, Periods, Stamp, Tally } from "../e
 import { mandateOf } from "../policy/policy.js";
 import { HOUR, MINUTE } from "../policy/values.js";
 import type { Authority } from "./authority.js";
+import { type Escalation, hasLapsed, settles } from "./escalation.js";
 import { Journal, JournaledMap, type Shelf, ShelvedMap } from "./journal.js";
 import {
   blocksRepeat,
@@ -42,12 +43,13 @@ const requestName = (agent: string, digest: string): string => `${agent} ${diges
 
 export class Activity {
   readonly journal = new Journal();
-  /** By position, as are requests and withdrawals. */
+  /** By position, as are requests, withdrawals and escalations. */
   readonly operations = this.map<number, OperationState>();
   readonly requests = this.map<number, Request>();
   /** Those operations that have read back wrong, and await their last reading. */
   readonly mismatches = this.map<number, OperationState>();
   readonly withdrawals = this.map<number, Withdrawal>();
+  readonly escalations = this.map<number, Escalation>();
   readonly accounts: ShelvedMap<string, Account>;
   readonly strikes = this.map<string, Readonly<Partial<Record<Strike, number>>>>();
   readonly files = this.map<string, WrittenIdentity>();
@@ -198,6 +200,9 @@ function recover(activity: Activity, { position, time }: Stamp): void {
   for (const request of activity.requests.values()) {
     if (!request.rejection) activity.dropRequest(request.position);
   }
+  for (const each of activity.escalations.values()) {
+    if (each.time > time) activity.escalations.delete(each.position);
+  }
   for (const [name, account] of activity.accounts) {
     if (account.last > time) activity.accounts.set(name, { ...account, last: time });
   }
@@ -235,6 +240,16 @@ export function evolveActivity(activity: Activity, event: Event, stamp: Stamp): 
     case "rejected":
       answer(activity, event, stamp);
       break;
+    case "escalated":
+      if (event.route !== "yours")
+        activity.escalations.set(position, { ...fieldsOf(event), position, time });
+      break;
+    case "answered":
+    case "agent_answered": {
+      const open = activity.escalations.get(event.escalation);
+      if (open && settles(event, open)) activity.escalations.delete(open.position);
+      break;
+    }
     case "period_began":
       activity.periods = event.periods;
       break;
@@ -270,14 +285,15 @@ export function evolveActivity(activity: Activity, event: Event, stamp: Stamp): 
  * records to pay for the walk, so folding stays linear however much is open.
  */
 export function sweep(activity: Activity, { position, time }: Stamp): void {
-  const { swept, operations, requests, statements, parts } = activity;
+  const { swept, operations, requests, escalations, statements, parts } = activity;
   if (time < swept.time + MINUTE) return;
-  const open = operations.size + requests.size + statements.size;
+  const open = operations.size + requests.size + escalations.size + statements.size;
   // After an hour of quiet, a burst that has closed should not wait for another to be let go.
   if (position < swept.position + open / (time < swept.time + HOUR ? 4 : 256)) return;
   for (const each of operations.values()) if (!isOpen(each, time)) activity.dropOperation(each);
   for (const each of requests.values())
     if (closesAt(each) <= time) activity.dropRequest(each.position);
+  for (const [id, each] of escalations) if (hasLapsed(each, time)) escalations.delete(id);
   for (const [id, expires] of statements) if (expires < time) statements.delete(id);
   for (const [hash, staged] of parts) if (staged.time + HOUR < time) parts.delete(hash);
   activity.swept = { position, time };

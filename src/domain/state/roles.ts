@@ -8,6 +8,7 @@ import { listed, quoted, visible } from "../text.js";
 import { operationId, requestId } from "../verdict.js";
 import type { Moment } from "./activity.js";
 import { type Authority, activeKeys, EVERY_AGENT, fingerprintOf, type Hold } from "./authority.js";
+import { escalationId, hasLapsed } from "./escalation.js";
 import { approversFor, closesAt, type Request, standingApprovals } from "./request.js";
 
 type Type = SignedEvent["type"];
@@ -41,6 +42,7 @@ const HOME: Record<Type, StatementType | undefined> = {
   withdrawal_opened: "withdraw",
   withdrawal_closed: "withdraw",
   attested: "attest",
+  answered: "answer",
 };
 
 /** Others carry one event, so that each is judged against the state that it changes. */
@@ -89,6 +91,9 @@ export function basisOf(
   if (event?.type === "resolved") {
     return `${operationId(event.operation)} ${moment.activity.operations.get(event.operation)?.digest}`;
   }
+  if (event?.type === "answered") {
+    return `${escalationId(event.escalation)} ${moment.activity.escalations.get(event.escalation)?.digest}`;
+  }
   return undefined;
 }
 
@@ -106,7 +111,7 @@ const stewardsOnly = (
     `Only an admin${agent === undefined ? "" : `, or the owner or deputy of ${quoted(agent)},`} can ${act}; ${person} cannot.`,
   );
 
-function mayAnswer(moment: Moment, person: string, event: EventOf<"approved" | "rejected">) {
+function mayDecide(moment: Moment, person: string, event: EventOf<"approved" | "rejected">) {
   const { authority, activity, now } = moment;
   const id = requestId(event.request);
   const request = activity.requests.get(event.request);
@@ -130,6 +135,17 @@ function mayAnswer(moment: Moment, person: string, event: EventOf<"approved" | "
   return event.type === "approved" && hasApproved
     ? refuse("conflict", `${person} has already approved request ${id}.`)
     : accepted;
+}
+
+function mayAnswer(moment: Moment, person: string, event: EventOf<"answered">) {
+  const id = escalationId(event.escalation);
+  const open = moment.activity.escalations.get(event.escalation);
+  if (open === undefined || hasLapsed(open, moment.now))
+    return refuse("conflict", `Escalation ${id} is no longer open.`);
+  return only(
+    open.people.includes(person) || isSteward(moment.authority, person, open.agent),
+    `Escalation ${id} is for those it went to, the owner or deputy of ${open.agent}, or an admin to answer, not ${person}.`,
+  );
 }
 
 function mayResolve({ authority, activity }: Moment, person: string, event: EventOf<"resolved">) {
@@ -261,6 +277,8 @@ function maySign(moment: Moment, signer: Signer, event: SignedEvent): Decided<vo
         : stewardsOnly(authority, person, undefined, "revoke another person's key");
     case "approved":
     case "rejected":
+      return mayDecide(moment, person, event);
+    case "answered":
       return mayAnswer(moment, person, event);
     case "resolved":
       return mayResolve(moment, person, event);

@@ -1,9 +1,9 @@
 /** Folds records, checking each as the gate's own fold does, into what the audit index keeps. */
 
-import { type Entry, subjectsOf } from "../../domain/entry.js";
+import { beginsSubject, type Entry, subjectsOf } from "../../domain/entry.js";
 import { DEFAULT_TIMEZONE } from "../../domain/policy/policy.js";
 import { changesAuthority } from "../../domain/state/authority.js";
-import { callTopics, continued, isCall, Topics } from "../../projections/audit/topics.js";
+import { continued, subjectTopics, Topics } from "../../projections/audit/topics.js";
 import { entryOf } from "../../projections/collections.js";
 import { EMPTY_HEAD, type Fold, type Head } from "../fold.js";
 import { encodeActivity, encodeAuthority } from "../snapshot.js";
@@ -137,7 +137,8 @@ export class Indexer {
       if (event.type === "identity_written" || event.type === "identity_removed")
         segment.identities.push([event.agent, event.file, position]);
       for (const subject of subjectsOf(event, position)) {
-        if (subject === position && isCall(event)) segment.subjects.set(subject, callTopics(event));
+        if (subject === position && beginsSubject(event))
+          segment.subjects.set(subject, subjectTopics(event));
         else segment.links.push([subject, event.type === "operation_refused" ? 1 : 0, position]);
       }
     }
@@ -162,8 +163,8 @@ export class Indexer {
   }
 
   private async topicsOf(subject: number): Promise<readonly string[]> {
-    const call = (await this.recall(subject))?.events.find(isCall);
-    const topics = call ? callTopics(call) : [];
+    const first = (await this.recall(subject))?.events.find(beginsSubject);
+    const topics = first ? subjectTopics(first) : [];
     this.segment.subjects.set(subject, topics);
     return topics;
   }

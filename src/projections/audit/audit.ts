@@ -5,6 +5,7 @@ import type { Entry } from "../../domain/entry.js";
 import type { Event, EventOf, RecordedEffect } from "../../domain/events.js";
 import type { Mandate } from "../../domain/policy/policy.js";
 import { EVERY_AGENT, fingerprintOf } from "../../domain/state/authority.js";
+import { escalationId } from "../../domain/state/escalation.js";
 import { counted, listed, quoted, shortened, visible } from "../../domain/text.js";
 import { type Outcome, operationId, requestId } from "../../domain/verdict.js";
 import { distinct, present } from "../collections.js";
@@ -59,6 +60,18 @@ function refused(event: EventOf<"operation_refused">): string {
     request !== undefined && `, see ${requestId(request)}`,
   ]);
   return `${name(agent)} was refused ${effects(event)}: ${verdict} (${reason}${link.join("")})`;
+}
+
+function escalated(event: EventOf<"escalated">, position: number): string {
+  const { agent, route, people, agents, action, category, domain } = event;
+  const about = action ?? category ?? domain;
+  const question = `${agent} escalated a question${about === undefined ? "" : ` about ${about}`}`;
+  const to = few([...people, ...agents.map((id) => `agent ${id}`)]);
+  const fate =
+    route === "yours"
+      ? ", and was told that it is its own decision"
+      : ` to ${to}${route === "prohibited" ? ", who cannot approve it" : ""}`;
+  return `${question}${fate} (${escalationId(position)})`;
 }
 
 const ending = ({ status, noEffect }: EventOf<"operation_finished" | "resolved">) =>
@@ -121,6 +134,11 @@ const WORDINGS: { readonly [Type in Event["type"]]: Wording<Type> } = {
   withdrawal_closed: ({ operation, check, unrecalled }, who) =>
     `${who} closed the withdrawal of ${operationId(operation)}${because(check)}${unrecalled ? `; not recalled${because(unrecalled)}` : ""}`,
   attested: ({ item, note }, who) => `${who} attested ${name(item)}${because(note)}`,
+  escalated: (event, _, position) => escalated(event, position),
+  answered: ({ escalation }, who) =>
+    `${who} answered ${escalationId(escalation)}, which grants nothing`,
+  agent_answered: ({ escalation, agent }) =>
+    `${agent} answered ${escalationId(escalation)}, unsigned, which grants nothing`,
   parts_activated: (_, who) => `${who} signed a statement that is stored in the records before it`,
   statement_part: ({ index }, who) => `${who} stored part ${index + 1} of a large statement`,
   operation_started: (event, _, position) => started(event, position),

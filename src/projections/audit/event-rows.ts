@@ -2,6 +2,7 @@
 import { formatInstant } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
 import type { Event } from "../../domain/events.js";
+import { escalationId } from "../../domain/state/escalation.js";
 import { visible } from "../../domain/text.js";
 import { operationId, requestId } from "../../domain/verdict.js";
 import type { Cell } from "../csv.js";
@@ -36,6 +37,7 @@ type Fields = Readonly<Record<string, unknown>>;
 /** What follows from the kind of event, and is not stored in it. */
 function implied({ type }: Event, position: number): Fields {
   if (type === "operation_started") return { verdict: "allow", operation: operationId(position) };
+  if (type === "escalated") return { escalation: escalationId(position) };
   if (type !== "approval_requested") return {};
   return { verdict: "needs_approval", reason: "approval_required", request: requestId(position) };
 }
@@ -48,6 +50,7 @@ function fieldsOf(event: Event, position: number): Fields[] {
     ...(type === "statement_part" && { text: undefined }),
     operation: typeof operation === "number" ? operationId(operation) : undefined,
     request: typeof request === "number" ? requestId(request) : undefined,
+    ...("escalation" in event && { escalation: escalationId(event.escalation) }),
     ...implied(event, position),
   };
   const parts = effects as readonly Fields[] | undefined;

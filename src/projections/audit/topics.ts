@@ -19,8 +19,22 @@ export type CallEvent = EventOf<"operation_started" | "operation_refused" | "app
 
 export const isCall = (event: Event): event is CallEvent => "effects" in event;
 
-/** The later steps of an operation or request are about these too. */
-export function callTopics({ agent, effects }: CallEvent): string[] {
+/** Without a name: every escalation. */
+export const escalationTopic = (side: "from" | "to", name?: string): string =>
+  name === undefined ? "escalated" : `escalated-${side} ${name}`;
+
+/** The later steps of an operation, request or escalation are about these too. */
+export function subjectTopics(event: Event): string[] {
+  if (event.type !== "escalated") return isCall(event) ? callTopics(event) : [];
+  const { agent, agents, people, action } = event;
+  return [
+    ...[agent, ...agents].map((id) => topic("agent", id)),
+    ...people.map((id) => topic("person", id)),
+    ...(action === undefined ? [] : [topic("action", action)]),
+  ];
+}
+
+function callTopics({ agent, effects }: CallEvent): string[] {
   const topics = [topic("agent", agent)];
   for (const { action, grant } of effects) {
     topics.push(topic("action", action));
@@ -29,12 +43,13 @@ export function callTopics({ agent, effects }: CallEvent): string[] {
   return topics;
 }
 
-/** The operation or request of which this record is a later step. */
+/** The operation, request or escalation of which this record is a later step. */
 export function continued({ events }: Entry): number | undefined {
   for (const event of events) {
     if (isCall(event)) continue;
     if ("operation" in event) return event.operation;
     if ("request" in event) return event.request;
+    if ("escalation" in event) return event.escalation;
   }
   return undefined;
 }
@@ -71,6 +86,13 @@ export class Topics {
         return [...callTopics(event), ASKED];
       case "operation_refused":
         return [...callTopics(event), topic("verdict", event.verdict)];
+      case "escalated":
+        return [
+          ...subjectTopics(event),
+          escalationTopic("from"),
+          escalationTopic("from", event.agent),
+          ...[...event.people, ...event.agents].map((id) => escalationTopic("to", id)),
+        ];
       case "mandate_set":
         return this.ofNewMandate(event);
       case "mandate_removed":

@@ -84,16 +84,23 @@ function describeArgument(name: string, value: unknown): string[] {
 }
 
 /** The whole operation, with nothing cut, secrets masked and hidden characters shown. */
+export const describeOperation = ({
+  action,
+  resource,
+  args = {},
+  secrets = [],
+}: Pick<RequestView, "action" | "resource" | "args" | "secrets">): string[] => [
+  `  ${visible(resource === undefined ? action : `${action} on ${resource}`)}`,
+  ...Object.entries(args).flatMap(([name, value]) => describeArgument(name, value)),
+  ...secrets.map((name) => `    ${visible(name)}: ${MASK}`),
+];
+
 export function describeRequest(view: RequestView): string[] {
   const { requestId: id, status, agent, approvers, quorum, approvedBy, rejection } = view;
   const labels = { run: view.run, key: view.key, "says it acts for": view.requestedBy };
   return [
     `${id} from ${agent}: ${status}${view.operationId ? ` by ${view.operationId}` : ""}`,
-    ...(view.effects ?? [view]).flatMap(({ action, resource, args = {}, secrets = [] }) => [
-      `  ${visible(resource === undefined ? action : `${action} on ${resource}`)}`,
-      ...Object.entries(args).flatMap(([name, value]) => describeArgument(name, value)),
-      ...secrets.map((name) => `    ${visible(name)}: ${MASK}`),
-    ]),
+    ...(view.effects ?? [view]).flatMap(describeOperation),
     ...(view.forged
       ? ["  This is not the operation that it would allow. It cannot be approved."]
       : []),

@@ -1,6 +1,6 @@
 /**
- * Erases payloads once `retention` has passed since their operation or request closed. A second
- * fold trails the head by that long: whatever is closed in its eyes has been closed long enough.
+ * Erases payloads once `retention` has passed since their operation, request or escalation closed. A
+ * second fold trails the head by that long: whatever is closed in its eyes has been so long enough.
  */
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
@@ -8,6 +8,7 @@ import * as TE from "fp-ts/lib/TaskEither.js";
 import { type Entry, subjectsOf } from "../../domain/entry.js";
 import { retentionOf } from "../../domain/policy/policy.js";
 import { Activity, evolveActivity, sweep } from "../../domain/state/activity.js";
+import { hasLapsed } from "../../domain/state/escalation.js";
 import { isOpen } from "../../domain/state/operation.js";
 import { closesAt } from "../../domain/state/request.js";
 import type { Log } from "../../ledger/log.js";
@@ -18,7 +19,7 @@ import { entriesBetween } from "../history/timeline.js";
 import { attempt, commit, query, type Result } from "../result.js";
 
 interface Held extends PayloadRef {
-  /** The operation or request that keeps it. */
+  /** The operation, request or escalation that keeps it. */
   readonly subject: number;
 }
 
@@ -33,7 +34,10 @@ interface Trail {
 const NOTE = "erasure";
 const ERASE_AFTER = 16_384;
 
-function isClosed({ operations, requests }: Activity, subject: number, time: number): boolean {
+function isClosed(activity: Activity, subject: number, time: number): boolean {
+  const { operations, requests, escalations } = activity;
+  const escalation = escalations.get(subject);
+  if (escalation) return hasLapsed(escalation, time);
   const operation = operations.get(subject);
   const request = requests.get(subject);
   return operation ? !isOpen(operation, time) : request === undefined || closesAt(request) <= time;

@@ -1,3 +1,112 @@
 import type { Command } from "commander";
+import { GrantbookError } from "../../../domain/refusal.js";
+import { visible } from "../../../domain/text.js";
+import type { EscalationFilter } from "../../../services/escalations/escalations.js";
+import { upkeep } from "../../../services/operations/upkeep.js";
+import { unwrap } from "../../../services/result.js";
+import { type Answer, define, inProject } from "../command.js";
+import { readJsonOption } from "../json-input.js";
+import { signerFor } from "../sign.js";
 
-export function escalationCommands(_parent: Command): void {}
+interface Options {
+  readonly agent: string;
+  readonly action?: string;
+  readonly resource?: string;
+  readonly args?: string;
+  readonly run?: string;
+  readonly domain?: string;
+  readonly category?: string;
+}
+
+async function operationOf({ action, resource, args, run }: Options) {
+  if (action === undefined) {
+    if ((resource ?? args ?? run) === undefined) return undefined;
+    throw new GrantbookError("bad_input", "--resource, --args and --run go with --action.");
+  }
+  const parsed = args === undefined ? undefined : await readJsonOption("--args", args);
+  return { action: action.normalize(), resource, args: parsed as Record<string, unknown>, run };
+}
+
+const told = (json: { readonly message: string }): Answer => ({
+  json,
+  text: () => [visible(json.message)],
+});
+
+export function escalationCommands(program: Command): void {
+  define(program, {
+    usage: "escalate <question>",
+    summary: "Put an agent's question to whoever holds the decision, unless it is the agent's own",
+    examples: [
+      'escalate "Shall we stock this series?" --agent clerk --domain buying',
+      'escalate "May I check this title?" --agent clerk --action stock.read --resource books/1',
+    ],
+  })
+    .requiredOption("--agent <id>", "the agent that asks")
+    .option("--action <id>", "the action of the operation that it is about")
+    .option("--resource <resource>", "the operation's resource")
+    .option("--args <json>", "the operation's arguments: JSON, @FILE, or - for standard input")
+    .option("--run <id>", "the task or session that the operation belongs to")
+    .option("--domain <id>", "the area that it lies in")
+    .option("--category <kind>", "money, client-commitment, headcount or irreversible")
+    .action(
+      inProject<[string], Options>(async (project, options, question) => {
+        const { agent, domain, category } = options;
+        const operation = await operationOf(options);
+        const { escalate } = await import("../../../services/escalations/escalate.js");
+        const escalated = await unwrap(
+          escalate(project, { agent, question, operation, domain, category }),
+        );
+        await upkeep(project)();
+        return told(escalated);
+      }),
+    );
+
+  define(program, {
+    usage: "escalations [escalation]",
+    summary: "Show the escalations that await an answer, or one in any state",
+    examples: ["escalations --to tom", "escalations --agent clerk --all", "escalations esc-12"],
+  })
+    .option("--agent <id>", "only those that this agent sent")
+    .option("--to <id>", "only those that went to this person or agent")
+    .option("--all", "also the latest 100 that are closed")
+    .action(
+      inProject<[string | undefined], EscalationFilter>(async ({ log }, filter, id) => {
+        const read = await import("../../../services/escalations/escalations.js");
+        const { describeEscalation } = await import("../../../projections/escalations.js");
+        if (id !== undefined) {
+          const escalation = await unwrap(read.findEscalation(log, id));
+          return { json: escalation, text: () => describeEscalation(escalation) };
+        }
+        const escalations = await unwrap(read.listEscalations(log, filter));
+        const lines = () => escalations.flatMap((each) => ["", ...describeEscalation(each)]);
+        return {
+          json: { escalations },
+          text: () =>
+            escalations.length > 0 ? lines().slice(1) : ["No escalation awaits an answer."],
+        };
+      }),
+    );
+
+  define(program, {
+    usage: "answer <escalation> <text>",
+    summary: "Answer an escalation. An answer grants nothing",
+    examples: [
+      'answer esc-12 "Offer a voucher instead"',
+      'answer esc-14 "Yes, the first two volumes" --agent scout',
+    ],
+  })
+    .option("--agent <id>", "answer unsigned, as the agent that holds the domain")
+    .action(
+      inProject<[string, string], { agent?: string }>(async (project, options, id, text) => {
+        const { agent } = options;
+        if (agent !== undefined && options.as !== undefined)
+          throw new GrantbookError("bad_input", "Give --agent or --as, not both.");
+        const answers = await import("../../../services/escalations/answers.js");
+        if (agent !== undefined)
+          return told(await unwrap(answers.answerAsAgent(project, id, { agent, text })));
+        const { signer, consentTo } = await signerFor(project, options);
+        const prepared = await unwrap(answers.prepareAnswer(project, signer, id, text));
+        return told(await unwrap(prepared.perform(consentTo(prepared.summary))));
+      }),
+    );
+}
