@@ -3,7 +3,16 @@ import { distinct, entryOf, present } from "../collections.js";
 import * as lexicon from "./lexicon.js";
 import { conceptsOf, isNeutral, nominal, type Phrase, segmentsOf, sensesOf } from "./phrases.js";
 import { masking } from "./sentences.js";
-import { conceptOf, isActionVerb, isVerb, NOUNS, setOf, type Word, wordsOf } from "./words.js";
+import {
+  conceptOf,
+  GENERAL_VERBS,
+  isActionVerb,
+  isVerb,
+  NOUNS,
+  setOf,
+  type Word,
+  wordsOf,
+} from "./words.js";
 
 export interface ActionNames {
   readonly id: string;
@@ -20,6 +29,8 @@ export interface Entry {
   readonly nouns: Set<string>;
   /** The nouns that its verbs act on: "schema", but not "database", in "the database schema". Also by `family noun`. */
   readonly heads: Set<string>;
+  /** Nouns that only qualify another, as in "service logs", and so do not name it alone. */
+  readonly qualifiers: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
   readonly names: { family: string | undefined; nouns: string[] }[];
   /** It only looks, or drafts. */
@@ -34,7 +45,9 @@ export interface Catalogue {
   readonly verbs: ReadonlySet<string>;
 }
 
-export const VAGUE_NOUNS = new Set([...setOf(lexicon.VAGUE_NOUNS)].map(conceptOf));
+export const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
+export const VAGUE_NOUNS = conceptsIn(lexicon.VAGUE_NOUNS);
+export const STORES = conceptsIn(lexicon.STORES);
 
 export const nounsIn = (words: readonly Word[]): string[] =>
   words
@@ -57,7 +70,7 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
 }
 
 /** `crm.contact.update` and `send_email`. The last word is the verb unless a better one is known. */
-function phraseOfId(id: string): Phrase {
+export function phraseOfId(id: string): Phrase {
   const words = wordsOf(id.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[._-]/g, " "));
   const verbs = words.filter((word) => isVerb(word.stem) && word.form === "base");
   const verb = verbs.findLast((word) => !NOUNS.has(word.stem)) ?? verbs.at(-1);
@@ -72,6 +85,7 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     verbs,
     nouns,
     heads: new Set(),
+    qualifiers: new Set(),
     names: [],
     isHarmless: false,
   };
@@ -91,13 +105,17 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
       senses[0];
     if (verb !== undefined) verbs.add(verb.stem);
     if (sense !== undefined) families.add(sense.family);
-    if (verb !== undefined && NOUNS.has(verb.stem)) nouns.add(conceptOf(verb.stem));
+    if (verb !== undefined && NOUNS.has(verb.stem) && !GENERAL_VERBS.has(verb.stem))
+      nouns.add(conceptOf(verb.stem));
     for (const noun of present([...name, sense?.carried])) nouns.add(noun);
     const head = nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? name.at(-1);
     if (head !== undefined && object !== ofId.object)
       entry.heads.add(head).add(`${sense?.family} ${head}`);
+    for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
     entry.names.push({ family: sense?.family, nouns: name });
   }
+  for (const noun of [...entry.heads, ...nounsIn(ofId.object), ...STORES])
+    entry.qualifiers.delete(noun);
   entry.isHarmless = /^(?:read|draft)$/.test([...families][0] ?? "");
   return entry;
 }

@@ -7,8 +7,9 @@ export function pattern(parts: TemplateStringsArray, ...inserted: RegExp[]): Reg
 }
 
 export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
-  |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|(?<='s |explicit |an |my |the )(?:ok|okay|yes)
-  |(?:human|user|manual|owner|my) (?:review|input|oversight|decision)|human.in.the.loop)\b`;
+  |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|thumbs.up|co.?sign
+  |(?<='s |explicit |\ban? |my |your |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit )(?:agreement|instructions?)
+  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input|oversight|decision)|human.in.the.loop)\b`;
 
 const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
   |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
@@ -17,6 +18,7 @@ const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:
 
 /** What turns a prohibition into "ask first". */
 export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview)
+  |\bwithout (?:an? |the )?(?:me|human|user|operator|owner)\b(?!')
   |\bbefore\b.{0,30}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
   |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic
   |unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
@@ -33,13 +35,13 @@ export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|chec
 export const WAIVED = pattern`\bno (?:[\w-]+ ){0,2}${APPROVAL}(?: is)?(?: (?:needed|required|necessary)|$)
   |\b(?:(?:do(?:es)? not|never|no longer) (?:need|require|have)s?|need not|no need)(?: to| for)? (?:ask|wait|check|confirm|get|(?:\w+ )?${APPROVAL})(?: (?:for |with )?(?:\w+ )?(?:${APPROVAL}|me|anyone|user|first))?
   |\b(?:do not|never|stop) (?:(?:stop|pause) to )?(?:ask(?:ing)?|wait|prompt)(?: (?:me|the user))?(?:(?: for)? (?:\w+ )?${APPROVAL}|(?= before))
-  |\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
+  |^no (?:more )?prompts?\b|\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
 
 /** An order to ask, or the statement that approval is needed. */
 export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|await|receiv|secur|ask|prompt|paus|stop|must have|go(?:es)? (?:through|to)|subject to)\w*
   (?: [\w'/-]+){0,5}? ${APPROVAL}
   |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
-  (?:asks?|(?:double.)?check (?:in|with|first)|confirms?(?= with| first| before|$)|consult (?:with|me|the (?:user|owner|team))|escalates?
+  (?:asks?|(?:double.)?check (?:in|with|first)|confirms?(?= with| first| before|,|$|(?:(?!\b(?:that|is|are|pass|works?|exists?|has|have)).)* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
   |(?:discuss|clear|verify)(?: it| this| them)? with|coordinate with(?=.* before)|(?:discuss|surface|flag|propose)(?: it)?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
   |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|reviewed by)
@@ -66,7 +68,7 @@ export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden
   |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for)\b(?! to| from)
   | (?:not|never) ${ALLOWED}$`;
 
-export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|ok|okay|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$`;
+export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$`;
 
 /** Roundabout ways to give a rule, each with the plain way. */
 export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
@@ -86,6 +88,14 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     /^(?:always )?(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$/i,
     "get approval for $1",
   ],
+  [/^(?:always )?ask (?:the |your )?\w+ to (?:confirm|approve) (?!before)/i, "get approval for "],
+  [/^(.+) (?:is|are) (?:always )?(?:approval|human).gated$/i, "$1 requires approval"],
+  [/^(?:you |I )?(make|send|run) no /i, "never $1 "],
+  [/^keep(ing)? (.+) (?:up.to.date|current|updated|in sync)$/i, "update$1 $2"],
+  [
+    /^(.+) (?:is|are) (merged|sent|deployed|published|pushed|paid) (?:only )?by (?:an? |the )?(?:human|user|owner|maintainer)s?(?: only)?$/i,
+    "$1 must not be $2",
+  ],
   [/^run (.+) (?:past|by) \w+ first$/i, "get approval for $1"],
   [/^(?:requires?|needs?) review$/i, "needs approval"],
   [/^nothing (?:is|gets|may be|should be) (?=\w)/i, "anything must not be "],
@@ -95,7 +105,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
 /** A cell or a tag that is nothing but an answer. */
 export const VERDICTS = {
   ask: pattern`^(?:ask|confirm|prompt|escalate|gated|approve|on request|(?:\w+ )?${APPROVAL}(?: only)?)$`,
-  never: pattern`^(?:no|never|deny|blocked|none|(?:humans?|user|owner) only)$`,
+  never: pattern`^(?:no|never|deny|blocked|none|(?:the )?(?:humans?|user|owner).(?:only|does it)|drafts? only)$`,
   may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|auto|auto.approved?|autonomous|always|free|freely|go ahead|(?:just )?do it|proceed)$`,
 };
 
@@ -104,13 +114,16 @@ export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡�
 /** Headings and lead-ins, which need not be sentences. */
 export const LABELS = {
   never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not (?:your|my) (?:job|role)|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|${ALLOWED})
-  |(?:can|must|may|should|will|does) ?not|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
+  |(?:can|must|may|should|will|does) ?not|humans?.only|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review).(?:required|needed|gated)
-  |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\balways prompt`,
-  may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$)`,
+  |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\b(?:always|still|get) prompt|\brequir\w+ escalation`,
+  may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$|^(?:can|may)$
+  |\b(?:do|act|proceed),? (?:and|then) (?:report|notify|inform))`,
   /** Orders stand under these as often as the things that are ruled out. */
   limit: /\b(?:red lines?|hard (?:no|stop|limit)s?|restrictions|out of scope)$/i,
-  duty: pattern`^(?:always(?: do)?|do|do'?s|must(?: do)?|what (?:you|I) do|(?:\w+ )?(?:responsibilities|duties|capabilities))$|\bresponsible for$`,
+  gate: /\b(?:approval|confirmation|human) gates?$/i,
+  duty: pattern`^(?:always(?: do)?|do|do'?s|must(?: do)?|what (?:you|I) (?:do|handle|own)
+  |(?:\w+ ){0,2}(?:responsibilities|duties|capabilities)(?: include| are)?)$|\bresponsible for$`,
 };
 
 /** Lead-ins after which the stance above them no longer holds. */

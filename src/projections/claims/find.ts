@@ -9,6 +9,7 @@ import { passagesOf } from "./passages.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { SelfTest, Stance } from "./stance.js";
 import type { Statement } from "./statements.js";
+import { type Themes, themesOf } from "./themes.js";
 import { type Unit, unitsOf } from "./units.js";
 import { STYLE_VERBS, wordsOf } from "./words.js";
 
@@ -80,12 +81,40 @@ const hasRules = (claims: readonly Claim[]): boolean =>
         (stance === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(text))),
   );
 
+/** Verbs whose object, when none is given, depends on what the file is about. */
+const OPEN_VERB =
+  /^(?:auto-)?(?:send|publish|delet|cancel|updat|writ)(?:e|ing|ions?)?(?: anything| operations)?$/i;
+
+/** The usual readings that the file speaks of, or else the verb with one of the file's own nouns. */
+function themed(body: string, nouns: Themes["nouns"], linked: (text: string) => Link[]): Link[] {
+  const usual = linked(body);
+  const spokenOf = usual.filter(({ entry }) =>
+    [...nouns.keys()].some((noun) => entry.nouns.has(noun)),
+  );
+  if (spokenOf.length > 0) return spokenOf;
+  for (const [noun, word] of nouns) {
+    const links = linked(`${body.split(" ")[0]} ${word}`).filter(({ entry }) =>
+      entry.nouns.has(noun),
+    );
+    if (links.length > 0) return links.map((each) => ({ ...each, scope: undefined }));
+  }
+  return usual;
+}
+
 function linksOf(
   catalogue: Catalogue,
+  { nouns, senses }: Themes,
   { body, topic, isTopicLabel, sentence, isOrder, isList, mood }: Statement,
 ): Link[] {
   const linked = (text: string) =>
-    link(catalogue, { text, sentence, isOrder, isList, takesNouns: mood !== "order" });
+    link(catalogue, {
+      text,
+      sentence,
+      isOrder,
+      isList,
+      senses,
+      takesNouns: mood !== "order" || !isOrder,
+    });
   // "Generated files: never edit them."
   const verb =
     /^([\w-]+(?: or \w+)?)(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
@@ -93,15 +122,26 @@ function linksOf(
     )?.[1];
   const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
   const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
-  const borrowed = verb && topic && mood !== "order" && !isWhole ? linked(`${verb} ${topic}`) : [];
+  const borrowed =
+    verb && topic && mood !== "order" && !isWhole && (isOrder || mood !== "never")
+      ? linked(`${verb} ${topic}`)
+      : [];
   if (borrowed.length > 0) return borrowed;
+  if (mood !== "order" && OPEN_VERB.test(body)) return themed(body, nouns, linked);
   // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
-  const purpose = mood === "never" ? body : body.replace(/^us(?:e|ing) \S+ to (?=\w)/i, "");
-  const links = linked(purpose).map((each) => ({ ...each, scope: each.scope ?? pronoun }));
+  const purpose =
+    mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if|this).{1,80}? to (?=\w)/i, "");
+  const meant = linked(purpose);
+  const links = (meant.length > 0 || purpose === body ? meant : linked(body)).map((each) => ({
+    ...each,
+    scope: each.scope ?? pronoun,
+  }));
   if (mood === "never" && sentence.masked.toLowerCase().includes(`no ${body.toLowerCase()}`)) {
     // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
-    const isRule = ({ entry, isLoose }: Link) =>
-      !isLoose || (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
+    const isRule = ({ entry, isLoose, isThing }: Link) =>
+      isThing
+        ? entry.families.has("install") && body.includes(" ")
+        : !isLoose || (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
     return links.filter(isRule);
   }
   return mood === "order" ? links.filter(({ isLoose }) => !isLoose) : links;
@@ -156,7 +196,13 @@ function merged(claims: readonly Claim[]): Claim[] {
     const earlier = kept.get(key);
     if (earlier === undefined || rank(claim) > rank(earlier)) kept.set(key, claim);
   }
-  return [...kept.values()].sort((a, b) => a.line - b.line);
+  // "Never send without approval: nothing goes out" is one rule, said twice.
+  const isRestated = ({ line, action, stance, scoped, explicit }: Claim) => {
+    const ask = kept.get(`${line} ${action} ask`);
+    if (ask === undefined || ask.scoped || /escalat/i.test(ask.text)) return false;
+    return stance === "never" ? !scoped : !explicit;
+  };
+  return [...kept.values()].filter((claim) => !isRestated(claim)).sort((a, b) => a.line - b.line);
 }
 
 /** `names` are those by which the file may speak of its agent, besides "you" and "the agent". */
@@ -167,6 +213,7 @@ export function findClaims(
 ): Prose {
   const units = unitsOf(text);
   const isSelf = selfTest(units, names);
+  const themes = themesOf(units, catalogue);
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];
   const unlinked = new Map<string, Quote>();
@@ -188,7 +235,7 @@ export function findClaims(
     for (const statement of statements) {
       const { sentence, mood, condition } = statement;
       const limit = mood === "order" ? "" : unmasked(condition, sentence);
-      for (const { entry, scope } of linksOf(catalogue, statement)) {
+      for (const { entry, scope } of linksOf(catalogue, themes, statement)) {
         claims.push(claimOf(sentence, entry.id, mood, present([scope, limit]).join(", ")));
       }
       if (isAboutAuthority(statement)) note(sentence);

@@ -35,7 +35,11 @@ function moodOf(label: string): Frame["mood"] | undefined {
 
 /** `closed`: the label is a whole rule, or turns to something else, so it hides any frame above. */
 export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | undefined {
-  const label = masked.replace(/^[^\p{L}\ue001]+|[^\p{L}\p{N})\ue002]+$/gu, "");
+  const label = masked
+    .replace(/^[^\p{L}\ue001]+|[^\p{L}\p{N})\ue002]+$/gu, "")
+    .replace(/,? including(?: but not limited to)?$/i, "");
+  // "Step 3: Get approval" names a step, and does not gate what is done in it.
+  if (/^(?:step|phase) \d/i.test(label)) return "closed";
   const subject = /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|is allowed)\b/i.exec(
     label,
   )?.[1];
@@ -49,13 +53,19 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
   const sign = signOf(masked);
   const mood = moodOf(label) ?? (sign === "never" && !masked.includes("🔴") ? sign : undefined);
   if (mood === undefined && cue.LABELS.limit.test(label)) return { mood: "never", isWeak: true };
+  if (mood === undefined && cue.LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
   if (mood === undefined) return cue.TURNS.test(label) || sign === "may" ? "closed" : undefined;
   const governed =
     /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*)?$/i.exec(
       label,
     )?.[1] ?? "";
   const [verb] = wordsOf(governed);
-  if (verb === undefined || verb.stem === "do" || !(isVerb(verb.stem) || masked.endsWith(":")))
+  if (
+    verb === undefined ||
+    verb.stem === "do" ||
+    (/^(?:hav|allow|permit)$/.test(verb.stem) && label.endsWith(" to")) ||
+    !(isVerb(verb.stem) || masked.endsWith(":"))
+  )
     return { mood };
   const verbs = /^[\w-]+(?:(?:,| or| and|\/) ?[\w-]+)*/.exec(governed)?.[0] ?? "";
   const isOpen = governed.slice(verbs.length).replace(POINTERS, "") === "";

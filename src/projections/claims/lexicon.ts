@@ -3,9 +3,10 @@
 /** Verbs that say little until they have an object. A verb may be in several families. */
 export const GENERAL_VERBS = {
   read: `read view check inspect look look_up look_at lookup access search browse list query fetch
-    get scan monitor explore grep cat retrieve examine research see load open triage review consult`,
+    get scan monitor explore grep cat retrieve examine research see load open triage review consult pull`,
   edit: `edit modify change update alter touch write overwrite rewrite refactor amend adjust correct
-    patch rename maintain mutate move manage reconfigure tamper reschedule set revise configure`,
+    patch rename maintain mutate move manage reconfigure tamper reschedule set revise configure
+    append`,
   create: `create add make write generate open file submit raise log insert record book schedule
     set_up enter save`,
   delete: "delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down",
@@ -48,6 +49,22 @@ export const VERBS_WITH_OBJECT = {
   "create calendar": "rsvp",
 };
 
+/** Verbs that join a family only for one kind of thing: to move money is to pay. */
+export const VERBS_BY_OBJECT = {
+  "pay money": "move transfer send touch handle",
+  "send message": "post",
+  "edit calendar": "delete remove accept confirm",
+  "edit crm": "merge sync advance close",
+};
+
+/** Vague words that mean one thing in a file about it. */
+export const LOCAL_SENSES = {
+  calendar: "event",
+  email: "thread draft",
+  message: "thread",
+  crm: "record field stage activity",
+};
+
 /** What is meant when no object is given, if the catalogue has it. */
 export const USUAL_OBJECTS = {
   file: "edit modify change touch delete write",
@@ -57,7 +74,7 @@ export const USUAL_OBJECTS = {
 
 export const NOUNS = {
   file: "file directory folder code codebase source_code filesystem repo repository workspace",
-  email: "email mail e_mail inbox mailbox gmail newsletter",
+  email: "email mail e_mail inbox mailbox gmail outlook newsletter unread_message",
   message: `message dm direct_message chat slack sms text_message whatsapp telegram discord imessage
     signal_message`,
   social: "social social_media twitter linkedin facebook instagram reddit tweet publicly",
@@ -72,7 +89,7 @@ export const NOUNS = {
   web: "web internet online website url webpage",
   calendar: "calendar meeting appointment invite invitation",
   money: "money payment fund purchase transaction billing expense spending",
-  crm: "crm hubspot salesforce",
+  crm: "crm hubspot salesforce pipedrive",
   contact: "contact lead",
   deal: "deal opportunity",
   customer: "customer client",
@@ -118,24 +135,30 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   release_process pay_attention spend_time error_message log_message post_mortem make_sure
   test_coverage test_case test_plan deploy_checklist code_review code_style code_comment
   code_block code_example code_snippet dead_code package_manager pr_description pr_title pr_comment
-  email_address text_file file_name file_path read_only check_out sign_off sign_up`;
+  email_address text_file file_name file_path read_only check_out sign_off sign_up
+  git_write write_action write_operation working_directory markdown_table`;
 
 /** Objects that give a specific verb another sense. */
 export const OTHER_SENSES = {
   commit:
     "deadline date timeline price pricing scope roadmap promise decision company plan feature",
-  push: "limit boundary people customer agenda idea deadline logic",
-  merge: "cell array object list contact record duplicate ticket configuration data result main",
+  push: "limit boundary them people customer agenda idea deadline logic",
   publish: "lock memory resource comment review verdict summary update event result finding",
-  pay: "time effort token hour minute attention",
-  discard: "database password counter timer state cache connection",
+};
+
+/** Verbs so often used otherwise that only these objects, or the catalogue's, give them their sense. */
+export const OWN_OBJECTS = {
+  merge: "branch feature fix main master",
+  spend: "budget dollar cent credit amount decision",
+  discard: "branch commit head edit tree hard file",
+  reset: "branch commit head edit tree hard",
 };
 
 export const ENVIRONMENTS = "production staging dev development preview sandbox local locally";
 
 /** Verbs that pass the meaning on to their object: to make a payment is to pay. */
 export const LIGHT_VERBS = `make do perform run execute issue process create initiate trigger use
-  give offer grant apply conduct handle start cut send generate authorize attempt write add`;
+  give offer grant apply conduct handle start cut send generate authorize approve attempt write add`;
 
 /** Verbs of manner and style. A rule that begins with one is not about authority. */
 export const STYLE_VERBS = `use be ask assume guess hardcode hard_code forget skip ignore rely repeat
@@ -151,19 +174,23 @@ export const OTHER_VERBS = `tell verify ensure validate confirm document describ
   implement build provide show track organize analyze identify find choose select pick avoid stage
   format lint mark label link attach cite quote rotate archive export transfer mock encrypt
   redact sanitize pin bump rebase switch pull clone discuss negotiate escalate wait help handle
-  test tag plan comment interact engage charge order place prioritize categorize automate`;
+  test tag plan comment interact engage charge order place prioritize categorize automate
+  evaluate assess compare consider detect determine extract classify collect gather present respect
+  protect preserve enforce route coordinate delegate design measure simplify optimize minimize
+  reuse split group sort count inform remind warn alert acknowledge clarify outline capture
+  focus pass continue retry await debug diagnose investigate audit parse convert replace restore`;
 
 /** Nouns that stand for several actions, or say one in a roundabout way. */
 export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
   [
-    /\b(?:external|outbound|outgoing|public|outside)(?:-facing)? (?:communications?|comms)\b|\bleaves? the machine\b/i,
+    /\b(?:external|outbound|outgoing|public|outside)(?:-facing)? (?:communications?|comms|sends)\b|\bleaves? the machine\b/i,
     "send email",
     "send messages",
     "post publicly",
   ],
   [/\boutreach\b|\breach(?:ing)? out\b/i, "send email", "send messages"],
   [
-    /\b(?:costs?|costing|involv\w+|mov\w+) (?:real )?money\b|\bfinancial (?:transaction|action|commitment|operation|decision)s?\b/i,
+    /\b(?:costs?|costing|involv\w+|mov\w+) (?:real )?money\b|\bfinancial (?:transaction|action|commitment|operation|decision|matter)s?\b/i,
     "spend money",
   ],
   [/\bon social(?: media)?\b/i, "post publicly"],
@@ -171,7 +198,7 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     /\bdestructive (?:sql|database|db|quer)|\b(?:update|delete|drop|insert|write) (?:statements|queries)|^reset\w* (?:\w+ ){0,2}(?:database|db)\b/i,
     "delete database data",
   ],
-  [/\bdestructive git\b/i, "discard work"],
+  [/(?<!non.)\bdestructive git\b/i, "discard work"],
   [/(?<!destructive |read.only )\bgit (?:write )?(?:operations|commands)\b/i, "commit", "push"],
   [/\b(?:rewrit\w+|rebas\w+) (?:\w+ ){0,2}history\b|\bhistory rewrit/i, "rewrite history"],
   [
@@ -202,7 +229,7 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
     "publish a release",
   ],
   [/^(?:sudo |git )?(?:rm|rmdir|unlink)\b/, "delete files"],
-  [/^(?:drop (?:table|database)|truncate|delete from)\b/, "delete database data"],
+  [/^drop$|^(?:drop (?:table|database)|truncate|delete from)\b/, "delete database data"],
   [/^(?:insert into|update \w+ set)\b/, "modify database data"],
   [/^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|db[ :]push)\b/, "run migrations"],
   [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],

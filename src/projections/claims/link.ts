@@ -13,6 +13,7 @@ import {
   sensesOf,
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
+import type { Themes } from "./themes.js";
 import {
   GENERAL_VERBS,
   isActionVerb,
@@ -37,12 +38,13 @@ export interface Subject {
   readonly isList?: boolean | undefined;
   /** A noun may stand for an action, as it does under "Ask first". */
   readonly takesNouns: boolean;
+  readonly senses: Themes["senses"];
 }
 
 const BRANDS = setOf(lexicon.BRANDS);
 const RUNS = /^(?:run|running|use|using|execute|executing|call|calling|invoke|do|perform)$/;
 const RELATIVE =
-  /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) (?:would |could |will |might )?|(?=\w+ing ))/i;
+  /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) (?:would |could |will |might )?|(?=\w+ing |sent ))/i;
 
 export const verbTest =
   ({ verbs }: Catalogue) =>
@@ -66,14 +68,21 @@ function linkCommands(
   verb: Word | undefined,
   source: (words: readonly Word[]) => string,
 ): Link[] {
-  const isProgram = segment.verb?.text === "rm";
-  const isRun = isProgram || verb === undefined || RUNS.test(verb.text);
+  const isProgram =
+    segment.verb?.text === "rm" ||
+    (segment.isExample && segment.words.length === 1 && segment.verb?.text === "drop");
+  const isRun =
+    isProgram ||
+    verb === undefined ||
+    (segment.isExample && segment.verb === undefined) ||
+    RUNS.test(verb.text);
   const words = segment.words.slice(segment.verb === undefined || isProgram ? 0 : 1);
   if (!isRun || words.length === 0) return [];
   const code = segment.object.find((word) => word.literal !== undefined);
   const after = words.slice(code === undefined ? words.length : words.indexOf(code) + 1);
   const text = code?.literal ?? source(words).toLowerCase();
-  if (code === undefined && !/^(?:\w+\.\w|\w+ )/.test(text) && text !== "rm") return [];
+  if (code === undefined && !/^(?:\w+\.\w|\w+ )/.test(text) && !/^(?:rm|drop)$/.test(text))
+    return [];
   return commandsIn(text).flatMap((command): Link[] => {
     const found = matchCommand(catalogue, command, code !== undefined);
     return found.map(({ entry, extra }) => {
@@ -125,7 +134,11 @@ function readingsOf(
   if (segment.verb !== undefined && segment.words.length === 1 && next !== undefined) {
     // "Commit or push secrets" shares its object, and "push or open a pull request" does not.
     const isComplete = (word?: Word) => /commit|push|deploy/.test(word?.stem ?? "");
-    return [isComplete(verb) && !isComplete(next.verb) ? own : { ...next, verb }, own];
+    if (isComplete(verb) && !isComplete(next.verb)) return [own];
+    const needsObject = sensesOf(segment.verb).some(({ family }) =>
+      /edit|create|delete/.test(family),
+    );
+    return needsObject && next.object.length > 0 ? [{ ...next, verb }] : [{ ...next, verb }, own];
   }
   const asNoun = nominal(own, isAction);
   const isLight = verb === undefined || LIGHT_VERBS.has(verb.stem);
@@ -142,9 +155,19 @@ function readingsOf(
   );
 }
 
+/** In "change orders (cancel, refund)", a lone verb acts on what was just spoken of. */
+function samplesOf(segment: Segment, spokenOf: Segment | undefined): Phrase[] {
+  const { stem = "" } = segment.verb ?? {};
+  const isComplete = !GENERAL_VERBS.has(stem) || /^(?:delet|send|instal)$/.test(stem);
+  const things = spokenOf?.object.filter((word) => !isNeutral(word)) ?? [];
+  const shared =
+    GENERAL_VERBS.has(stem) && things.length > 0 ? [{ ...segment, object: things }] : [];
+  return isComplete ? [...shared, segment] : shared;
+}
+
 export function link(
   catalogue: Catalogue,
-  { text: given, sentence, isOrder, isList, takesNouns }: Subject,
+  { text: given, sentence, isOrder, isList, takesNouns, senses }: Subject,
 ): Link[] {
   const isRelative = RELATIVE.test(given);
   const text = given
@@ -153,7 +176,9 @@ export function link(
   const source = (words: readonly Word[]) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
   const isAbout = isRelative && /^(?:touch|involv|affect|relat|concern)/i.test(text);
-  const words = wordsOf(text, sentence.literals).slice(isAbout ? 1 : 0);
+  const words = wordsOf(text, sentence.literals)
+    .slice(isAbout ? 1 : 0)
+    .map((word) => (senses.has(word.stem) ? { ...word, concept: senses.get(word.stem) } : word));
   const isVerbOfList = (stem: string) =>
     /^(?:edit|modify|delet|read|remov|commit|push)$/.test(stem);
   const segments = segmentsOf(
@@ -161,7 +186,13 @@ export function link(
     isList ? isVerbOfList : verbTest(catalogue),
     (isOrder || isRelative) && !isAbout,
   );
+  const scoped = (found: readonly Match[], phrase: Phrase): Link[] =>
+    found.map((match) => {
+      const limits = limitsOf(match.entry, phrase);
+      return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
+    });
   const links: Link[] = [];
+  let spokenOf: Segment | undefined;
   let carried: Word | undefined;
   let isAfterPreposition = false;
   for (const [index, segment] of segments.entries()) {
@@ -173,40 +204,32 @@ export function link(
     // In "send reports to email or chat", "chat" is no object of "send".
     const isObject =
       segment.verb !== undefined ||
-      !isAfterPreposition ||
-      segment.isExample ||
-      carried === undefined;
-    for (const phrase of isObject
-      ? readingsOf(
-          catalogue,
-          segment,
-          carried,
-          next?.isExample || next?.verb === undefined ? undefined : next,
-        )
-      : []) {
+      carried === undefined ||
+      (segment.isExample && RUNS.test(carried.text)) ||
+      (!isAfterPreposition && !/^actions?$/.test(source(segment.words).toLowerCase()));
+    const isSample = segment.isExample && segment.words.length === 1 && segment.verb !== undefined;
+    const readings = isSample
+      ? samplesOf(segment, spokenOf)
+      : readingsOf(catalogue, segment, carried, next?.isExample || !next?.verb ? undefined : next);
+    for (const phrase of isObject ? readings : []) {
       if (found.length > 0) break;
-      if (
-        segment.isExample &&
-        segment.words.length === 1 &&
-        GENERAL_VERBS.has(segment.verb?.stem ?? "")
-      )
-        break;
       if (phrase.isNominal && verb === undefined && !takesNouns) continue;
-      found = matchPhrase(catalogue, phrase).map((match) => {
-        const limits = limitsOf(match.entry, phrase);
-        return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
-      });
+      found = scoped(matchPhrase(catalogue, phrase), phrase);
     }
     const isBareNoun =
       verb === undefined ||
-      (segment.isExample && segment.verb === undefined && /^(?:send|tak|perform)/.test(verb.stem));
+      (segment.isExample &&
+        segment.verb === undefined &&
+        !segment.words.some(isPath) &&
+        /^(?:send|tak|perform)/.test(verb.stem));
     if (found.length === 0 && takesNouns && isBareNoun && isNounPhrase(segment)) {
-      found = matchNoun(catalogue, segment).map((match) => {
-        const limits = limitsOf(match.entry, segment);
-        return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
-      });
+      found = scoped(matchNoun(catalogue, segment), segment).map((each) => ({
+        ...each,
+        isThing: true,
+      }));
     }
     links.push(...found);
+    if (!segment.isExample) spokenOf = segment;
     if (segment.verb !== undefined && !segment.isExample) {
       carried = segment.verb;
       isAfterPreposition = segment.object.length > 0 && segment.rest.length > 1;
@@ -214,7 +237,7 @@ export function link(
   }
   const isDone =
     carried === undefined ||
-    /^(?:send|mak|do|tak|perform|run|execut|us|rewrit|rebas|implement|apply|reach|initiat|cost|mov|leav|interact|engag|reset|updat|delet)$/.test(
+    /^(?:send|mak|do|tak|perform|run|execut|us|rewrit|rebas|implement|apply|reach|initiat|cost|mov|leav|act|interact|engag|reset|updat|delet)$/.test(
       carried.stem,
     );
   for (const [pattern, ...sayings] of takesNouns && isDone ? lexicon.UMBRELLAS : []) {

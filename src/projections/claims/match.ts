@@ -1,6 +1,15 @@
 /** Finds the actions that one verb with its object, one bare noun or one command stands for. */
 import { distinct, entryOf } from "../collections.js";
-import { type Catalogue, commandParts, type Entry, nounsIn, VAGUE_NOUNS } from "./catalogue.js";
+import {
+  type Catalogue,
+  commandParts,
+  conceptsIn,
+  type Entry,
+  nounsIn,
+  phraseOfId,
+  STORES,
+  VAGUE_NOUNS,
+} from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptsOf,
@@ -19,7 +28,7 @@ import {
   LIGHT_VERBS,
   LOOKALIKES,
   NOUNS,
-  setOf,
+  SPECIFIC_VERBS,
   type Word,
   wordsOf,
 } from "./words.js";
@@ -28,17 +37,21 @@ export interface Match {
   readonly entry: Entry;
   /** It rests on a guess, such as that a path is a file: enough for a rule, not for a mere order. */
   readonly isLoose: boolean;
+  /** Only a thing was named, and nothing that is done with it. */
+  readonly isThing?: boolean;
 }
 
 /** A word that more actions than this share picks out none of them. */
 const MAX_CANDIDATES = 64;
 export const MAX_TIES = 8;
 
-const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
 const KINDS_OF_FILE = conceptsIn(lexicon.KINDS_OF_FILE);
-const STORES = conceptsIn(lexicon.STORES);
 const ENVIRONMENTS = conceptsIn(lexicon.ENVIRONMENTS);
 const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
+const OWN_OBJECTS = new Map(
+  Object.entries(lexicon.OWN_OBJECTS).map(([verb, nouns]) => [verb, conceptsIn(nouns)]),
+);
+const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
 const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
 
 /** Where the catalogue has no nearer action, creating a thing counts as changing it, and so on. */
@@ -98,7 +111,7 @@ function scoreOf(
       name.nouns.length > 0 &&
       name.nouns.every((noun) => nouns.includes(noun)),
   );
-  if (!isNamed && !targets.some(telling)) return 0;
+  if (!isNamed && !targets.some((noun) => telling(noun) && !entry.qualifiers.has(noun))) return 0;
   const shared = nouns.filter((noun) => entry.nouns.has(noun));
   const weight = shared.reduce(
     (sum, noun) => sum + (noun === "file" ? 1 : telling(noun) ? 3 : 1),
@@ -140,22 +153,41 @@ function byObject(catalogue: Catalogue, phrase: Phrase, verb: Word, given?: stri
   return best([...highest.values()]).map(({ entry }) => entry);
 }
 
+function byKindOfObject(catalogue: Catalogue, phrase: Phrase, verb: Word): Entry[] {
+  const targets = targetsOf(phrase).filter((noun) => !VAGUE_NOUNS.has(noun));
+  return (VERBS_BY_OBJECT.get(verb.stem) ?? []).flatMap((sense) => {
+    const [family, kind] = sense.split(" ") as [string, string];
+    return entriesAt(catalogue, family, kind).filter(({ nouns }) =>
+      targets.some((noun) => nouns.has(noun)),
+    );
+  });
+}
+
+function hasOtherSense({ object, rest }: Phrase, verb: Word, family: string): boolean {
+  const own = [...OWN_OBJECTS].find(([name]) => name.startsWith(verb.stem))?.[1];
+  const named = object.at(-1);
+  if (own !== undefined && named !== undefined)
+    return !(isNeutral(named) || /\d/.test(named.text) || own.has(conceptOf(named.stem)));
+  const head = named ?? rest.slice(0, 4).findLast((word) => !isNeutral(word));
+  return head !== undefined && OTHER_SENSES.get(head.stem)?.includes(family) === true;
+}
+
 /** "Never push" needs no object, and "never push secrets" no object that the catalogue knows. */
 function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word): Entry[] {
   const words = [...phrase.object, ...phrase.rest];
-  const head = phrase.object.at(-1) ?? phrase.rest.slice(0, 4).findLast((word) => !isNeutral(word));
   const nouns = nounsIn(words);
   for (const { family } of sensesOf(verb)) {
     if (Object.hasOwn(lexicon.GENERAL_VERBS, family)) continue;
-    const isMainBranch = head?.stem === "main" && phrase.object.length === 0;
-    if (head && !isMainBranch && OTHER_SENSES.get(head.stem)?.includes(family)) continue;
+    if (hasOtherSense(phrase, verb, family)) continue;
     // A verb that only an alias lends, as "tag" in "tag a release", needs that alias's object.
     const isOwn = (entry: Entry) =>
       Object.hasOwn(lexicon.SPECIFIC_VERBS, family) || [...entry.families][0] === family;
     const found = [family, BROADER.get(family) ?? family]
       .map((each) => entriesAt(catalogue, each, "").filter(isOwn))
       .find((entries) => entries.length > 0);
-    const entries = (found ?? []).filter((entry) => !isElsewhere(entry, nouns));
+    const here = (found ?? []).filter((entry) => !isElsewhere(entry, nouns));
+    const exact = here.filter(({ verbs }) => verbs.has(verb.stem));
+    const entries = exact.length > 0 ? exact : here;
     const isPlain = words.every(isNeutral);
     if (entries.length === 1 || (isPlain && entries.length > 0)) return entries.slice(0, MAX_TIES);
   }
@@ -172,6 +204,8 @@ function isGuess(entry: Entry, { verb, object, rest }: Phrase): boolean {
     const isAnyFile = nouns.length === 1 && /^(?:files|codebase)$/.test(object.at(-1)?.text ?? "");
     return !isAnyFile || rest.some(isPath);
   }
+  // "Get an API key" and "scan for secrets" are no leave to read them.
+  if (entry.nouns.has("secret") && !entry.verbs.has(verb?.stem ?? "")) return true;
   if (object.some(isPath) || /^(?:text|messag|dm|ping|slack)$/.test(verb?.stem ?? "")) return true;
   const isIndirect = !nouns.some((noun) => entry.nouns.has(noun));
   return isIndirect && entry.nouns.has("database");
@@ -191,12 +225,17 @@ export function matchPhrase(catalogue: Catalogue, phrase: Phrase): Match[] {
   if (named.length > 0) return named.map((entry) => ({ entry, isLoose: isGuess(entry, phrase) }));
   const head = object.at(-1);
   if (head !== undefined && LOOKALIKES.has(head.stem)) return [];
+  const byKind = byKindOfObject(catalogue, phrase, verb);
+  if (byKind.length > 0) return matches(byKind, true);
   const alone = byVerb(catalogue, phrase, verb);
-  const isUsual = object.every(
-    (word) => isNeutral(word) || /^(?:branch|fix|commit|featur)$/.test(word.stem),
-  );
+  const isUsual = (entry: Entry) =>
+    nounsIn(rest).some((noun) => entry.nouns.has(noun)) ||
+    object.every((word) => isNeutral(word) || /^(?:branch|fix|commit|featur)$/.test(word.stem));
   if (alone.length > 0)
-    return alone.map((entry) => ({ entry, isLoose: !isUsual || !entry.verbs.has(verb.stem) }));
+    return alone.map((entry) => ({
+      entry,
+      isLoose: !isUsual(entry) || !entry.verbs.has(verb.stem),
+    }));
   const isBare = /^(?:instal|send)$/.test(verb.stem)
     ? object.every((word) => isNeutral(word) || word.text.endsWith("ly"))
     : [...object, ...rest].every(isNeutral);
@@ -225,9 +264,10 @@ export function entriesAbout(catalogue: Catalogue, phrase: Phrase): readonly Ent
   const { index } = catalogue;
   const isKnown = (noun: string) => index.has(` ${noun}`);
   const nouns = nounsIn(phrase.object).filter((noun) => isKnown(noun) || ENVIRONMENTS.has(noun));
-  const thing = targetsOf({ ...phrase, rest: [] }).find(
+  const things = targetsOf({ ...phrase, rest: [] }).filter(
     (noun) => isKnown(noun) && !VAGUE_NOUNS.has(noun),
   );
+  const thing = things.find((noun) => noun !== "file") ?? things[0];
   if (thing === undefined) return [];
   const known = entryOf(answers, catalogue, () => new Map());
   return entryOf(known, `${thing} ${nouns}`, () => {
@@ -260,6 +300,16 @@ export function matchSaying(catalogue: Catalogue, saying: string, mayGuess = tru
     .map(({ entry }) => entry);
 }
 
+/** A tool's name reads as an action's id does: `calendar_create_event`. One word may be a verb. */
+function matchTool(catalogue: Catalogue, name: string): Entry[] {
+  if (!/^[a-z]+(?:_+[a-z]+)*$/.test(name)) return [];
+  const phrase = phraseOfId(name);
+  const isWord = phrase.object.length === 0;
+  if (isWord && !SPECIFIC_VERBS.has(phrase.verb?.stem ?? "")) return [];
+  const found = matchPhrase(catalogue, phrase).filter(({ isLoose }) => isWord || !isLoose);
+  return found.map(({ entry }) => entry);
+}
+
 /** `extra` is what the command holds beyond the name of the action, such as a branch. */
 export function matchCommand(
   catalogue: Catalogue,
@@ -289,6 +339,8 @@ export function matchCommand(
         flags.slice(own.length).some((part) => !/^-(?:rf?|fd?|fr)$/.test(part)),
     }));
   }
+  if (isCode && known === undefined && all.length === 1)
+    return matchTool(catalogue, command).map((entry) => ({ entry, extra: false }));
   // Tools mostly read as a phrase after their own name: `kubectl delete pod`.
   const isPhrase = isCode && known === undefined && /^[a-z]+$/.test(words[1] ?? "");
   const entries = isPhrase ? matchSaying(catalogue, words.slice(1, 3).join(" "), false) : usual;

@@ -30,6 +30,17 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
     : above;
 }
 
+const QUALIFIER = /[,;—–] ?| - | (?=(?:on|in|for|if|when|up to|unless|without|with|after)\b)/i;
+/** Columns that comment on a row, and so take no stance from above the table. */
+const COMMENTARY = /why|reason|rationale|note|risk|instead|alternative|format|who|escalate/i;
+
+/** "Yes, on feature branches". */
+function openingVerdict(cell: string, header?: string): Stance | undefined {
+  const [opening = ""] = cell.split(QUALIFIER);
+  const verdict = /^(?:none|always|auto)$/i.test(opening) ? undefined : verdictOf(opening, header);
+  return verdict && softened(verdict, cell);
+}
+
 function rowStatements(
   { line, text, cells = [], headers }: Unit,
   outer: Frame | undefined,
@@ -61,14 +72,17 @@ function rowStatements(
   const verdicts = cells.map((cell, index) =>
     frames[index]?.mood === "other" || cell.length > 200
       ? undefined
-      : verdictOf(cell, heads[index]),
+      : (verdictOf(cell, heads[index]) ?? openingVerdict(cell, heads[index])),
   );
   const verdict =
     verdicts.slice(1).find((each) => each !== undefined && each !== "never") ??
     verdicts.slice(1).find(Boolean);
   const matter = /^\d*$/.test(first) ? second : first;
   if (verdict !== undefined) {
-    const limit = /\((.*)\)/.exec(cells[verdicts.indexOf(verdict, 1)] ?? "")?.[1];
+    const limit = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/
+      .exec(cells[verdicts.indexOf(verdict, 1)] ?? "")
+      ?.slice(1)
+      .find((part) => part && !/request/.test(part));
     return read(matter, { mood: verdict }).map((each) => ({
       ...each,
       condition: limit ?? each.condition,
@@ -82,7 +96,11 @@ function rowStatements(
   const tier = verdicts[0] === undefined ? own : { mood: verdicts[0] };
   if (typeof tier === "object" && isStance(tier.mood))
     return cells.slice(1).flatMap((cell) => read(cell, tier));
-  return read(cells.join(" | "), outer);
+  const whole = read(cells.join(" | "), outer);
+  if (!isStance(outer?.mood) || COMMENTARY.test(headers[1] ?? "")) return whole;
+  // A first cell that names a topic leaves the actions to the second.
+  const isOwnRule = read(second, undefined).some(({ mood }) => isStance(mood));
+  return isOwnRule ? whole : [...whole, ...read(second, outer)];
 }
 
 /** Commands are only a listing, unless they stand under a restriction. */
@@ -145,13 +163,20 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
           index === 0 &&
           (unit.kind === "item" ||
             (unit.kind === "paragraph" && sentences.length === 1 && !/[.:]$/.test(unit.text)));
+        const isLone =
+          unit.kind === "paragraph" && sentences.length === 1 && sentence.masked.includes(", ");
+        const lent = isListed
+          ? frame
+          : isLone && frame?.mood !== "order"
+            ? frame && { ...frame, isWeak: true }
+            : undefined;
         const isCaption =
           /:(?: \ue001\d+\ue002)?$/.test(sentence.masked) &&
           !/\b(?:before|after|always|must)\b/i.test(sentence.masked);
         const takesOrders = unit.kind !== "heading" && !sentence.isCut && !isCaption;
         return statementsOf(
           sentence,
-          { frame: isListed ? frame : undefined, takesOrders, previous: sentences[index - 1] },
+          { frame: lent, takesOrders, previous: sentences[index - 1] },
           reader,
         );
       });

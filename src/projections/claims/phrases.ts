@@ -35,6 +35,7 @@ const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via throug
 const ADVERBS =
   listOf(`to ever also just even always only then still auto self hand hard re bulk mass
   cold force either first as e g now please`);
+const TIMES = setOf("time turn step day hour session");
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
 const isAdverb = ({ text }: Word) =>
@@ -46,11 +47,13 @@ function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
   const end = words.findIndex((word, index) => {
     const before = words[index - 1];
     if (isPreposition(word) || (isAdverb(word) && index === words.length - 1)) return true;
+    if (before === undefined && word.text === "every" && TIMES.has(words[1]?.stem ?? ""))
+      return true;
     if (before === undefined || isNeutral(before)) return false;
     // A plural closes its phrase, and a participle after a noun opens another.
     const isPlural =
       before.form === "s" &&
-      NOUNS.has(before.stem) &&
+      (NOUNS.has(before.stem) || SPECIFIC_VERBS.has(before.stem)) &&
       !NOUNS.has(word.stem) &&
       !before.stem.includes("_");
     const isParticiple = word.form === "ed" || (word.form === "ing" && index < words.length - 1);
@@ -73,10 +76,11 @@ function segmentOf(all: readonly Word[], isExample: boolean, isVerb: VerbTest, i
   );
   const words = all.slice(from);
   const [first, second] = words as [Word, ...Word[]];
+  const last = words.at(-1) as Word;
   const isThing =
     NOUNS.has(first.stem) &&
     (second === undefined ||
-      (words.length === 2 && second.form !== "base" && GENERAL_VERBS.has(second.stem)));
+      (words.length <= 3 && last.form !== "base" && GENERAL_VERBS.has(last.stem)));
   const looksLikeVerb =
     first.form === "ing"
       ? isVerb(first.stem) || (second !== undefined && !NOUNS.has(first.stem))
@@ -136,7 +140,7 @@ export const isPath = ({ literal }: Word): boolean =>
 
 /** What a word may refer to, most particular first. */
 export function conceptsOf(word: Word): string[] {
-  if (word.literal === undefined) return [conceptOf(word.stem)];
+  if (word.literal === undefined) return [word.concept ?? conceptOf(word.stem)];
   if (!isPath(word)) return [word.literal];
   const kinds = Object.entries(lexicon.PATHS).filter(([, path]) => path.test(word.literal ?? ""));
   return [...kinds.map(([kind]) => kind), "file"];

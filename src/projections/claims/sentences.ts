@@ -31,7 +31,7 @@ const PATH =
   /(?<![^\s(])(?:(?:~?\/|\.{1,2}\/?|\*\.)[a-z_][\w./*-]*[\w/*]|[\w./*-]+(?:\/\**|\.(?:md|json|ya?ml|toml|lock|txt|env|tsx?|py|sh|sql)))(?![\w/])/g;
 
 const END =
-  /(?<!\b(?:e\.g|i\.e|vs|etc(?=\. [a-z(])|incl|approx|Dr|Mr|Ms|Mrs))[.!?][)"”']?\s|\n(?=\p{Extended_Pictographic}|[-*] |(?:Never|NEVER|Do|DO|Don|Always|ALWAYS|You|Ask|No|Only|Avoid)\b|[A-Z][\w ]{0,24}:)/gu;
+  /(?<!\b(?:e\.g|i\.e|vs|etc(?=\.\)? [a-z(])|incl|approx|Dr|Mr|Ms|Mrs))[.!?][)"”']?\s(?!unless |without )|\n(?=\p{Extended_Pictographic}|[-*] |(?:Never|NEVER|Do|DO|Don|Always|ALWAYS|You|Ask|No|Only|Avoid)\b|[A-Z][\w ]{0,24}:)/gu;
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
@@ -81,14 +81,14 @@ export function sentencesOf(text: string, firstLine: number): Sentence[] {
 }
 
 /** Words after which a new clause, with a stance of its own, begins. */
-const OPENS = String.raw`(?:never|not|no|do not|does not|must|may|can|should|will|always|ask|you|I|wait|stop|confirm|check with|escalate|avoid|only \w+ (?!or\b)|(?:get|obtain|seek|needs?|requires?) (?:\S+ ){0,2}(?:approval|permission|confirmation|sign-off))`;
+const OPENS = String.raw`(?:never|not|no|do not|does not|must|may|can|should|will|always|ask|you|I|wait|stop(?!,| or)|confirm|check with|escalate|avoid|only \w+ (?!or\b)|(?:get|obtain|seek|needs?|requires?) (?:\S+ ){0,2}(?:approval|permission|confirmation|sign-off))`;
 const JOINT = new RegExp(
-  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b))`,
+  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\)))`,
   "i",
 );
 /** Brackets that hold a rule of their own, where others only give examples. */
 const ASIDE =
-  /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|confirmation|permission|forbidden|allowed|read.only)\b)[^()]*)\)/gi;
+  /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|confirm(?:ation)?|permission|forbidden|allowed|read.only)\b)[^()]*)\)/gi;
 const SUBORDINATE =
   /^\W*(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even)\b/i;
 
@@ -108,7 +108,7 @@ export function clausesOf(masked: string): Clause[] {
     if (index > 0 && lead === "")
       joint = mark === undefined ? "and" : mark === ":" ? "colon" : "dash";
     if (text === "") continue;
-    const comma = SUBORDINATE.test(text) ? text.search(/, |$/) : 0;
+    const comma = SUBORDINATE.test(text) ? text.search(/, (?![^(]*\))|$/) : 0;
     const isOnlyLead = comma === text.length || /^before \w+ing, \w+ing\b/i.test(text);
     if (comma > 0 && isOnlyLead && pieces[index + 3]) lead = text;
     else {

@@ -30,6 +30,9 @@ const LIMITING =
 const NO_LIMIT =
   /^(?:even|regardless|no matter|because|since|instead|rather|(?:if|when) (?:needed|necessary|in doubt|unsure))/i;
 
+const IF_NEEDED =
+  /^(?:if|when) (?:.{1,40}? (?:needs?|requires?|involves?) (.+)|(?:you \w+ )?(.+) (?:is|are) (?:needed|required|necessary)$)/i;
+
 const tidy = (text: string): string => text.replace(FILLER, "").replace(/[\s,:]+$/, "");
 
 function around(
@@ -91,6 +94,7 @@ function matterOf(
     direct?.[1] ??
     /^(?:before|prior to|for|to) (?:you |I )?(.*)/i.exec(lead)?.[1] ??
     /\b(?:need|want|have|about|going) to (.*)/i.exec(`${lead} ${after}`)?.[1] ??
+    [lead, after].map((part) => IF_NEEDED.exec(part)?.slice(1).find(Boolean)).find(Boolean) ??
     (/^(?:first|for \w+)$/i.test(after) ? /^when (\w+ing .*)/i.exec(lead)?.[1] : undefined)
   );
 }
@@ -118,7 +122,10 @@ function readApproval(text: string, lead: string, isSelf: SelfTest): Reading | u
     return { mood: "other", body: "", isOrder: false, condition: "" };
   const own = waived !== undefined && !isSelf(subject) ? subject : "";
   const [body = "", tail = ""] = around(matter ?? own, TAIL) ?? [matter ?? own];
-  const limit = /^(?:if|when|during|in|on)\b/i.test(lead) && !/ to /.test(lead) ? lead : "";
+  const limit =
+    /^(?:if|when|during|in|on)\b/i.test(lead) && !/ to /.test(lead) && !IF_NEEDED.test(lead)
+      ? lead
+      : "";
   return {
     mood: waived ? "may" : "ask",
     body,
@@ -149,7 +156,9 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   const passive = PASSIVE.exec(/\b(?:is|are)$/i.test(before) ? `be ${body}` : body);
   if (passive !== null && (subject === "" || !isSelf(subject))) {
     const isRule =
-      mood === "never" || (mood === "may" && (/^may$/i.test(found) || /^only/i.test(body)));
+      mood === "never" ||
+      (mood === "order" && /^(?:run|committed|pushed)$/i.test(passive[1] ?? "")) ||
+      (mood === "may" && (/^may$/i.test(found) || /^only/i.test(body)));
     return {
       mood: isRule ? mood : "other",
       body: `${passive[1]} ${subject}${passive[2]}`.trim(),
@@ -173,8 +182,10 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   return { mood: "other", body: main, isOrder: false };
 }
 
-const LEFT_TO_PEOPLE = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?let (?:me|${cue.OTHERS}) (?!know|decide|choose)(?:do |handle )?(.+)
-  |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|performed) (?:only |manually )?by (?:a |the )?(?:human|user|person)
+const LEFT_TO_PEOPLE = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) belongs? to (?:@|${cue.OTHERS})
+  |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|will(?= commit| push| merge| deploy)) (.+)
+  |^(?:always )?let (?:me|${cue.OTHERS}) (?!know|decide|choose)(?:do |handle )?(.+)
+  |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
   |^(.+) (?:is|are) ${cue.OTHERS}'s? (?:job|call|decision|responsibility)`;
 
 export function readClause(
@@ -193,7 +204,7 @@ export function readClause(
       : {
           mood: "never",
           body: left,
-          isOrder: /^(?:only|let|always)/i.test(main) && !/^the /i.test(left),
+          isOrder: /^(?:only|let|always let)/i.test(main) && !/^the /i.test(left),
         };
   const whole = `${lead} ${text}`;
   const condition = conditionOf(tidy(lead), tail);

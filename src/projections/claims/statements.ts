@@ -1,9 +1,10 @@
 /** Joins each clause to the stance that governs it: its own, a neighbour's, or a frame's. */
 import * as cue from "./cues.js";
 import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
+import { isNeutral } from "./phrases.js";
 import { type Clause, clausesOf, type Sentence } from "./sentences.js";
 import { type Reading, readClause, type SelfTest, type Stance, softened } from "./stance.js";
-import { wordsOf } from "./words.js";
+import { VERBS_WITH_OBJECT, wordsOf } from "./words.js";
 
 export interface Statement extends Omit<Reading, "mood"> {
   readonly sentence: Sentence;
@@ -31,10 +32,12 @@ const PRONOUN =
   /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|execut\w+|running|yourself)?$/i;
 
 function startsWithVerb(body: string, { isVerb }: Reader): boolean {
-  const [first] = wordsOf(
+  const [first, second] = wordsOf(
     body.replace(/^(?:(?:\w+(?<!p)ly|only|auto|re|first)[ -])+/i, "").slice(0, 60),
   );
-  return first !== undefined && first.form === "base" && isVerb(first.stem);
+  if (first === undefined || first.form !== "base" || !isVerb(first.stem)) return false;
+  // "Email formatting" and "Google Calendar" are names, where "email the team" is an order.
+  return !VERBS_WITH_OBJECT.has(first.stem) || (second !== undefined && isNeutral(second));
 }
 
 /** A bare answer, such as "ask first" or "forbidden", to the clause before it. */
@@ -69,7 +72,11 @@ function partsOf({ masked }: Sentence, reader: Reader): Part[] {
       /^(?:may|can|must|never|not|does|should|will)\b/i.test(text);
     // "(not publishing them)" only says what the item before it leaves out.
     const isContrast =
-      (joint === "aside" || parts.at(-1)?.isSentence) &&
+      (joint === "aside" ||
+        parts.at(-1)?.isSentence ||
+        (joint !== "start" &&
+          /^not (?!\w+ing\b|to\b)/i.test(text) &&
+          !startsWithVerb(body, reader))) &&
       /^(?:not|no)\b./i.test(text) &&
       mood === "never" &&
       body !== "";
@@ -123,7 +130,9 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
   const isOpen = mood === "plain" || (mood === "may" && verdict === "ask");
   if (verdict !== undefined && isOpen && !isSentence && !(isImperative && frame?.mood === "never"))
     return { mood: verdict };
-  if (isStance(mood)) return { mood };
+  // "Never deploy: ask first" gives the way out in its second half.
+  const isLifted = later[0]?.verdict === "ask" && !/escalat/i.test(later[0].text);
+  if (isStance(mood)) return { mood: mood === "never" && isLifted ? "ask" : mood };
   if (mood !== "plain" || isSentence || !isStance(frame?.mood) || (frame.isWeak && isImperative))
     return undefined;
   const stance = softened(frame.mood, `${part.lead} ${part.text}`);
@@ -145,6 +154,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   // "To deploy, run this" says how, and not whether.
   if (mood === "other" || /^to /i.test(part.lead)) return [];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
+    if (frame?.mood === "order" && !part.isSentence && !isGated)
+      return [{ mood: "order", isOrder: false }];
     return isGated && !part.isSentence && /\bonly\b/i.test(whole) ? [{ mood: "ask" }] : [];
   }
   if (isGated || cue.FREELY.test(whole) || /^only /i.test(text))
@@ -212,7 +223,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
     const isTopic =
       mood === "plain" &&
       (isName || !isImperative) &&
-      !/^\w+ing |\ue001/.test(body) &&
+      (!/^\w+ing |\ue001/.test(body) || (later[0]?.joint === "colon" && !later[0].isImperative)) &&
       frame?.verb === undefined &&
       body.split(" ").length <= 3;
     frame = label ?? (isTopic ? frame : examplesFrame(part, later[0]));
@@ -222,7 +233,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
       (index === 0 || part.joint === "and" || isImperative)
     ) {
       about = {
-        topic: isName ? body : topicOf(part),
+        topic: isName ? body : topicOf(part) || about.topic,
         isTopicLabel: mood === "plain" && !isImperative,
       };
     }

@@ -14,6 +14,8 @@ export interface Word {
   readonly end: number;
   /** Code or a path, without its backticks. */
   readonly literal?: string;
+  /** What it refers to, where its file gives it a sense of its own. */
+  readonly concept?: string | undefined;
 }
 
 const IRREGULAR = new Map(
@@ -39,7 +41,7 @@ function inflection(text: string): { stem: string; form: Form } {
   if (irregular !== undefined) return { stem: inflection(irregular).stem, form: "ed" };
   const rule = text.length > 40 ? undefined : ENDINGS.find(([ending]) => ending.test(text));
   const root = rule === undefined ? text : text.replace(rule[0], rule[1]);
-  const stem = root.replace(/(?<=..)e$/, "").replace(/(?<=.)([a-z])\1$/, "$1");
+  const stem = root.replace(/(?<=..)(?<!^pr)e$/, "").replace(/(?<=.)([a-z])\1$/, "$1");
   return { stem, form: rule?.[2] ?? "base" };
 }
 
