@@ -1,8 +1,8 @@
-import type { Operation } from "../domain/gate/call.js";
+import { type Call, type Operation, readCall } from "../domain/gate/call.js";
 import { explain } from "../domain/gate/explain.js";
 import { type Circumstances, type Judgement, judge } from "../domain/gate/gate.js";
 import { type Table, tableOf } from "../domain/gate/table.js";
-import type { Decision, Reason, Verdict } from "../domain/verdict.js";
+import { type Decision, type Reason, STRICTNESS, type Verdict } from "../domain/verdict.js";
 import { renderIdentity } from "../projections/identity/identity.js";
 import {
   type GrantRow,
@@ -66,7 +66,20 @@ export class View {
   }
 
   /** Does the agent hold this authority? Budgets count as having room, and nothing is recorded. */
-  check(operation: Operation): Decision {
+  check(operation: Operation | Call): Decision {
+    if ("effects" in operation && operation.effects !== undefined)
+      return this.#checkEach(operation);
+    return this.#checkOne(operation as Operation);
+  }
+
+  #checkEach(given: Call): Decision {
+    const call = orThrow(readCall(given));
+    return call.effects
+      .map((effect) => this.#checkOne({ ...call, ...effect }))
+      .reduce((a, b) => (STRICTNESS[b.verdict] > STRICTNESS[a.verdict] ? b : a));
+  }
+
+  #checkOne(operation: Operation): Decision {
     const table = this.#table;
     return new LazyDecision(
       table,

@@ -76,3 +76,6 @@ export function asJson(value: unknown): Json | undefined {
     return undefined;
   }
 }
+
+/** Arguments typed in the place of a name, which would put their secrets in the chain. */
+export const looksLikeJson = (text: string): boolean => /^\s*\[?\s*\{\s*\\?["']/.test(text);

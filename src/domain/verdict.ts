@@ -4,6 +4,14 @@ import { oneOf } from "./codec.js";
 export const Verdict = oneOf("allow", "block", "needs_approval", "insufficient_data");
 export type Verdict = t.TypeOf<typeof Verdict>;
 
+/** Of a call's effects, the strictest decides. */
+export const STRICTNESS: Record<Verdict, number> = {
+  allow: 0,
+  needs_approval: 1,
+  insufficient_data: 2,
+  block: 3,
+};
+
 export const Reason = oneOf(
   "granted",
   "approved",

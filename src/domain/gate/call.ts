@@ -43,8 +43,21 @@ const isLabel = (value: unknown): value is string =>
   value.isWellFormed() &&
   !CONTROL.test(value);
 
+const isName = (value: unknown): value is string => isLabel(value) && !looksLikeJson(value);
+
+/** Dropping one of these unnoticed would lose the arguments, or the guard against a repeat. */
+const MISNOMERS = new Map(
+  Object.entries({
+    arguments: "args",
+    params: "args",
+    input: "args",
+    idempotencyKey: "key",
+    runId: "run",
+  }),
+);
+
 const notLabel = (name: string) =>
-  refuse("bad_input", `"${name}" must be one line of text, 1 to ${MAX_LABEL_LENGTH} characters.`);
+  refuse("bad_input", `"${name}" must be a name on one line, 1 to ${MAX_LABEL_LENGTH} characters.`);
 
 function frozenEffect(
   { action, resource, args }: Record<string, unknown>,
@@ -80,7 +93,12 @@ export function readCall(input: unknown): Decided<Call> {
   const key = input.key ?? undefined;
   const run = input.run ?? undefined;
   const requestedBy = input.requestedBy ?? undefined;
-  if (!isLabel(agent)) return notLabel("agent");
+  for (const field in input) {
+    const meant = MISNOMERS.get(field);
+    if (meant)
+      return refuse("bad_input", `An operation has no "${field}". It is called "${meant}".`);
+  }
+  if (!isName(agent)) return notLabel("agent");
   if (key !== undefined && !isLabel(key)) return notLabel("key");
   if (run !== undefined && !isLabel(run)) return notLabel("run");
   if (requestedBy !== undefined && !isLabel(requestedBy)) return notLabel("requestedBy");
@@ -95,7 +113,7 @@ export function readCall(input: unknown): Decided<Call> {
   const allowance = { left: MAX_JSON_SIZE };
   for (const each of given) {
     const effect = isObject(each) ? frozenEffect(each, allowance) : undefined;
-    if (effect === undefined || !isLabel(effect.action)) return notLabel("action");
+    if (effect === undefined || !isName(effect.action)) return notLabel("action");
     effects.push(effect);
   }
   return E.right({ agent, effects, key, run, requestedBy });

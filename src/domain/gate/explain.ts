@@ -12,7 +12,7 @@ export function explainDefect({ reason, name, expected }: Defect): string {
     case "missing_resource":
       return "A rule depends on the resource, and none was given. Name the resource and try again.";
     case "missing_argument":
-      return `${quoted(name)} is needed to decide this. Supply it and try again; do not guess it.`;
+      return `${quoted(name)} is needed to decide this. Supply it and try again; do not guess it. For a list, [] means none.`;
     case "unexpected_argument":
       return `This action takes no argument ${quoted(name)}. Remove it and try again.`;
     case "invalid_argument":

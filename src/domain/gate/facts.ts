@@ -61,7 +61,7 @@ function hasType(value: unknown, type: ArgumentType): boolean {
 const PLAIN_JSON = "plain JSON with exact numbers, within 64 levels and 8 MiB in all";
 const EXPECTED: Record<ArgumentType, string> = {
   string: `a string of at most ${MAX_STRING_LENGTH} characters`,
-  number: "a number that has lost no digits",
+  number: "a number, not text, that has lost no digits",
   boolean: "true or false",
   "string[]": `a list of at most ${MAX_LIST_LENGTH} strings`,
   text: "well-formed text, within 8 MiB in all",
@@ -82,7 +82,8 @@ function isAsDeclared(parameters: readonly Parameter[], args: Args): boolean {
   let index = 0;
   for (const name in args) {
     const parameter = parameters[index++];
-    if (parameter?.name !== name || !hasType(args[name], parameter.type)) return false;
+    const value = args[name];
+    if (parameter?.name !== name || value === null || !hasType(value, parameter.type)) return false;
   }
   return index === parameters.length && args.constructor === Object;
 }
@@ -91,10 +92,10 @@ function declaredDefect(parameters: readonly Parameter[], args: Args): Defect | 
   let absent: string | undefined;
   let present = 0;
   for (const { name, type, optional } of parameters) {
-    const isGiven = Object.hasOwn(args, name);
-    const value = isGiven ? args[name] : undefined;
-    if (isGiven) present++;
-    if (value === undefined || (value === null && type !== "json")) {
+    const isPresent = Object.hasOwn(args, name);
+    const value = isPresent ? args[name] : undefined;
+    if (isPresent) present++;
+    if (!isGiven(value, type)) {
       if (!optional) absent ??= name;
     } else if (!hasType(value, type)) return invalid(name, EXPECTED[type]);
   }
@@ -117,24 +118,18 @@ function undeclaredDefect(args: Args): Defect | undefined {
   return undefined;
 }
 
-const NOT_AN_OBJECT = invalid("args", "an object");
+/** `null` for anything but JSON means that it is absent, so it cannot pass for another operation. */
+const isGiven = (value: unknown, type: ArgumentType) =>
+  value !== undefined && (value !== null || type === "json");
 
-function argumentDefect(
-  parameters: readonly Parameter[] | undefined,
-  args: Args,
-): Defect | undefined {
-  if (parameters === undefined ? args === NO_ARGS : isAsDeclared(parameters, args))
-    return undefined;
-  if (!isPlainObject(args)) return NOT_AN_OBJECT;
-  return parameters === undefined ? undeclaredDefect(args) : declaredDefect(parameters, args);
+function soundArguments(parameters: readonly Parameter[], args: Args): Args {
+  const sound: Record<string, unknown> = {};
+  for (const { name, type } of parameters) {
+    const value = Object.hasOwn(args, name) ? args[name] : undefined;
+    if (isGiven(value, type) && hasType(value, type)) sound[name] = value;
+  }
+  return sound;
 }
-
-const soundArguments = (parameters: readonly Parameter[], args: Args): Args =>
-  Object.fromEntries(
-    parameters
-      .filter(({ name, type }) => hasType(argumentOf(args, name), type))
-      .map(({ name }) => [name, args[name]]),
-  );
 
 function fill(template: readonly string[], args: Args): string | undefined {
   let text = template[0] as string;
@@ -146,22 +141,34 @@ function fill(template: readonly string[], args: Args): string | undefined {
   return text;
 }
 
+/** The tool gets `board-1/../7` as an id, and would not read it as the `7` that the rules see. */
+function dotSegmentIn(template: readonly string[], args: Args): Defect | undefined {
+  if (template.length === 3 && template[0] === "" && template[2] === "") return undefined;
+  const name = template.find(
+    (each, index) => index % 2 === 1 && /(?:^|\/)\.\.(?:\/|$)/.test(String(args[each])),
+  );
+  return name === undefined ? undefined : invalid(name, "free of .. segments");
+}
+
 const BAD_RESOURCE = invalid(
   "resource",
-  `a path, name or valid URL of at most ${MAX_RESOURCE_LENGTH} characters, on one line`,
+  `a path, name or valid URL of at most ${MAX_RESOURCE_LENGTH} characters, on one line, and not JSON (arguments go in args)`,
 );
 const OTHER_RESOURCE = invalid("resource", "left out, or the one that the arguments name");
 
 export function readFacts(action: CatalogueEntry, effect: Effect, run: string | undefined): Facts {
   const { parameters, template } = action;
   let args = effect.args ?? NO_ARGS;
-  let defect = argumentDefect(parameters, args);
-  if (defect === NOT_AN_OBJECT) args = NO_ARGS;
-  else if (defect !== undefined && parameters !== undefined)
-    args = soundArguments(parameters, args);
+  let defect: Defect | undefined;
+  if (parameters === undefined ? args !== NO_ARGS : !isAsDeclared(parameters, args)) {
+    if (!isPlainObject(args)) [defect, args] = [invalid("args", "an object"), NO_ARGS];
+    else if (parameters === undefined) defect = undeclaredDefect(args);
+    else [defect, args] = [declaredDefect(parameters, args), soundArguments(parameters, args)];
+  }
 
   const given = effect.resource === "" ? undefined : (effect.resource ?? undefined);
   const filled = template === undefined ? undefined : fill(template, args);
+  if (template !== undefined && filled !== undefined) defect ??= dotSegmentIn(template, args);
   const text = filled ?? given;
   let resource = typeof text === "string" ? readResource(text) : undefined;
   if (resource === undefined) {

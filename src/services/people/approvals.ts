@@ -26,6 +26,7 @@ import {
   requestView,
 } from "../../projections/outcomes/requests.js";
 import { storyOf } from "../history/story.js";
+import { knownAgent } from "../names.js";
 import { attempt, query, type Result } from "../result.js";
 import { draft, type Preparation } from "./signing.js";
 
@@ -52,6 +53,8 @@ export const openRequests = (
 ): Result<readonly RequestView[]> =>
   pipe(
     query(log, ({ authority, activity, now, digest }) => {
+      const known = agent === undefined ? undefined : knownAgent(authority, agent);
+      if (known && E.isLeft(known)) return known;
       const requests = [...activity.requests.values()].filter((request) => {
         const status = requestStatus(authority, request, now);
         return (
