@@ -6,7 +6,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compileCatalogue } from "../src/projections/claims/catalogue.js";
 import { findClaims } from "../src/projections/claims/find.js";
-import { readCatalogue, readInstructions } from "../src/services/claims.js";
+import { readCatalogue, readInstructions } from "../src/services/drift/claims.js";
 
 interface Row {
   readonly file: string;

@@ -1,6 +1,6 @@
 import { compileCatalogue } from "../../src/projections/claims/catalogue.js";
 import { findClaims } from "../../src/projections/claims/find.js";
-import { readCatalogue } from "../../src/services/claims.js";
+import { readCatalogue } from "../../src/services/drift/claims.js";
 
 /** One action a line: id | title | aliases | commands. */
 const catalogueOf = (table) =>

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readCatalogue } from "../../src/services/claims.js";
+import { readCatalogue } from "../../src/services/drift/claims.js";
 import { EXAMPLE_POLICY, openCompany, runCli, temporaryPlace } from "../support/company.js";
 
 function placeWith(files) {

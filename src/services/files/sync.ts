@@ -8,13 +8,13 @@ import { lock } from "proper-lockfile";
 import type { RecordEvent } from "../../domain/events.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { fileName } from "../../domain/state/activity.js";
-import { authorityOf } from "../../domain/state/authority.js";
+import { type Authority, authorityOf } from "../../domain/state/authority.js";
 import type { Command } from "../../ledger/batch.js";
 import { sha256 } from "../../ledger/crypto.js";
 import { SYSTEM_ACTOR } from "../../ledger/record.js";
 import { POLICY_FILE, type Project } from "../project/project.js";
 import { attempt, commit, query, type Result } from "../result.js";
-import { type FileReport, syncFiles } from "./instruction-files.js";
+import { type AgentFile, type FileReport, syncFiles } from "./instruction-files.js";
 
 const LOCK_OPTIONS = {
   stale: 30_000,
@@ -23,14 +23,16 @@ const LOCK_OPTIONS = {
   onCompromised: () => undefined,
 };
 
+/** Blocks that were written, and that the policy no longer asks for. */
+export const orphansOf = ({ agents }: Authority, written: Iterable<AgentFile>): AgentFile[] =>
+  [...written].filter(({ agent, file }) => !agents.get(agent)?.files?.includes(file));
+
 const readHead = ({ log }: Project) =>
   query(log, ({ authority, activity, now }) =>
     E.right({
       table: tableOf(authority),
       now,
-      orphans: [...activity.files.values()].filter(
-        ({ agent, file }) => !authority.agents.get(agent)?.files?.includes(file),
-      ),
+      orphans: orphansOf(authority, activity.files.values()),
     }),
   );
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { counted, shortened, visible } from "../../../domain/text.js";
-import type { FoundClaims } from "../../../services/claims.js";
+import type { FoundClaims } from "../../../services/drift/claims.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, answering, columns, define } from "../command.js";
 
@@ -44,7 +44,7 @@ export function driftCommands(program: Command): void {
     .option("--actions <file>", "a catalogue or policy file (default: this project's actions)")
     .action(
       answering<[string[]], { actions?: string }>(async ({ dir, actions }, files) => {
-        const { claimsIn } = await import("../../../services/claims.js");
+        const { claimsIn } = await import("../../../services/drift/claims.js");
         return claimsAnswer(await unwrap(claimsIn({ dir, actions, files })));
       }),
     );

@@ -2,23 +2,23 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
-import { describeErrors, isObject, list, string, struct } from "../domain/codec.js";
-import type { Policy } from "../domain/policy/policy.js";
-import { Id, Text } from "../domain/policy/values.js";
-import { GrantbookError, orThrow } from "../domain/refusal.js";
-import { quoted, visible } from "../domain/text.js";
-import { type ActionNames, compileCatalogue } from "../projections/claims/catalogue.js";
-import { type Claim, findClaims, type Quote } from "../projections/claims/find.js";
-import { distinct, grouped } from "../projections/collections.js";
-import { readLayout } from "../projections/identity/block.js";
-import { lineNumber } from "../projections/identity/outline.js";
-import { causeOf, readMarkdown } from "./files/markdown-file.js";
-import { atHead } from "./history/standpoint.js";
-import { readPolicyFile } from "./policy/policy-file.js";
-import { Unreadable } from "./policy/policy-outline.js";
-import { parseYaml } from "./policy/policy-yaml.js";
-import { locate, openProject, type Place, POLICY_FILE } from "./project/project.js";
-import { attempt, type Result, unwrap } from "./result.js";
+import { describeErrors, isObject, list, string, struct } from "../../domain/codec.js";
+import type { Policy } from "../../domain/policy/policy.js";
+import { Id, Text } from "../../domain/policy/values.js";
+import { GrantbookError, orThrow } from "../../domain/refusal.js";
+import { quoted, visible } from "../../domain/text.js";
+import { type ActionNames, compileCatalogue } from "../../projections/claims/catalogue.js";
+import { type Claim, findClaims, type Quote } from "../../projections/claims/find.js";
+import { distinct, grouped } from "../../projections/collections.js";
+import { readLayout } from "../../projections/identity/block.js";
+import { lineNumber } from "../../projections/identity/outline.js";
+import { causeOf, readMarkdown } from "../files/markdown-file.js";
+import { atHead } from "../history/standpoint.js";
+import { readPolicyFile } from "../policy/policy-file.js";
+import { Unreadable } from "../policy/policy-outline.js";
+import { parseYaml } from "../policy/policy-yaml.js";
+import { locate, openProject, type Place, POLICY_FILE } from "../project/project.js";
+import { attempt, type Result, unwrap } from "../result.js";
 
 export interface ClaimsRequest extends Place {
   readonly files: readonly string[];
@@ -34,7 +34,7 @@ export interface FoundClaims {
 const badFile = (path: string, cause: string) =>
   new GrantbookError("bad_input", `${visible(path)}: ${cause}`);
 
-function readText(path: string, check: (bytes: Buffer) => void = () => {}): string {
+export function readText(path: string, check: (bytes: Buffer) => void = () => {}): string {
   try {
     const bytes = readMarkdown(path);
     if (bytes === undefined) throw new Error("There is no such file.");

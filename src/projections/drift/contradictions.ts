@@ -1,0 +1,180 @@
+/** Compares what a text says of an agent's authority with what the table gives it. */
+import type { Table } from "../../domain/gate/table.js";
+import { counted } from "../../domain/text.js";
+import type { Blanket, Claim, Prose } from "../claims/find.js";
+import { present } from "../collections.js";
+import { FREEDOM, type Remark, SAYS } from "./finding.js";
+import { judgePart, type Ruling } from "./parts.js";
+import { boundsIn } from "./scope.js";
+import {
+  citationOf,
+  describeStanding,
+  isLimited,
+  leadingRow,
+  type Standing,
+  type Standings,
+} from "./standing.js";
+
+const NO_LIMIT =
+  /\b(?:any (?:amount|size|value)|no limit|without (?:a |any )?limit|unlimited|regardless|however (?:large|much))/i;
+/** Passing a matter on promises no approval. */
+const REFERS = /\b(?:escalat|refer\b|hand (?:\w+ ){0,3}(?:over|off|to)\b|leave .{1,40} to\b)/i;
+
+/** An order such as "send the report" grants nothing, and the gate may well ask first. */
+function judgeOrder({ level, refusal }: Standing): Ruling | undefined {
+  if (level !== "never") return undefined;
+  return { kind: "overstates", severity: refusal === undefined ? "note" : "warning" };
+}
+
+function judgeWhole(
+  { stance, text }: Claim,
+  standing: Standing,
+  hasCarveOut: boolean,
+): Ruling | undefined {
+  const { level, allows } = standing;
+  if (FREEDOM[level] > FREEDOM[stance]) {
+    // "You may refund up to 100. Ask before other refunds."
+    const isTheRest = hasCarveOut && level === "may" && allows.every(isLimited);
+    return isTheRest ? undefined : { kind: "understates", severity: "error" };
+  }
+  if (stance !== "may") return undefined;
+  if (NO_LIMIT.test(text) && allows.every(({ when, budgets }) => when ?? budgets.length > 0))
+    return { kind: "overstates", severity: "error" };
+  return allows.every(({ when }) => when) ? { kind: "overstates", severity: "note" } : undefined;
+}
+
+function judge(claim: Claim, standing: Standing, hasCarveOut: boolean): Ruling | undefined {
+  const { stance, explicit, scoped, text } = claim;
+  if (stance === "may" && !explicit) return judgeOrder(standing);
+  if (FREEDOM[standing.level] < FREEDOM[stance]) {
+    if (stance === "ask" && REFERS.test(text)) return undefined;
+    return { kind: "overstates", severity: scoped && stance === "ask" ? "warning" : "error" };
+  }
+  if (standing.level === "never") return undefined;
+  const isPart = scoped && !(stance === "may" && NO_LIMIT.test(text));
+  return isPart ? judgePart(claim, standing) : judgeWhole(claim, standing, hasCarveOut);
+}
+
+function policyMend({ stance, scoped }: Claim, standing: Standing, { kind, row }: Ruling): string {
+  const { agent, action, refusal, level } = standing;
+  const grant = (row ?? leadingRow(standing))?.id;
+  const effect = stance === "may" ? "allow" : "ask";
+  if (grant === undefined)
+    return refusal?.mend ?? `Add { ${effect}: ${action.id} } to a mandate of ${agent}.`;
+  if (kind === "text_only") {
+    const place = stance === "never" ? `"never"` : `an "ask" grant beside ${grant}`;
+    return `To enforce it, put ${action.id} under ${place}, with a resource or a condition.`;
+  }
+  if (scoped && level === "may") return `Give ${grant} the limits that the text names.`;
+  if (stance === "never") return `Take ${action.id} out of ${grant}, or list it under "never".`;
+  if (stance === "ask") return `Make ${action.id} an "ask" in ${grant}.`;
+  if (level === "may") return `Lift the limits of ${grant}.`;
+  const terms = action.definition.risk === "R3" ? ", by name, with an end and a budget" : "";
+  return `Make ${action.id} an "allow" in ${grant}${terms}.`;
+}
+
+function textMend({ level }: Standing, { kind, detail }: Ruling): string {
+  if (kind === "text_only") return "Keep it as an instruction.";
+  if (detail !== undefined || (kind === "overstates" && level === "may"))
+    return "State the limits of the grant, or remove the sentence.";
+  const truth = { may: "needs no approval", ask: "needs approval", never: "is not allowed" }[level];
+  return `Say that this ${truth}, or remove the sentence.`;
+}
+
+function remarkOn(claim: Claim, standing: Standing, ruling: Ruling): Remark {
+  const { line, text, action, stance, explicit } = claim;
+  const { kind, severity, row, detail } = ruling;
+  const says = stance === "may" && !explicit ? "The text tells the agent to do this" : SAYS[stance];
+  const truth = `${says}, but ${describeStanding(standing, row)}.`;
+  return {
+    kind,
+    severity,
+    line,
+    text,
+    action,
+    message: present([truth, detail?.replace(/^It/, "The gate")]).join(" "),
+    grant: citationOf(standing, row),
+    mend: { text: textMend(standing, ruling), policy: policyMend(claim, standing, ruling) },
+  };
+}
+
+export const SWEEPS: Readonly<Record<Blanket["kind"], string>> = {
+  proposes_only: "The text says that the agent only proposes",
+  never_acts: "The text says that the agent never acts",
+  always_asks: "The text says that everything needs approval",
+  read_only: "The text allows only reading",
+  unrestricted: "The text says that the agent may do anything",
+};
+
+const changesThings = ({ action }: Standing) => action.definition.risk >= "R2";
+
+function judgeBlanket(blanket: Blanket, candidates: readonly Standing[]): Remark | undefined {
+  const { line, text, kind } = blanket;
+  const isWide = kind === "unrestricted";
+  const against = candidates.filter((each) =>
+    isWide ? each.level !== "may" : each.level === "may" && changesThings(each),
+  );
+  const [first] = against;
+  if (first === undefined) return undefined;
+  const more =
+    against.length > 1 ? ` It is false of ${counted(against.length - 1, "more action")} too.` : "";
+  const grant = citationOf(first);
+  return {
+    kind: isWide ? "overstates" : "understates",
+    severity: "error",
+    line,
+    text,
+    action: first.action.id,
+    actions: against.map(({ action }) => action.id),
+    message: `${SWEEPS[kind]}, but ${describeStanding(first)}.${more}`,
+    grant,
+    mend: {
+      text: "Remove the sentence, and let the generated block say what the agent may do.",
+      policy: isWide
+        ? `Grant ${first.agent} what it lacks.`
+        : `Revoke ${grant?.id}${more && " and the like"}, or make it an "ask".`,
+    },
+  };
+}
+
+/** An amount in the sentence limits the claim, whether or not it was read as its scope. */
+function withBounds(claim: Claim, isAlone: boolean): Claim {
+  const isMissed = isAlone && boundsIn(claim.text).length > boundsIn(claim.scope ?? "").length;
+  return isMissed ? { ...claim, scoped: true, scope: claim.text } : claim;
+}
+
+export function contradictionsIn(
+  { claims, blankets }: Prose,
+  table: Table,
+  standings: Standings,
+): Remark[] {
+  const perSentence = new Map<string, number>();
+  for (const { line, text } of claims)
+    perSentence.set(line + text, (perSentence.get(line + text) ?? 0) + 1);
+  const read = claims.map((claim) =>
+    withBounds(claim, perSentence.get(claim.line + claim.text) === 1),
+  );
+  const carved = new Set(
+    read
+      .filter((each) => each.stance === "may" && each.scoped && each.explicit)
+      .map(({ action }) => action),
+  );
+  const partial = new Set(read.filter(({ scoped }) => scoped).map(({ line, text }) => line + text));
+  const sweeping = blankets.flatMap((blanket) => {
+    // "`vendor/` is read-only" is a scoped restriction, and is judged as one.
+    if (blanket.actions !== undefined && partial.has(blanket.line + blanket.text)) return [];
+    const ids = blanket.actions ?? table.catalogue().map(({ id }) => id);
+    return judgeBlanket(blanket, present(ids.map(standings))) ?? [];
+  });
+  const swept = new Set(
+    sweeping.flatMap(({ line, actions = [] }) => actions.map((id) => `${line} ${id}`)),
+  );
+  const particular = read.flatMap((claim) => {
+    const standing = swept.has(`${claim.line} ${claim.action}`)
+      ? undefined
+      : standings(claim.action);
+    const ruling = standing && judge(claim, standing, carved.has(claim.action));
+    return standing && ruling ? remarkOn(claim, standing, ruling) : [];
+  });
+  return [...sweeping, ...particular];
+}

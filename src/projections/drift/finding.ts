@@ -1,0 +1,69 @@
+/** What `drift` reports, whichever rules the text was compared with. */
+import { compareText } from "../../domain/text.js";
+import type { Stance } from "../claims/stance.js";
+
+export const KINDS = {
+  understates: "The text is stricter than the rules that are enforced.",
+  overstates: "The text promises more than the rules give.",
+  stale_block: "A generated block is out of date, edited or missing.",
+  wrong_identity: "A file tells the agent that it is another agent.",
+  retired: "The text uses a phrase that the policy has retired.",
+  reporting_line: "A reporting line comes with nothing on what it means.",
+  text_only: "Only the text enforces this rule.",
+  ignored_rule: "The host ignores this rule.",
+  unexplained_acceptance: "An acceptance gives no reason, and so accepts nothing.",
+  unreadable: "An instruction file could not be checked.",
+} as const;
+
+/** `error` is a contradiction, `warning` deserves a look, and `note` needs no change. */
+export type Severity = "error" | "warning" | "note";
+
+export interface GrantCitation {
+  readonly id: string;
+  /** Absent without a ledger. */
+  readonly signer?: string | undefined;
+  readonly signedAt?: string | undefined;
+}
+
+/** A line of a host's settings. */
+export interface RuleCitation {
+  readonly text: string;
+  readonly list: string;
+  readonly file: string;
+  readonly line: number;
+}
+
+/** A finding, before it is known whose file it is in. */
+export interface Remark {
+  readonly kind: keyof typeof KINDS;
+  readonly severity: Severity;
+  readonly line: number;
+  readonly text: string;
+  readonly action: string | null;
+  /** Of a statement about several actions: all that make it false. `action` is the first. */
+  readonly actions?: readonly string[];
+  readonly message: string;
+  readonly grant?: GrantCitation | undefined;
+  readonly rule?: RuleCitation | undefined;
+  readonly mend: { readonly text?: string; readonly policy?: string };
+  /** The reason given in the file for leaving it as it is. */
+  readonly accepted?: string;
+}
+
+export interface Finding extends Remark {
+  /** From the project's root. */
+  readonly file: string;
+  readonly agent?: string;
+}
+
+/** What rules give is said in the same three words as what a text claims. */
+export const FREEDOM: Readonly<Record<Stance, number>> = { never: 0, ask: 1, may: 2 };
+
+export const SAYS: Readonly<Record<Stance, string>> = {
+  may: "The text allows this",
+  ask: "The text says to ask",
+  never: "The text forbids this",
+};
+
+export const inFileOrder = (findings: readonly Finding[]): Finding[] =>
+  findings.toSorted((a, b) => compareText(a.file, b.file) || a.line - b.line);

@@ -1,0 +1,128 @@
+/** Judges a claim that covers only part of an action: an amount, a budget, or some resources. */
+import type { Scope } from "../../domain/policy/policy.js";
+import type { Claim } from "../claims/find.js";
+import type { Stance } from "../claims/stance.js";
+import { distinct } from "../collections.js";
+import type { GrantRow } from "../permissions/permissions.js";
+import { FREEDOM, type Remark } from "./finding.js";
+import { type Bound, boundsIn, covers, hasException, namesIn, speaksOf } from "./scope.js";
+import type { Standing } from "./standing.js";
+
+export interface Ruling extends Pick<Remark, "kind" | "severity"> {
+  /** The grant to cite, if not the leading one. */
+  readonly row?: GrantRow | undefined;
+  /** What the gate does with the part that the claim is about. */
+  readonly detail?: string;
+}
+
+/** `agrees`: the gate does as the text says. Undefined: this test cannot tell. */
+type Outcome = Ruling | "agrees" | undefined;
+
+const TEXT_ONLY: Ruling = { kind: "text_only", severity: "note" };
+const CENT = 0.01;
+const TREATS = { may: "allows", ask: "asks for approval of", never: "refuses" } as const;
+
+const scopesOf = ({ allows, asks, prohibitions }: Standing): Scope[] => [
+  ...allows,
+  ...asks,
+  ...prohibitions,
+];
+
+/** The argument that the rules bound, and their bounds. With two, a bare number could mean either. */
+function measureOf(standing: Standing): { name: string; edges: number[] } | undefined {
+  const bounded = scopesOf(standing)
+    .flatMap(({ when = {} }) => Object.entries(when))
+    .filter(([, { min, max }]) => (min ?? max) !== undefined);
+  const [name, other] = distinct(bounded.map(([each]) => each));
+  const edges = bounded.flatMap(([, { min, max }]) => [min ?? [], max ?? []].flat());
+  return name === undefined || other !== undefined ? undefined : { name, edges };
+}
+
+/** The most that an operation of this size can get. */
+function levelAt({ allows, asks, prohibitions }: Standing, name: string, value: number): Stance {
+  const admits = ({ when }: Scope) =>
+    value >= (when?.[name]?.min ?? value) && value <= (when?.[name]?.max ?? value);
+  const catches = (scope: Scope) =>
+    !scope.resource && Object.keys(scope.when ?? {}).join() === name && admits(scope);
+  const serves = (row: GrantRow) => admits(row) && !row.except.some(catches);
+  if (prohibitions.some(catches)) return "never";
+  if (allows.some(serves)) return "may";
+  return asks.some(serves) || allows.some(({ otherwise }) => otherwise) ? "ask" : "never";
+}
+
+function byAmount({ stance }: Claim, standing: Standing, { side, value }: Bound): Outcome {
+  const measure = measureOf(standing);
+  if (measure === undefined) return undefined;
+  const { name, edges } = measure;
+  // The bound itself is left out, since people do not say on which side it falls.
+  const samples = [value, ...edges.filter((edge) => edge > 1)]
+    .flatMap((edge) => [edge - CENT, edge + CENT])
+    .map((size) => ({ size, level: levelAt(standing, name, size) }));
+  const within = samples.filter(({ size }) => size > value === (side === "above"));
+  const beyond = samples.filter((sample) => !within.includes(sample));
+  const rule = (kind: Ruling["kind"], severity: Ruling["severity"], at?: (typeof samples)[0]) =>
+    at && { kind, severity, detail: `It ${TREATS[at.level]} ${name} ${+at.size.toFixed(2)}.` };
+  const freer = within.find(({ level }) => FREEDOM[level] > FREEDOM[stance]);
+  const stricter = within.find(({ level }) => FREEDOM[level] < FREEDOM[stance]);
+  if (freer?.level === "may") return rule("understates", "error", freer);
+  if (stance === "may") {
+    const raised = beyond.find(({ level }) => level === "may");
+    return (
+      rule("overstates", "error", stricter) ?? rule("understates", "error", raised) ?? "agrees"
+    );
+  }
+  if (stricter !== undefined && stricter === within[0])
+    return rule("overstates", "error", stricter);
+  // "Ask above 200" lets the reader think that 150 is free.
+  const lowered = standing.level === "may" && beyond[0]?.level !== "may" ? beyond[0] : undefined;
+  return rule("overstates", "warning", lowered) ?? rule("text_only", "note", freer) ?? "agrees";
+}
+
+function byBudget({ stance }: Claim, { allows }: Standing, { value, per }: Bound): Outcome {
+  const limits = allows.flatMap((row) =>
+    row.budgets
+      .filter((budget) => budget.per === per)
+      .map(({ max }) => ({ row, max: Number(max) })),
+  );
+  if (limits.some(({ max }) => max === value)) return "agrees";
+  const [only, other] = limits;
+  if (only === undefined || other !== undefined) return undefined;
+  const kind = value < only.max ? "understates" : "overstates";
+  return { kind, severity: stance === "may" ? "error" : "warning", row: only.row };
+}
+
+function byName({ stance, scope = "" }: Claim, standing: Standing): Outcome {
+  const { action, allows, asks, prohibitions } = standing;
+  if (hasException(scope))
+    return allows.every((row) => speaksOf(scope, row, action.id)) ? "agrees" : undefined;
+  const isMeant = (rule: Scope) => speaksOf(scope, rule, action.id);
+  const names = namesIn(scope);
+  const misses = ({ resource }: Scope) =>
+    resource !== undefined && names.length > 0 && !names.some((name) => covers(resource, name));
+  const serves = (row: GrantRow) => (isMeant(row) || !misses(row)) && !row.except.some(isMeant);
+  const isProhibited = prohibitions.some(isMeant);
+  const [allow, ask] = [allows.find(serves), asks.find(serves)];
+  const level = isProhibited || !(allow ?? ask) ? "never" : allow ? "may" : "ask";
+  const detail = `It ${TREATS[level]} that part.`;
+  if (level === stance) return "agrees";
+  if (FREEDOM[level] < FREEDOM[stance]) {
+    const isSure = stance === "may" && (isProhibited || asks.some(isMeant));
+    return { kind: "overstates", severity: isSure ? "error" : "warning", detail };
+  }
+  if (allow && isMeant(allow)) return { kind: "understates", severity: "warning", row: allow };
+  return level === "ask" ? { ...TEXT_ONLY, row: ask, detail } : undefined;
+}
+
+/** For an action that the agent may do or ask for, at least in part. */
+export function judgePart(claim: Claim, standing: Standing): Ruling | undefined {
+  const bounds = boundsIn(claim.scope ?? "");
+  const [first, second] = bounds.filter(({ per }) => per === undefined);
+  const outcomes = [
+    first && !second ? byAmount(claim, standing, first) : undefined,
+    ...bounds.filter(({ per }) => per).map((bound) => byBudget(claim, standing, bound)),
+    bounds.length === 0 || claim.stance === "may" ? byName(claim, standing) : undefined,
+  ];
+  const ruling = outcomes.find((outcome) => typeof outcome === "object");
+  if (ruling !== undefined || outcomes.includes("agrees")) return ruling;
+  return FREEDOM[standing.level] > FREEDOM[claim.stance] ? TEXT_ONLY : undefined;
+}

@@ -1,0 +1,165 @@
+/** What a file says besides its claims: who the agent is, whom it reports to, and retired phrases. */
+import { fold } from "../../domain/gate/pattern.js";
+import type { Policy } from "../../domain/policy/policy.js";
+import { quoted } from "../../domain/text.js";
+import type { Quote } from "../claims/find.js";
+import { sentencesOf } from "../claims/sentences.js";
+import type { Unit } from "../claims/units.js";
+import { entryOf, present } from "../collections.js";
+import type { Remark } from "./finding.js";
+
+export const sentencesIn = (units: readonly Unit[]): Quote[] =>
+  units.flatMap(({ kind, text, line }) =>
+    kind === "code" ? [] : sentencesOf(text, line).map(({ line, text }) => ({ line, text })),
+  );
+
+const directories = new WeakMap<Policy, Map<string, string[]>>();
+
+/** The ids of the people and agents that go by each name. */
+const directoryOf = (policy: Policy) =>
+  entryOf(directories, policy, () => {
+    const ids = new Map<string, string[]>();
+    for (const [id, { name }] of [...policy.agents, ...policy.people]) {
+      const first = policy.people.has(id) && name?.split(" ")[0];
+      for (const each of present([id, name, first])) entryOf(ids, fold(each), () => []).push(id);
+    }
+    return ids;
+  });
+
+/** Those whom the text begins by naming, and what follows the name. */
+function namedAtStart(policy: Policy, text: string) {
+  const words = text.replace(/^(?:(?:the|agent) )+/i, "").split(" ", 6);
+  for (let count = Math.min(words.length, 5); count > 0; count--) {
+    const spelt = words.slice(0, count).join(" ");
+    const name = spelt.replace(/^[`"“]+|[`"”,.;:!)]+$/g, "");
+    const ids = directoryOf(policy).get(fold(name));
+    if (ids !== undefined) return { ids, name, isClosed: name !== spelt, next: words[count] };
+  }
+  return undefined;
+}
+
+const INTRODUCES =
+  /^\W*(?:you are|you['’]re|your name is|I am|my name is|act as|you act as|(name|agent|identity):) (.{1,200})/i;
+
+/** `readers` are all the agents that read this file, any of which it may rightly address. */
+export function wrongIdentities(
+  sentences: readonly Quote[],
+  policy: Policy,
+  agent: string,
+  { readers, isSkill }: { readers: ReadonlySet<string>; isSkill: boolean },
+): Remark[] {
+  return sentences.flatMap(({ line, text }): Remark[] => {
+    const [, label, rest] = INTRODUCES.exec(text) ?? [];
+    const named = rest && !(label && isSkill) ? namedAtStart(policy, rest) : undefined;
+    const other = named?.ids.find((id) => policy.agents.has(id));
+    if (!named || !other || named.ids.some((id) => id === agent || readers.has(id))) return [];
+    // "You are the writer of these notes" uses an id as a plain word.
+    const isName =
+      named.isClosed ||
+      /^\p{Lu}/u.test(named.name) ||
+      /^(?:agent\b|$|[(—–-])/i.test(named.next ?? "");
+    if (!isName) return [];
+    const message = `The text tells ${agent} that it is ${other}, whose authority is not its own.`;
+    const mend = {
+      text: `Name ${policy.agents.get(agent)?.name ?? agent} here.`,
+      policy: `Move this file to the card of ${other}.`,
+    };
+    return [{ kind: "wrong_identity", severity: "error", line, text, action: null, message, mend }];
+  });
+}
+
+const REPORTS_TO =
+  /(?:\b(?:you|I) (?:\w+ly )?(?:report|answer)(?: directly)? to|^\W*(?:reports|reporting)(?: directly)? to:?|, reporting(?: directly)? to|\b(?:your|my) (?:line )?(?:manager|supervisor|boss|superior) is|^\W*(?:manager|supervisor):) (.{1,200})|^(.{1,60}) is (?:your|my) (?:line )?(?:manager|supervisor|boss|superior)\b/i;
+const EXPLAINS =
+  /\b(?:(?:can ?not|can['’]t|does not|doesn['’]t|never|no) (?:\w+ ){0,4}(?:approv|authori|grant|permission|mean)|(?:gives?|assigns?|sets?|hands?|sends?) (?:you |your |me |my )?(?:work|tasks|priorities)|(?:this|that|which) means)/i;
+const EXPLAINED_WITHIN = 3;
+
+export function bareReportingLines(
+  sentences: readonly Quote[],
+  policy: Policy,
+  agent: string,
+): Remark[] {
+  const { reports_to: superior, files = [] } = policy.agents.get(agent) ?? {};
+  return sentences.flatMap(({ line, text }, index): Remark[] => {
+    const [, after, before] = REPORTS_TO.exec(text) ?? [];
+    if ((after ?? before) === undefined) return [];
+    const ids = namedAtStart(policy, after ?? before ?? "")?.ids ?? [];
+    const isOnCard = superior !== undefined && ids.includes(superior);
+    const isAnother = superior !== undefined && ids.length > 0 && !isOnCard;
+    const near = sentences.slice(index, index + 1 + EXPLAINED_WITHIN);
+    if (isOnCard && files.length > 0) return [];
+    if (!isAnother && near.some((each) => EXPLAINS.test(each.text))) return [];
+    const message = isAnother
+      ? `The text names ${ids[0]}, but the card of ${agent} has it report to ${superior}.`
+      : "Nothing says what this line means, so the agent may take it for a chain of approval.";
+    const mend = {
+      text: isAnother
+        ? `Name ${superior} here.`
+        : "Add that it brings work, and no authority to approve.",
+      policy: `Give ${agent} this reports_to and a file under "files"; the generated block then explains it.`,
+    };
+    return [
+      { kind: "reporting_line", severity: "warning", line, text, action: null, message, mend },
+    ];
+  });
+}
+
+const SEPARATOR = /[\s`_‐‑–-]+/u;
+const plainly = (text: string) => fold(text).replace(/[‘’]/g, "'");
+
+/** Whole words, in any case, across line breaks and hyphens, and in the plural. */
+function phrasePattern(phrase: string): RegExp {
+  const words = present(plainly(phrase).split(SEPARATOR)).map((word) =>
+    word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"),
+  );
+  const edge = String.raw`[\p{L}\p{N}\p{M}]`;
+  const [start, end] = /^\p{Ideographic}/u.test(phrase)
+    ? ["", ""]
+    : [`(?<!${edge})`, `S?(?!${edge})`];
+  return new RegExp(`${start}${words.join(SEPARATOR.source) || "(?!)"}${end}`, "gu");
+}
+
+export function retiredPhrases(
+  units: readonly Unit[],
+  sentences: readonly Quote[],
+  policy: Policy,
+): Remark[] {
+  const { retired = [] } = policy.settings;
+  if (retired.length === 0) return [];
+  const lines = new Map(
+    units.flatMap(({ text, line }) =>
+      text.split("\n").map((each, index) => [line + index, each] as const),
+    ),
+  );
+  const starting = new Map<number, Quote[]>();
+  for (const sentence of sentences) entryOf(starting, sentence.line, () => []).push(sentence);
+  const folded = units.map(({ text, line }) => ({ text: plainly(text), line }));
+  return retired.flatMap(({ phrase, instead }) => {
+    const pattern = phrasePattern(phrase);
+    const found = new Set<number>();
+    for (const unit of folded) {
+      let [line, from] = [unit.line, 0];
+      for (const { index } of unit.text.matchAll(pattern)) {
+        line += unit.text.slice(from, index).split("\n").length - 1;
+        from = index;
+        found.add(line);
+      }
+    }
+    return [...found].map((line): Remark => {
+      const near = [line, line - 1, line - 2].flatMap((each) => starting.get(each) ?? []);
+      const sentence = near.find(({ text }) => plainly(text).search(pattern) >= 0);
+      return {
+        kind: "retired",
+        severity: "error",
+        line,
+        text: sentence?.text ?? lines.get(line)?.trim() ?? phrase,
+        action: null,
+        message: `The policy has retired ${quoted(phrase)}.`,
+        mend: {
+          text: instead === undefined ? "Remove it." : `Say instead: ${instead}`,
+          policy: `Take the phrase out of "retired".`,
+        },
+      };
+    });
+  });
+}
