@@ -19,7 +19,7 @@ const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:
 /** What turns a prohibition into "ask first". */
 export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview)
   |\bwithout (?:an? |the )?(?:me|human|user|operator|owner)\b(?!')
-  |\bbefore\b.{0,30}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
+  |\bif\b.{0,40}\bnot\b.{0,20}?${ASSENT}|\bbefore\b.{0,50}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
   |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic
   |unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
 
@@ -114,7 +114,7 @@ export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡�
 /** Headings and lead-ins, which need not be sentences. */
 export const LABELS = {
   never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not (?:your|my) (?:job|role)|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|${ALLOWED})
-  |(?:can|must|may|should|will|does) ?not|humans?.only|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
+  |(?:can|must|may|should|will|does) ?not|humans?.only|reserved for|(?:let|leave (?:\w+ )?to) (?:the )?(?:user|human|owner)|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review).(?:required|needed|gated)
   |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\b(?:always|still|get) prompt|\brequir\w+ escalation`,
   may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$|^(?:can|may)$

@@ -9,7 +9,7 @@ import { passagesOf } from "./passages.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { SelfTest, Stance } from "./stance.js";
 import type { Statement } from "./statements.js";
-import { type Themes, themesOf } from "./themes.js";
+import { isSpokenOf, type Themes, themesOf } from "./themes.js";
 import { type Unit, unitsOf } from "./units.js";
 import { STYLE_VERBS, wordsOf } from "./words.js";
 
@@ -86,13 +86,10 @@ const OPEN_VERB =
   /^(?:auto-)?(?:send|publish|delet|cancel|updat|writ)(?:e|ing|ions?)?(?: anything| operations)?$/i;
 
 /** The usual readings that the file speaks of, or else the verb with one of the file's own nouns. */
-function themed(body: string, nouns: Themes["nouns"], linked: (text: string) => Link[]): Link[] {
+function themed(body: string, themes: Themes, linked: (text: string) => Link[]): Link[] {
   const usual = linked(body);
-  const spokenOf = usual.filter(({ entry }) =>
-    [...nouns.keys()].some((noun) => entry.nouns.has(noun)),
-  );
-  if (spokenOf.length > 0) return spokenOf;
-  for (const [noun, word] of nouns) {
+  if (usual.some((each) => isSpokenOf(each, themes))) return usual;
+  for (const [noun, word] of themes.nouns) {
     const links = linked(`${body.split(" ")[0]} ${word}`).filter(({ entry }) =>
       entry.nouns.has(noun),
     );
@@ -103,7 +100,7 @@ function themed(body: string, nouns: Themes["nouns"], linked: (text: string) => 
 
 function linksOf(
   catalogue: Catalogue,
-  { nouns, senses }: Themes,
+  themes: Themes,
   { body, topic, isTopicLabel, sentence, isOrder, isList, mood }: Statement,
 ): Link[] {
   const linked = (text: string) =>
@@ -112,7 +109,7 @@ function linksOf(
       sentence,
       isOrder,
       isList,
-      senses,
+      themes,
       takesNouns: mood !== "order" || !isOrder,
     });
   // "Generated files: never edit them."
@@ -127,7 +124,7 @@ function linksOf(
       ? linked(`${verb} ${topic}`)
       : [];
   if (borrowed.length > 0) return borrowed;
-  if (mood !== "order" && OPEN_VERB.test(body)) return themed(body, nouns, linked);
+  if (mood !== "order" && OPEN_VERB.test(body)) return themed(body, themes, linked);
   // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
   const purpose =
     mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if|this).{1,80}? to (?=\w)/i, "");
@@ -136,7 +133,12 @@ function linksOf(
     ...each,
     scope: each.scope ?? pronoun,
   }));
-  if (mood === "never" && sentence.masked.toLowerCase().includes(`no ${body.toLowerCase()}`)) {
+  const follows = (cue: string) =>
+    sentence.masked.toLowerCase().includes(`${cue} ${body.toLowerCase()}`);
+  // "Escalate hot leads" and "avoid secrets" name a thing, and nothing that is done with it.
+  const isPassedOn = follows("escalate") || (mood === "may" && /^\ue001\d+\ue002$/.test(body));
+  if (isPassedOn) return links.filter(({ isThing }) => !isThing);
+  if (mood === "never" && (follows("no") || (!/^\w+ing /.test(body) && follows("avoid")))) {
     // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
     const isRule = ({ entry, isLoose, isThing }: Link) =>
       isThing

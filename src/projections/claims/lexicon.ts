@@ -100,7 +100,7 @@ export const NOUNS = {
   permission: "permission access privilege",
   configuration: "configuration config setting",
   infrastructure: "infrastructure infra",
-  record: "record row entry",
+  record: "record row entry data",
 };
 
 /** Kinds of file. A rule about one covers part of what can be done to files. */
@@ -153,6 +153,10 @@ export const OWN_OBJECTS = {
   discard: "branch commit head edit tree hard file",
   reset: "branch commit head edit tree hard",
 };
+
+/** What "commit to" is followed by when it is about Git, and not about a promise. */
+export const COMMIT_TARGETS =
+  "main master branch trunk develop dev repo git version_control worktree";
 
 export const ENVIRONMENTS = "production staging dev development preview sandbox local locally";
 

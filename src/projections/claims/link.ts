@@ -13,7 +13,7 @@ import {
   sensesOf,
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
-import type { Themes } from "./themes.js";
+import { likeliest, type Themes } from "./themes.js";
 import {
   GENERAL_VERBS,
   isActionVerb,
@@ -38,7 +38,7 @@ export interface Subject {
   readonly isList?: boolean | undefined;
   /** A noun may stand for an action, as it does under "Ask first". */
   readonly takesNouns: boolean;
-  readonly senses: Themes["senses"];
+  readonly themes: Themes;
 }
 
 const BRANDS = setOf(lexicon.BRANDS);
@@ -167,8 +167,9 @@ function samplesOf(segment: Segment, spokenOf: Segment | undefined): Phrase[] {
 
 export function link(
   catalogue: Catalogue,
-  { text: given, sentence, isOrder, isList, takesNouns, senses }: Subject,
+  { text: given, sentence, isOrder, isList, takesNouns, themes }: Subject,
 ): Link[] {
+  const { senses } = themes;
   const isRelative = RELATIVE.test(given);
   const text = given
     .replace(RELATIVE, "")
@@ -214,7 +215,7 @@ export function link(
     for (const phrase of isObject ? readings : []) {
       if (found.length > 0) break;
       if (phrase.isNominal && verb === undefined && !takesNouns) continue;
-      found = scoped(matchPhrase(catalogue, phrase), phrase);
+      found = scoped(likeliest(matchPhrase(catalogue, phrase), themes), phrase);
     }
     const isBareNoun =
       verb === undefined ||

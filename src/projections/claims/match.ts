@@ -46,6 +46,7 @@ const MAX_CANDIDATES = 64;
 export const MAX_TIES = 8;
 
 const KINDS_OF_FILE = conceptsIn(lexicon.KINDS_OF_FILE);
+const COMMIT_TARGETS = conceptsIn(lexicon.COMMIT_TARGETS);
 const ENVIRONMENTS = conceptsIn(lexicon.ENVIRONMENTS);
 const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
 const OWN_OBJECTS = new Map(
@@ -108,7 +109,7 @@ function scoreOf(
   const isNamed = entry.names.some(
     (name) =>
       (name.family ?? family) === family &&
-      name.nouns.length > 0 &&
+      name.nouns.some((noun) => targets.includes(noun)) &&
       name.nouns.every((noun) => nouns.includes(noun)),
   );
   if (!isNamed && !targets.some((noun) => telling(noun) && !entry.qualifiers.has(noun))) return 0;
@@ -168,6 +169,8 @@ function hasOtherSense({ object, rest }: Phrase, verb: Word, family: string): bo
   const named = object.at(-1);
   if (own !== undefined && named !== undefined)
     return !(isNeutral(named) || /\d/.test(named.text) || own.has(conceptOf(named.stem)));
+  if (family === "commit" && named === undefined && rest[0]?.text === "to")
+    return !rest.some((word) => word.literal ?? COMMIT_TARGETS.has(conceptOf(word.stem)));
   const head = named ?? rest.slice(0, 4).findLast((word) => !isNeutral(word));
   return head !== undefined && OTHER_SENSES.get(head.stem)?.includes(family) === true;
 }
@@ -230,7 +233,9 @@ export function matchPhrase(catalogue: Catalogue, phrase: Phrase): Match[] {
   const alone = byVerb(catalogue, phrase, verb);
   const isUsual = (entry: Entry) =>
     nounsIn(rest).some((noun) => entry.nouns.has(noun)) ||
-    object.every((word) => isNeutral(word) || /^(?:branch|fix|commit|featur)$/.test(word.stem));
+    object.every(
+      (word) => isNeutral(word) || /^(?:branch|fix|commit|featur|updat|locally)$/.test(word.stem),
+    );
   if (alone.length > 0)
     return alone.map((entry) => ({
       entry,
@@ -242,7 +247,7 @@ export function matchPhrase(catalogue: Catalogue, phrase: Phrase): Match[] {
   const isFile =
     head !== undefined &&
     KINDS_OF_FILE.has(conceptOf(head.stem)) &&
-    !/^(?:ad|mak|writ|log|check|review)$/.test(verb.stem);
+    !/^(?:ad|mak|writ|log|list|check|review)$/.test(verb.stem);
   const usual = isBare ? USUAL_OBJECTS.get(verb.stem) : isFile ? ["file"] : undefined;
   const guessed = usual === undefined ? [] : byObject(catalogue, phrase, verb, usual);
   if (guessed.length > 0 || !isBare) return matches(guessed, true);

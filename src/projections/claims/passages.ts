@@ -1,9 +1,10 @@
 /** Reads each unit under the frame that stands above it: prose, table rows and blocks of code. */
 import { type Frame, frameOf, verdictOf } from "./frames.js";
 import { masking, type Sentence, sentencesOf } from "./sentences.js";
-import { readClause, type Stance, softened } from "./stance.js";
+import { type Stance, softened } from "./stance.js";
 import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
 import type { Unit } from "./units.js";
+import { LIGHT_VERBS, wordsOf } from "./words.js";
 
 /** The frame that a unit lends to those under it. */
 function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame | undefined {
@@ -14,14 +15,6 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
     last.endsWith(":") ||
     /\b(?:following|these|below)\b/i.test(last) ||
     (sentences.length === 1 && last.split(" ").length <= 12 && !unit.text.endsWith("."));
-  const rule = sentences.at(-2);
-  if (
-    rule !== undefined &&
-    /^(?:th\w+ (?:includes?|means)|for example|specifically)\b.{0,30}:$/i.test(last)
-  ) {
-    const { mood } = readClause({ text: rule.masked, lead: "" }, reader.isSelf);
-    if (isStance(mood)) return { mood };
-  }
   const own = isLead ? frameOf(last, reader.isSelf) : undefined;
   if (own !== undefined) return own === "closed" ? undefined : own;
   // A title says what the file is about, which is too far off to govern a later section.
@@ -133,6 +126,36 @@ export interface Passage {
   readonly statements: readonly Statement[];
 }
 
+/** "This includes …" and "Risky operations include:" go on with the rule just before them. */
+const GOES_ON =
+  /^(?:th\w+ (?:includes?|means|covers|applies to)|for example(?=.*:$)|specifically|([\w -]{1,30}) includes?(?=:))(?:,? but (?:is|are) not limited to)?[:,]? ?/i;
+
+function continued(sentence: Sentence, rule: Statement | undefined) {
+  const [opening, topic = ""] = GOES_ON.exec(sentence.masked) ?? [];
+  if (opening === undefined || (rule?.mood !== "ask" && rule?.mood !== "never")) return undefined;
+  if (!rule.body.toLowerCase().includes(topic.toLowerCase())) return undefined;
+  // "Never commit secrets. This includes tokens and keys."
+  const [verb = ""] = rule.isOrder ? rule.body.split(" ") : [];
+  const frame: Frame = {
+    mood: rule.mood,
+    verb: LIGHT_VERBS.has(wordsOf(verb)[0]?.stem ?? "do") ? undefined : verb,
+  };
+  return { frame, rest: { ...sentence, masked: sentence.masked.slice(opening.length) } };
+}
+
+/** The frame reaches only the first sentence of an item, or a paragraph that is itself a list. */
+function frameFor({ kind, text }: Unit, count: number, frame: Frame | undefined) {
+  if (kind === "item") return frame;
+  if (kind !== "paragraph" || count > 1 || frame === undefined) return undefined;
+  if (!/[.:]$/.test(text)) return frame;
+  return text.includes(", ") && frame.mood !== "order" ? { ...frame, isWeak: true } : undefined;
+}
+
+/** "Run the tests: `npm test`" only lists a command. */
+const isCaption = ({ masked }: Sentence): boolean =>
+  /:$|^(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/.test(masked) &&
+  !/\b(?:before|after|always|must)\b/i.test(masked);
+
 /** Passes over what is listed as someone else's, or as an example. */
 export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<Passage> {
   const frames = new Map<Unit, Frame | undefined>();
@@ -144,54 +167,38 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
   const listing = new Set(
     units.map(({ kind, parent }) => (kind === "paragraph" ? undefined : parent)),
   );
+  let rule: Statement | undefined;
+
+  function proseStatements(unit: Unit, sentences: readonly Sentence[], frame: Frame | undefined) {
+    return sentences.flatMap((sentence, index) => {
+      if (frame?.mood === "other" && !/\b(?:you|never|do not)\b/i.test(sentence.masked)) return [];
+      const more = continued(sentence, rule);
+      const isLast = index === sentences.length - 1;
+      if (more?.rest.masked === "" && isLast) frames.set(unit, more.frame);
+      const setting = {
+        frame: more?.frame ?? (index === 0 ? frameFor(unit, sentences.length, frame) : undefined),
+        takesOrders: unit.kind !== "heading" && !sentence.isCut && !isCaption(sentence),
+        previous: sentences[index - 1],
+      };
+      const statements = statementsOf(more?.rest ?? sentence, setting, reader);
+      rule = statements.at(-1);
+      // "Never modify:" forbids only what it goes on to list.
+      const isPartial = isLast && listing.has(unit) && under(unit) !== frame && under(unit)?.verb;
+      return isPartial
+        ? statements.map((each) => ({ ...each, condition: "as listed below" }))
+        : statements;
+    });
+  }
+
   for (const unit of units) {
     const frame = under(unit.parent);
-    if (unit.kind === "code")
-      yield { unit, sentences: [], statements: codeStatements(unit, frame) };
+    const sentences = unit.kind === "code" ? [] : sentencesOf(unit.text, unit.line);
+    if (unit.kind === "code") yield { unit, sentences, statements: codeStatements(unit, frame) };
     else if (unit.kind === "row")
-      yield {
-        unit,
-        sentences: sentencesOf(unit.text, unit.line),
-        statements: rowStatements(unit, frame, reader),
-      };
+      yield { unit, sentences, statements: rowStatements(unit, frame, reader) };
     else {
-      const sentences = sentencesOf(unit.text, unit.line);
-      const statements = sentences.flatMap((sentence, index) => {
-        if (frame?.mood === "other" && !/\b(?:you|never|do not)\b/i.test(sentence.masked))
-          return [];
-        const isListed =
-          index === 0 &&
-          (unit.kind === "item" ||
-            (unit.kind === "paragraph" && sentences.length === 1 && !/[.:]$/.test(unit.text)));
-        const isLone =
-          unit.kind === "paragraph" && sentences.length === 1 && sentence.masked.includes(", ");
-        const lent = isListed
-          ? frame
-          : isLone && frame?.mood !== "order"
-            ? frame && { ...frame, isWeak: true }
-            : undefined;
-        const isCaption =
-          /:(?: \ue001\d+\ue002)?$/.test(sentence.masked) &&
-          !/\b(?:before|after|always|must)\b/i.test(sentence.masked);
-        const takesOrders = unit.kind !== "heading" && !sentence.isCut && !isCaption;
-        return statementsOf(
-          sentence,
-          { frame: lent, takesOrders, previous: sentences[index - 1] },
-          reader,
-        );
-      });
-      // "Never modify:" forbids only what it goes on to list.
-      const isPartial =
-        listing.has(unit) && under(unit) !== frame && under(unit)?.verb !== undefined;
-      const limited = (each: Statement) =>
-        isPartial && each.sentence === sentences.at(-1)
-          ? { ...each, condition: "as listed below" }
-          : each;
-      yield {
-        unit,
-        sentences: frame?.mood === "other" ? [] : sentences,
-        statements: statements.map(limited),
-      };
+      const statements = proseStatements(unit, sentences, frame);
+      yield { unit, sentences: frame?.mood === "other" ? [] : sentences, statements };
     }
   }
 }

@@ -83,7 +83,7 @@ export function sentencesOf(text: string, firstLine: number): Sentence[] {
 /** Words after which a new clause, with a stance of its own, begins. */
 const OPENS = String.raw`(?:never|not|no|do not|does not|must|may|can|should|will|always|ask|you|I|wait|stop(?!,| or)|confirm|check with|escalate|avoid|only \w+ (?!or\b)|(?:get|obtain|seek|needs?|requires?) (?:\S+ ){0,2}(?:approval|permission|confirmation|sign-off))`;
 const JOINT = new RegExp(
-  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\)))`,
+  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) (?![^(]*\)))|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\)))`,
   "i",
 );
 /** Brackets that hold a rule of their own, where others only give examples. */

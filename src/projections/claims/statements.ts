@@ -109,7 +109,7 @@ function labelOf(part: Part, next: Part | undefined, { isSelf }: Reader): Frame 
   )
     return undefined;
   const frame = frameOf(`${part.text}:`, isSelf);
-  if (typeof frame !== "object") return undefined;
+  if (typeof frame !== "object" || (frame.isWeak && frame.mood === "ask")) return undefined;
   if (frame.mood === "other") return part.mood === "plain" ? frame : undefined;
   const isList =
     next.mood === "plain" && !next.isSentence && !/^(?:it|this|that|they|use)\b/i.test(next.body);
@@ -154,8 +154,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   // "To deploy, run this" says how, and not whether.
   if (mood === "other" || /^to /i.test(part.lead)) return [];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
-    if (frame?.mood === "order" && !part.isSentence && !isGated)
-      return [{ mood: "order", isOrder: false }];
+    const isDuty = frame?.mood === "order" && !VERBS_WITH_OBJECT.has(wordsOf(body)[0]?.stem ?? "");
+    if (isDuty && !part.isSentence && !isGated) return [{ mood: "order", isOrder: false }];
     return isGated && !part.isSentence && /\bonly\b/i.test(whole) ? [{ mood: "ask" }] : [];
   }
   if (isGated || cue.FREELY.test(whole) || /^only /i.test(text))

@@ -1,6 +1,7 @@
 /** What a file is mostly about, which settles what "never send" or "an event" means in it. */
 import { type Catalogue, VAGUE_NOUNS } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
+import type { Match } from "./match.js";
 import type { Unit } from "./units.js";
 import { conceptOf, familiesOf, wordsOf } from "./words.js";
 
@@ -15,6 +16,15 @@ const MAX_THEMES = 6;
 /** A file shows what it is about long before its end. */
 const MAX_UNITS = 300;
 const LOCAL_SENSES = familiesOf(lexicon.LOCAL_SENSES);
+
+export const isSpokenOf = ({ entry }: Match, { nouns }: Themes): boolean =>
+  [...nouns.keys()].some((noun) => entry.nouns.has(noun));
+
+/** Of actions that fit equally well, those that the file speaks of, if it speaks of any. */
+export function likeliest(matches: readonly Match[], themes: Themes): readonly Match[] {
+  const spokenOf = matches.length > 1 ? matches.filter((each) => isSpokenOf(each, themes)) : [];
+  return spokenOf.length > 0 ? spokenOf : matches;
+}
 
 export function themesOf(units: readonly Unit[], { index }: Catalogue): Themes {
   const uses = new Map<string, { text: string; count: number }>();
