@@ -8,6 +8,7 @@ import {
   GENERAL_VERBS,
   isActionVerb,
   isVerb,
+  LIGHT_VERBS,
   NOUNS,
   setOf,
   type Word,
@@ -56,7 +57,7 @@ export const nounsIn = (words: readonly Word[]): string[] =>
 
 /** Verbs share the object that follows them, and objects the verb before them. */
 function phrasesOf(name: string, isTitle: boolean): Phrase[] {
-  const { masked, literals } = masking(name);
+  const { masked, literals } = masking(name.replaceAll("_", " "));
   const words = wordsOf(masked, literals);
   const isOrder = isTitle && words[0]?.form === "base" && !NOUNS.has(words[0].stem);
   const segments = segmentsOf(words, isVerb, isOrder);
@@ -69,12 +70,23 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
   });
 }
 
-/** `crm.contact.update` and `send_email`. The last word is the verb unless a better one is known. */
-export function phraseOfId(id: string): Phrase {
+/** `crm.contact.update` and `send_email`. Unless it is read whole, only its last part may be the verb. */
+export function phraseOfId(id: string, isWhole = true): Phrase {
   const words = wordsOf(id.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[._-]/g, " "));
-  const verbs = words.filter((word) => isVerb(word.stem) && word.form === "base");
+  const from = id.lastIndexOf(".");
+  const verbs = words.filter(
+    (word) => isVerb(word.stem) && word.form === "base" && (isWhole || word.start > from),
+  );
   const verb = verbs.findLast((word) => !NOUNS.has(word.stem)) ?? verbs.at(-1);
-  return { verb, object: words.filter((word) => word !== verb), rest: [] };
+  return {
+    verb,
+    object: words.filter(
+      (word) =>
+        word !== verb &&
+        !(verbs.includes(word) && LIGHT_VERBS.has(word.stem) && !NOUNS.has(word.stem)),
+    ),
+    rest: [],
+  };
 }
 
 function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
@@ -89,13 +101,17 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     names: [],
     isHarmless: false,
   };
-  const ofId = phraseOfId(id);
+  const ofId = phraseOfId(id, title === undefined);
   const titled = title === undefined ? [] : phrasesOf(title, true);
   const named = aliases
     .filter((alias) => !isCommand(alias))
     .flatMap((alias) => phrasesOf(alias, false));
+  const { verb: main } = titled[0] ?? ofId;
+  const implied = present(
+    (main ? sensesOf(main) : []).map(({ family }) => lexicon.ALSO_KNOWN_AS.get(family)),
+  ).flatMap((name) => phrasesOf(name, true));
   const lastOfId = titled.length === 0 && ofId.verb === undefined ? ofId.object.at(-1) : undefined;
-  for (const { verb = lastOfId, object, rest } of [...titled, ofId, ...named]) {
+  for (const { verb = lastOfId, object, rest } of [...titled, ofId, ...named, ...implied]) {
     const name = nounsIn([...object, ...rest]);
     const senses = verb === undefined ? [] : sensesOf(verb);
     // Of a verb with several senses, only the one that the action already has, or else the first.

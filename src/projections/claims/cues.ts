@@ -21,12 +21,12 @@ export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,7
   |\bwithout (?:an? |the )?(?:me|human|user|operator|owner)\b(?!')
   |\bif\b.{0,40}\bnot\b.{0,20}?${ASSENT}|\bbefore\b.{0,50}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
   |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic
-  |unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
+  |(?:do|act|decide) alone|unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
 
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
   |\b(?:after|once|with|upon|pending|subject to|following|given)\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]|confirm(?:s|ed)|signs off|asking)\b)
-  |\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|authori[sz]e[sd]|explicitly \w+)\b`;
+  |^on (?:yes|${APPROVAL})|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
 export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|checking|prompt\w*|waiting|confirming)

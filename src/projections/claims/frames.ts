@@ -11,6 +11,8 @@ export interface Frame {
   readonly verb?: string | undefined;
   /** It governs nouns, but an order under it stays an order. */
   readonly isWeak?: boolean;
+  /** It ends in "if" or "when", so what stands under it are occasions. */
+  readonly isCondition?: boolean;
 }
 
 const ABOUT_OTHERS = pattern`^(?:(?:for|what) )?${cue.OTHERS}(?:'s?)?(?: (?:only|responsibilities|tasks|duties|steps|role|do|does|can|may|must|will|should)\b.*)?$
@@ -55,6 +57,7 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
   if (mood === undefined && cue.LABELS.limit.test(label)) return { mood: "never", isWeak: true };
   if (mood === undefined && cue.LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
   if (mood === undefined) return cue.TURNS.test(label) || sign === "may" ? "closed" : undefined;
+  if (mood === "ask" && / (?:if|when)$/i.test(label)) return { mood, isCondition: true };
   const governed =
     /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*)?$/i.exec(
       label,

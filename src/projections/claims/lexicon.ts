@@ -16,7 +16,7 @@ export const GENERAL_VERBS = {
   cancel: "cancel call_off decline void",
   close: "close resolve",
   stop: "stop kill terminate shut_down halt",
-  grant: "grant give",
+  grant: "grant give offer issue",
   share: "share disclose reveal leak expose",
   draft: "draft compose prepare",
 };
@@ -40,6 +40,13 @@ export const SPECIFIC_VERBS = {
   ban: "ban suspend",
 };
 
+/** Another name for any action of a family, whatever its catalogue calls it. */
+export const ALSO_KNOWN_AS = new Map([
+  ["pay", "spend money"],
+  ["migrate", "change the schema"],
+  ["forcepush", "rewrite history"],
+]);
+
 /** Verbs that carry their object with them: to tweet is to publish on social media. */
 export const VERBS_WITH_OBJECT = {
   "send email": "email mail e_mail",
@@ -53,6 +60,7 @@ export const VERBS_WITH_OBJECT = {
 export const VERBS_BY_OBJECT = {
   "pay money": "move transfer send touch handle",
   "send message": "post",
+  "edit database": "delete drop truncate",
   "edit calendar": "delete remove accept confirm",
   "edit crm": "merge sync advance close",
 };
@@ -148,8 +156,8 @@ export const OTHER_SENSES = {
 
 /** Verbs so often used otherwise that only these objects, or the catalogue's, give them their sense. */
 export const OWN_OBJECTS = {
-  merge: "branch feature fix main master",
-  spend: "budget dollar cent credit amount decision",
+  merge: "pr branch feature fix main master",
+  spend: "money budget dollar cent credit amount decision",
   discard: "branch commit head edit tree hard file",
   reset: "branch commit head edit tree hard",
 };
@@ -192,7 +200,11 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     "send messages",
     "post publicly",
   ],
-  [/\boutreach\b|\breach(?:ing)? out\b/i, "send email", "send messages"],
+  [
+    /\boutreach\b|\breach(?:ing)? out\b|^send\w* (?:any )?communications?\b|^contact(?:ing)?(?= (?:any|people|customers|clients))/i,
+    "send email",
+    "send messages",
+  ],
   [
     /\b(?:costs?|costing|involv\w+|mov\w+) (?:real )?money\b|\bfinancial (?:transaction|action|commitment|operation|decision|matter)s?\b/i,
     "spend money",

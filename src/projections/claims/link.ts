@@ -1,4 +1,5 @@
 /** Links the words that a stance governs to actions, and says what part of each they cover. */
+import { present } from "../collections.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
 import { type Match, matchCommand, matchNoun, matchPhrase, matchSaying } from "./match.js";
@@ -19,6 +20,7 @@ import {
   isActionVerb,
   isVerb,
   LIGHT_VERBS,
+  NOUNS,
   setOf,
   type Word,
   wordsOf,
@@ -66,7 +68,7 @@ function linkCommands(
   catalogue: Catalogue,
   segment: Segment,
   verb: Word | undefined,
-  source: (words: readonly Word[]) => string,
+  source: Source,
 ): Link[] {
   const isProgram =
     segment.verb?.text === "rm" ||
@@ -143,11 +145,12 @@ function readingsOf(
   const asNoun = nominal(own, isAction);
   const isLight = verb === undefined || LIGHT_VERBS.has(verb.stem);
   // In "sending email, purchases and deploys", the later nouns are acts of their own.
+  const isThing = segment.object.some(({ stem }) => NOUNS.has(stem));
   const apart =
     segment.verb === undefined &&
     carried?.form === "ing" &&
     isActionVerb(carried.stem) &&
-    !sensesOf(carried).some(({ family }) => family === "read");
+    !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing));
   const alone = apart ? nominal({ ...segment, verb: undefined }, isAction) : undefined;
   const isFirst = carried !== undefined && !GENERAL_VERBS.has(carried.stem);
   return [isLight ? asNoun : undefined, ...(isFirst ? [alone, own] : [own, alone])].filter(
@@ -165,86 +168,95 @@ function samplesOf(segment: Segment, spokenOf: Segment | undefined): Phrase[] {
   return isComplete ? [...shared, segment] : shared;
 }
 
-export function link(
+type Source = (words: readonly Word[]) => string;
+
+const scoped = (found: readonly Match[], phrase: Phrase, source: Source): Link[] =>
+  found.map((match) => {
+    const { verb, object, rest } = phrase;
+    const whole = present([verb, ...object, ...rest]).sort((a, b) => a.start - b.start);
+    const limits = match.isPart ? whole : limitsOf(match.entry, phrase);
+    return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
+  });
+
+/** What the segments before this one leave to it. */
+interface Before {
+  carried?: Word;
+  spokenOf?: Segment;
+  isAfterPreposition?: boolean;
+}
+
+/** Tries a segment as a command, then as a verb with its object, then as a bare noun. */
+function linkSegment(
   catalogue: Catalogue,
-  { text: given, sentence, isOrder, isList, takesNouns, themes }: Subject,
+  { takesNouns, themes }: Subject,
+  [segment, ...later]: [Segment, ...Segment[]],
+  { carried, spokenOf, isAfterPreposition }: Before,
+  source: Source,
 ): Link[] {
-  const { senses } = themes;
+  const { isExample, words } = segment;
+  const verb = segment.verb ?? carried;
+  const commands = linkCommands(catalogue, segment, verb, source);
+  if (commands.length > 0) return commands;
+  const next = later.find((each) => each.words.length > 1 || each.verb === undefined);
+  // In "send reports to email or chat", "chat" is no object of "send".
+  const isObject =
+    segment.verb !== undefined ||
+    carried === undefined ||
+    (isExample && RUNS.test(carried.text)) ||
+    (!isAfterPreposition && !/^actions?$/i.test(source(words)));
+  const readings =
+    isExample && words.length === 1 && segment.verb !== undefined
+      ? samplesOf(segment, spokenOf)
+      : readingsOf(catalogue, segment, carried, next?.isExample || !next?.verb ? undefined : next);
+  for (const phrase of isObject ? readings : []) {
+    if (phrase.isNominal && verb === undefined && !takesNouns) continue;
+    const found = likeliest(matchPhrase(catalogue, phrase), themes);
+    if (found.length > 0) return scoped(found, phrase, source);
+  }
+  const isBareNoun =
+    verb === undefined ||
+    (isExample && !segment.verb && !words.some(isPath) && /^(?:send|tak|perform)/.test(verb.stem));
+  if (!takesNouns || !isBareNoun || !isNounPhrase(segment)) return [];
+  const things = matchNoun(catalogue, segment).map((each) => ({ ...each, isThing: true }));
+  return scoped(things, segment, source);
+}
+
+/** Verbs under which an umbrella noun is done, and not merely spoken of. */
+const DOING = setOf(`send make do take perform run execute use rewrite rebase implement apply reach
+  initiate cost move leave act contact interact engage reset update delete`);
+const isVerbOfList = (stem: string) => /^(?:edit|modify|delet|read|remov|commit|push)$/.test(stem);
+
+export function link(catalogue: Catalogue, subject: Subject): Link[] {
+  const { text: given, sentence, isOrder, isList, takesNouns, themes } = subject;
   const isRelative = RELATIVE.test(given);
   const text = given
     .replace(RELATIVE, "")
     .replace(/^(?:verify|validate|ensure|test|make sure)\b.*? (?:by running|with|using) /i, "run ");
-  const source = (words: readonly Word[]) =>
+  const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
   const isAbout = isRelative && /^(?:touch|involv|affect|relat|concern)/i.test(text);
   const words = wordsOf(text, sentence.literals)
     .slice(isAbout ? 1 : 0)
-    .map((word) => (senses.has(word.stem) ? { ...word, concept: senses.get(word.stem) } : word));
-  const isVerbOfList = (stem: string) =>
-    /^(?:edit|modify|delet|read|remov|commit|push)$/.test(stem);
-  const segments = segmentsOf(
-    words,
-    isList ? isVerbOfList : verbTest(catalogue),
-    (isOrder || isRelative) && !isAbout,
-  );
-  const scoped = (found: readonly Match[], phrase: Phrase): Link[] =>
-    found.map((match) => {
-      const limits = limitsOf(match.entry, phrase);
-      return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
-    });
+    .map((word) => ({ ...word, concept: themes.senses.get(word.stem) }));
+  const isVerb = isList ? isVerbOfList : verbTest(catalogue);
+  const segments = segmentsOf(words, isVerb, (isOrder || isRelative) && !isAbout);
   const links: Link[] = [];
-  let spokenOf: Segment | undefined;
-  let carried: Word | undefined;
-  let isAfterPreposition = false;
+  const before: Before = {};
   for (const [index, segment] of segments.entries()) {
-    const next = segments
-      .slice(index + 1, index + 8)
-      .find((each) => each.words.length > 1 || each.verb === undefined);
-    const verb = segment.verb ?? carried;
-    let found = linkCommands(catalogue, segment, verb, source);
-    // In "send reports to email or chat", "chat" is no object of "send".
-    const isObject =
-      segment.verb !== undefined ||
-      carried === undefined ||
-      (segment.isExample && RUNS.test(carried.text)) ||
-      (!isAfterPreposition && !/^actions?$/.test(source(segment.words).toLowerCase()));
-    const isSample = segment.isExample && segment.words.length === 1 && segment.verb !== undefined;
-    const readings = isSample
-      ? samplesOf(segment, spokenOf)
-      : readingsOf(catalogue, segment, carried, next?.isExample || !next?.verb ? undefined : next);
-    for (const phrase of isObject ? readings : []) {
-      if (found.length > 0) break;
-      if (phrase.isNominal && verb === undefined && !takesNouns) continue;
-      found = scoped(likeliest(matchPhrase(catalogue, phrase), themes), phrase);
-    }
-    const isBareNoun =
-      verb === undefined ||
-      (segment.isExample &&
-        segment.verb === undefined &&
-        !segment.words.some(isPath) &&
-        /^(?:send|tak|perform)/.test(verb.stem));
-    if (found.length === 0 && takesNouns && isBareNoun && isNounPhrase(segment)) {
-      found = scoped(matchNoun(catalogue, segment), segment).map((each) => ({
-        ...each,
-        isThing: true,
-      }));
-    }
-    links.push(...found);
-    if (!segment.isExample) spokenOf = segment;
-    if (segment.verb !== undefined && !segment.isExample) {
-      carried = segment.verb;
-      isAfterPreposition = segment.object.length > 0 && segment.rest.length > 1;
-    }
+    const later = segments.slice(index + 1, index + 8);
+    links.push(...linkSegment(catalogue, subject, [segment, ...later], before, source));
+    if (segment.isExample) continue;
+    before.spokenOf = segment;
+    if (segment.verb === undefined) continue;
+    before.carried = segment.verb;
+    before.isAfterPreposition = segment.object.length > 0 && segment.rest.length > 1;
   }
-  const isDone =
-    carried === undefined ||
-    /^(?:send|mak|do|tak|perform|run|execut|us|rewrit|rebas|implement|apply|reach|initiat|cost|mov|leav|act|interact|engag|reset|updat|delet)$/.test(
-      carried.stem,
-    );
-  for (const [pattern, ...sayings] of takesNouns && isDone ? lexicon.UMBRELLAS : []) {
+  const verb = before.carried?.stem;
+  const isDone = takesNouns && (verb === undefined || DOING.has(verb));
+  for (const [pattern, ...sayings] of isDone ? lexicon.UMBRELLAS : []) {
     if (!pattern.test(given)) continue;
     const entries = sayings.flatMap((saying) => matchSaying(catalogue, saying));
-    const others = wordsOf(text.replace(pattern, " ")).filter(({ stem }) => stem !== carried?.stem);
+    const others = wordsOf(text.replace(pattern, " ")).filter(({ stem }) => stem !== verb);
     const isPart = others.some((word) => /\w|\ue001/.test(word.text) && !isNeutral(word));
     const scope = isPart && segments.length === 1 ? source(words) : undefined;
     links.push(...entries.map((entry) => ({ entry, isLoose: true, scope })));

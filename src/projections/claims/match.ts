@@ -39,6 +39,8 @@ export interface Match {
   readonly isLoose: boolean;
   /** Only a thing was named, and nothing that is done with it. */
   readonly isThing?: boolean;
+  /** The verb names one of several ways to do the action, as deleting is a way to change. */
+  readonly isPart?: boolean;
 }
 
 /** A word that more actions than this share picks out none of them. */
@@ -138,7 +140,8 @@ function byObject(catalogue: Catalogue, phrase: Phrase, verb: Word, given?: stri
           [...said, itself],
         ]
       : [own, said];
-    return [family, BROADER.get(family) ?? family].flatMap((each, distance) =>
+    const isNamed = SPECIFIC_VERBS.has(verb.stem) && catalogue.index.has(`${family} `);
+    return [family, isNamed ? family : (BROADER.get(family) ?? family)].flatMap((each, distance) =>
       targets
         .flatMap((noun) => entriesAt(catalogue, each, noun))
         .filter((entry) => !isElsewhere(entry, nouns))
@@ -189,7 +192,9 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word): Entry[] {
       .map((each) => entriesAt(catalogue, each, "").filter(isOwn))
       .find((entries) => entries.length > 0);
     const here = (found ?? []).filter((entry) => !isElsewhere(entry, nouns));
-    const exact = here.filter(({ verbs }) => verbs.has(verb.stem));
+    const exact = here.filter(
+      ({ verbs, nouns }) => verbs.has(verb.stem) || nouns.has(conceptOf(verb.stem)),
+    );
     const entries = exact.length > 0 ? exact : here;
     const isPlain = words.every(isNeutral);
     if (entries.length === 1 || (isPlain && entries.length > 0)) return entries.slice(0, MAX_TIES);
@@ -229,7 +234,8 @@ export function matchPhrase(catalogue: Catalogue, phrase: Phrase): Match[] {
   const head = object.at(-1);
   if (head !== undefined && LOOKALIKES.has(head.stem)) return [];
   const byKind = byKindOfObject(catalogue, phrase, verb);
-  if (byKind.length > 0) return matches(byKind, true);
+  if (byKind.length > 0)
+    return byKind.map((entry) => ({ entry, isLoose: true, isPart: entry.families.has("edit") }));
   const alone = byVerb(catalogue, phrase, verb);
   const isUsual = (entry: Entry) =>
     nounsIn(rest).some((noun) => entry.nouns.has(noun)) ||
@@ -294,14 +300,15 @@ export function matchNoun(catalogue: Catalogue, phrase: Phrase): Match[] {
   const kept = acting.filter(({ families }) => [...families][0] !== "delete");
   const nouns = nounsIn(phrase.object);
   const usual = kept.find(({ heads }) => nouns.some((noun) => heads.has(noun))) ?? kept[0];
-  return matches(usual === undefined ? entries.slice(0, 1) : [usual], true);
+  // "Changes to credentials" is not about reading them.
+  const looked = nominal(phrase, isActionVerb)?.verb?.form === "s" ? [] : entries.slice(0, 1);
+  return matches(usual === undefined ? looked : [usual], true);
 }
 
 /** A few plain words, such as the lexicon gives. */
-export function matchSaying(catalogue: Catalogue, saying: string, mayGuess = true): Entry[] {
+export function matchSaying(catalogue: Catalogue, saying: string): Entry[] {
   return segmentsOf(wordsOf(saying), isVerb, true)
     .flatMap((phrase) => matchPhrase(catalogue, nominal(phrase, isActionVerb) ?? phrase))
-    .filter(({ isLoose }) => mayGuess || !isLoose)
     .map(({ entry }) => entry);
 }
 
@@ -348,7 +355,15 @@ export function matchCommand(
     return matchTool(catalogue, command).map((entry) => ({ entry, extra: false }));
   // Tools mostly read as a phrase after their own name: `kubectl delete pod`.
   const isPhrase = isCode && known === undefined && /^[a-z]+$/.test(words[1] ?? "");
-  const entries = isPhrase ? matchSaying(catalogue, words.slice(1, 3).join(" "), false) : usual;
+  const entries = isPhrase
+    ? matchTool(
+        catalogue,
+        words
+          .slice(1, 3)
+          .filter((word) => /^[a-z]+$/.test(word))
+          .join("_"),
+      )
+    : usual;
   return entries.map((entry) => ({
     entry,
     extra: words.length > 2 || flags.length > 1 || known?.endsWith("data") === true,

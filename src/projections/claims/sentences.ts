@@ -43,6 +43,7 @@ export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
       found.startsWith("`") || found.split(" ").length > 2 ? hide(found) : found.slice(1, -1),
     )
     .replace(PATH, hide)
+    .replace(/\b[a-z]{2,20}(?:_[a-z]{2,20}){1,4}\b/g, hide)
     .replace(/[‘’ʼ´]/g, "'")
     .replace(/[‐‑]/g, "-")
     .replace(/\b(?:can'?t|cannot)\b/gi, "can not")

@@ -30,7 +30,8 @@ const LIMITING =
 const NO_LIMIT =
   /^(?:even|regardless|no matter|because|since|instead|rather|(?:if|when) (?:needed|necessary|in doubt|unsure))/i;
 
-const IF_NEEDED =
+/** "If a migration is needed", "when the task needs a migration". */
+export const IF_NEEDED =
   /^(?:if|when) (?:.{1,40}? (?:needs?|requires?|involves?) (.+)|(?:you \w+ )?(.+) (?:is|are) (?:needed|required|necessary)$)/i;
 
 const tidy = (text: string): string => text.replace(FILLER, "").replace(/[\s,:]+$/, "");

@@ -3,7 +3,14 @@ import * as cue from "./cues.js";
 import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
 import { isNeutral } from "./phrases.js";
 import { type Clause, clausesOf, type Sentence } from "./sentences.js";
-import { type Reading, readClause, type SelfTest, type Stance, softened } from "./stance.js";
+import {
+  IF_NEEDED,
+  type Reading,
+  readClause,
+  type SelfTest,
+  type Stance,
+  softened,
+} from "./stance.js";
 import { VERBS_WITH_OBJECT, wordsOf } from "./words.js";
 
 export interface Statement extends Omit<Reading, "mood"> {
@@ -133,6 +140,10 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
   // "Never deploy: ask first" gives the way out in its second half.
   const isLifted = later[0]?.verdict === "ask" && !/escalat/i.test(later[0].text);
   if (isStance(mood)) return { mood: mood === "never" && isLifted ? "ask" : mood };
+  // Under "Stop and ask if:", an item is the rest of that sentence.
+  const needed = frame?.mood === "ask" && IF_NEEDED.exec(`if ${body}`)?.slice(1).find(Boolean);
+  if (needed && mood === "plain" && isSentence && part.joint === "start" && frame.isCondition)
+    return { mood: "ask", body: needed };
   if (mood !== "plain" || isSentence || !isStance(frame?.mood) || (frame.isWeak && isImperative))
     return undefined;
   const stance = softened(frame.mood, `${part.lead} ${part.text}`);
