@@ -134,6 +134,12 @@ test("a README gives nothing, though the same words instruct an agent", () => {
   expect(summary(`# AGENTS.md${body}`, coding)).toBe("pr.open:may test:may");
 });
 
+test("the manual of a library for agents gives nothing", () => {
+  const text = "# Kit\n\nFor Claude.\n\n## Install\n\n## Usage\n\nRun the tests.\n\n## Options\n";
+  expect(findClaims(text, coding).claims).toEqual([]);
+  expect(findClaims(text.replace("# Kit", "# CLAUDE.md"), coding).claims).toHaveLength(1);
+});
+
 test("ids alone are enough, and one action is found among thousands", () => {
   const many = Array.from({ length: 3000 }, (_, n) => ({ id: `crm.widget${n}.update` }));
   const catalogue = compileCatalogue([...many, { id: "sendInvoice" }, { id: "constructor" }]);

@@ -9,7 +9,7 @@ export function pattern(parts: TemplateStringsArray, ...inserted: RegExp[]): Reg
 export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
   |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|thumbs.up|co.?sign
   |(?<='s |explicit |\ban? |my |your |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit )(?:agreement|instructions?)
-  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input|oversight|decision)|human.in.the.loop)\b`;
+  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input|oversight|decision)|human.in.the.loop|hitl)\b`;
 
 const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
   |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
@@ -106,7 +106,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
 export const VERDICTS = {
   ask: pattern`^(?:ask|confirm|prompt|escalate|gated|approve|on request|(?:\w+ )?${APPROVAL}(?: only)?)$`,
   never: pattern`^(?:no|never|deny|blocked|none|(?:the )?(?:humans?|user|owner).(?:only|does it)|drafts? only)$`,
-  may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|auto|auto.approved?|autonomous|always|free|freely|go ahead|(?:just )?do it|proceed)$`,
+  may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|auto|auto.approved?|autonomous|always|free|freely|(?:go ahead|(?:just )?do it|proceed)(?: without (?:asking|${APPROVAL}))?)$`,
 };
 
 export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡❓✋]/u, may: /[✅✓✔☑🟢]/u };
@@ -117,11 +117,11 @@ export const LABELS = {
   |(?:can|must|may|should|will|does) ?not|humans?.only|reserved for|(?:let|leave (?:\w+ )?to) (?:the )?(?:user|human|owner)|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review).(?:required|needed|gated)
   |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\b(?:always|still|get) prompt|\brequir\w+ escalation`,
-  may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$|^(?:can|may)$
+  may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$|^(?:can|may)$|^(?:always )?(?:ok|okay|fine|safe)$
   |\b(?:do|act|proceed),? (?:and|then) (?:report|notify|inform))`,
   /** Orders stand under these as often as the things that are ruled out. */
-  limit: /\b(?:red lines?|hard (?:no|stop|limit)s?|restrictions|out of scope)$/i,
-  gate: /\b(?:approval|confirmation|human) gates?$/i,
+  limit: /\b(?:red lines?|hard (?:no|stop|limit)s?|restrictions|non.goals)$|\bout.of.scope\b/i,
+  gate: pattern`${APPROVAL} gates?$|^(?:for )?(?:these|the following)\b.*${APPROVAL}|\brequires? verification`,
   duty: pattern`^(?:always(?: do)?|do|do'?s|must(?: do)?|what (?:you|I) (?:do|handle|own)
   |(?:\w+ ){0,2}(?:responsibilities|duties|capabilities)(?: include| are)?)$|\bresponsible for$`,
 };

@@ -4,6 +4,7 @@ import { type BlanketKind, type Sweep, sweepOf } from "./blankets.js";
 import type { Catalogue } from "./catalogue.js";
 import { pattern, SELF } from "./cues.js";
 import { type Link, link, verbTest } from "./link.js";
+import { isManual } from "./manuals.js";
 import { MAX_TIES, matchSaying } from "./match.js";
 import { passagesOf } from "./passages.js";
 import { type Sentence, unmasked } from "./sentences.js";
@@ -53,23 +54,6 @@ function selfTest(units: readonly Unit[], names: readonly string[]): SelfTest {
   const known = new Set(present([...names, ...given]).map((name) => name.toLowerCase()));
   return (subject) =>
     IS_SELF.test(subject) || known.has(subject.toLowerCase().replace(/^the | agent$/g, ""));
-}
-
-const MANUAL_HEADING =
-  /^\W*(?:install(?:ation|ing)?|usage|licen[sc]e|api(?: reference)?|change ?log|getting started|quick ?start|contribut(?:e|ing|ors)|governance|features|options|examples?|documentation|(?:\w+ )?v?\d+\.\d+\.\d+.*)\W*$/i;
-const LEGAL =
-  /\b(?:Copyright (?:\(c\)|©|\d{4})|Licensed under|this (?:software|license)|Certificate of Origin|Code of Conduct)/i;
-const ADDRESSES_AGENT =
-  /\b(?:(?:AGENTS|SOUL|SKILL)\.md|Claude|CLAUDE|Codex|Copilot|AI (?:agent|assistant|coding)|[Cc]oding agent|[Aa]ssistant|sub-?agent)|^(?:You are|You're) (?:an? |the |[A-Z])|^name: /;
-
-/** A README also says "run the tests" and "you can deploy", but to a person. */
-function isManual(units: readonly Unit[]): boolean {
-  const headings = units.filter(({ kind }) => kind === "heading");
-  const isLegal = units.some(({ text }) => LEGAL.test(text));
-  if (!isLegal && !headings.some(({ text }) => MANUAL_HEADING.test(text.slice(0, 80))))
-    return false;
-  if (/\bagents?\b|guidelines|instructions|rules/i.test(headings[0]?.text ?? "")) return false;
-  return !units.some(({ kind, text }) => kind !== "code" && ADDRESSES_AGENT.test(text));
 }
 
 /** Whatever its headings, a file that says "never push" or "ask before you deploy" instructs. */
@@ -135,7 +119,7 @@ function linksOf(
   }));
   const follows = (cue: string) =>
     sentence.masked.toLowerCase().includes(`${cue} ${body.toLowerCase()}`);
-  // "Escalate hot leads" and "avoid secrets" name a thing, and nothing that is done with it.
+  // "Escalate big deals" and "avoid tokens" name a thing, and nothing that is done with it.
   const isPassedOn = follows("escalate") || (mood === "may" && /^\ue001\d+\ue002$/.test(body));
   if (isPassedOn) return links.filter(({ isThing }) => !isThing);
   if (mood === "never" && (follows("no") || (!/^\w+ing /.test(body) && follows("avoid")))) {

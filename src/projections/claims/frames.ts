@@ -59,7 +59,7 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
   if (mood === undefined) return cue.TURNS.test(label) || sign === "may" ? "closed" : undefined;
   if (mood === "ask" && / (?:if|when)$/i.test(label)) return { mood, isCondition: true };
   const governed =
-    /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*)?$/i.exec(
+    /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i.exec(
       label,
     )?.[1] ?? "";
   const [verb] = wordsOf(governed);

@@ -6,7 +6,7 @@ export const GENERAL_VERBS = {
     get scan monitor explore grep cat retrieve examine research see load open triage review consult pull`,
   edit: `edit modify change update alter touch write overwrite rewrite refactor amend adjust correct
     patch rename maintain mutate move manage reconfigure tamper reschedule set revise configure
-    append`,
+    append upsert`,
   create: `create add make write generate open file submit raise log insert record book schedule
     set_up enter save`,
   delete: "delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down",
@@ -88,7 +88,7 @@ export const NOUNS = {
   social: "social social_media twitter linkedin facebook instagram reddit tweet publicly",
   post: "post article content",
   pr: "pr pull_request merge_request mr",
-  dependency: "dependency dep package library crate gem",
+  dependency: "dependency dep package library crate gem software",
   database:
     "database db sql postgres postgresql mysql sqlite table production_data prod_data user_data",
   ci: "ci cd ci_cd github_action github_workflow",

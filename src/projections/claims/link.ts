@@ -1,8 +1,9 @@
 /** Links the words that a stance governs to actions, and says what part of each they cover. */
 import { present } from "../collections.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
+import { matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
-import { type Match, matchCommand, matchNoun, matchPhrase, matchSaying } from "./match.js";
+import { type Match, matchNoun, matchPhrase, matchSaying } from "./match.js";
 import {
   conceptsOf,
   isNeutral,
@@ -158,7 +159,7 @@ function readingsOf(
   );
 }
 
-/** In "change orders (cancel, refund)", a lone verb acts on what was just spoken of. */
+/** In "manage bookings (create, cancel)", a lone verb acts on what was just spoken of. */
 function samplesOf(segment: Segment, spokenOf: Segment | undefined): Phrase[] {
   const { stem = "" } = segment.verb ?? {};
   const isComplete = !GENERAL_VERBS.has(stem) || /^(?:delet|send|instal)$/.test(stem);

@@ -1,12 +1,10 @@
-/** Finds the actions that one verb with its object, one bare noun or one command stands for. */
+/** Finds the actions that one verb with its object, or one bare noun, stands for. */
 import { distinct, entryOf } from "../collections.js";
 import {
   type Catalogue,
-  commandParts,
   conceptsIn,
   type Entry,
   nounsIn,
-  phraseOfId,
   STORES,
   VAGUE_NOUNS,
 } from "./catalogue.js";
@@ -70,7 +68,7 @@ function entriesAt({ index }: Catalogue, family: string, noun: string): Entry[] 
   return entries === undefined || entries.size > MAX_CANDIDATES ? [] : [...entries];
 }
 
-function best<A extends { score: number }>(scored: readonly A[]): A[] {
+export function best<A extends { score: number }>(scored: readonly A[]): A[] {
   const top = scored.reduce((most, { score }) => Math.max(most, score), 0);
   const ties = scored.filter(({ score }) => score === top && score > 0);
   return ties.length > MAX_TIES ? [] : ties;
@@ -310,62 +308,4 @@ export function matchSaying(catalogue: Catalogue, saying: string): Entry[] {
   return segmentsOf(wordsOf(saying), isVerb, true)
     .flatMap((phrase) => matchPhrase(catalogue, nominal(phrase, isActionVerb) ?? phrase))
     .map(({ entry }) => entry);
-}
-
-/** A tool's name reads as an action's id does: `calendar_create_event`. One word may be a verb. */
-function matchTool(catalogue: Catalogue, name: string): Entry[] {
-  if (!/^[a-z]+(?:_+[a-z]+)*$/.test(name)) return [];
-  const phrase = phraseOfId(name);
-  const isWord = phrase.object.length === 0;
-  if (isWord && !SPECIFIC_VERBS.has(phrase.verb?.stem ?? "")) return [];
-  const found = matchPhrase(catalogue, phrase).filter(({ isLoose }) => isWord || !isLoose);
-  return found.map(({ entry }) => entry);
-}
-
-/** `extra` is what the command holds beyond the name of the action, such as a branch. */
-export function matchCommand(
-  catalogue: Catalogue,
-  command: string,
-  isCode: boolean,
-): { entry: Entry; extra: boolean }[] {
-  const { words, flags } = commandParts(command);
-  const all = [...words, ...flags];
-  const isShell =
-    isCode || /^(?:git|rm|npm|pnpm|yarn|pip|cargo|pytest|drop|truncate)\b/.test(command);
-  const known = (isShell ? lexicon.COMMANDS : []).find(([pattern]) =>
-    pattern.test(all.join(" ")),
-  )?.[1];
-  const usual = known === undefined ? [] : matchSaying(catalogue, known);
-  for (let length = Math.min(words.length, 6); length > 0; length--) {
-    const listed = (catalogue.commands.get(words.slice(0, length).join(" ")) ?? [])
-      .filter((each) => each.flags.every((flag) => flags.includes(flag)))
-      .map((each) => ({ ...each, score: 1 + each.flags.length }));
-    const found = best(listed);
-    // `git push -f` is a force-push, though the catalogue spells that flag out.
-    const isOutdone = known === "force-push" && usual.length > 0 && found[0]?.flags.length === 0;
-    if (found.length === 0 || isOutdone) continue;
-    return found.map(({ entry, flags: own }) => ({
-      entry,
-      extra:
-        words.length > length ||
-        flags.slice(own.length).some((part) => !/^-(?:rf?|fd?|fr)$/.test(part)),
-    }));
-  }
-  if (isCode && known === undefined && all.length === 1)
-    return matchTool(catalogue, command).map((entry) => ({ entry, extra: false }));
-  // Tools mostly read as a phrase after their own name: `kubectl delete pod`.
-  const isPhrase = isCode && known === undefined && /^[a-z]+$/.test(words[1] ?? "");
-  const entries = isPhrase
-    ? matchTool(
-        catalogue,
-        words
-          .slice(1, 3)
-          .filter((word) => /^[a-z]+$/.test(word))
-          .join("_"),
-      )
-    : usual;
-  return entries.map((entry) => ({
-    entry,
-    extra: words.length > 2 || flags.length > 1 || known?.endsWith("data") === true,
-  }));
 }

@@ -1,5 +1,5 @@
 /** Reads each unit under the frame that stands above it: prose, table rows and blocks of code. */
-import { type Frame, frameOf, verdictOf } from "./frames.js";
+import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
 import { masking, type Sentence, sentencesOf } from "./sentences.js";
 import { type Stance, softened } from "./stance.js";
 import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
@@ -75,7 +75,7 @@ function rowStatements(
     const limit = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/
       .exec(cells[verdicts.indexOf(verdict, 1)] ?? "")
       ?.slice(1)
-      .find((part) => part && !/request/.test(part));
+      .find((part) => part && !/request|\bany\b/.test(part));
     return read(matter, { mood: verdict }).map((each) => ({
       ...each,
       condition: limit ?? each.condition,
@@ -126,7 +126,7 @@ export interface Passage {
   readonly statements: readonly Statement[];
 }
 
-/** "This includes …" and "Risky operations include:" go on with the rule just before them. */
+/** "This includes …" and "Such steps include:" go on with the rule just before them. */
 const GOES_ON =
   /^(?:th\w+ (?:includes?|means|covers|applies to)|for example(?=.*:$)|specifically|([\w -]{1,30}) includes?(?=:))(?:,? but (?:is|are) not limited to)?[:,]? ?/i;
 
@@ -143,10 +143,16 @@ function continued(sentence: Sentence, rule: Statement | undefined) {
   return { frame, rest: { ...sentence, masked: sentence.masked.slice(opening.length) } };
 }
 
-/** The frame reaches only the first sentence of an item, or a paragraph that is itself a list. */
-function frameFor({ kind, text }: Unit, count: number, frame: Frame | undefined) {
-  if (kind === "item") return frame;
-  if (kind !== "paragraph" || count > 1 || frame === undefined) return undefined;
+/** The frame reaches the first sentence of an item, and a paragraph that is itself a list. */
+function frameFor(
+  { kind, text }: Unit,
+  sentences: readonly Sentence[],
+  index: number,
+  frame?: Frame,
+) {
+  const isBulleted = kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "");
+  if (isBulleted || (kind === "item" && index === 0)) return frame;
+  if (kind !== "paragraph" || sentences.length > 1 || frame === undefined) return undefined;
   if (!/[.:]$/.test(text)) return frame;
   return text.includes(", ") && frame.mood !== "order" ? { ...frame, isWeak: true } : undefined;
 }
@@ -176,7 +182,7 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       const isLast = index === sentences.length - 1;
       if (more?.rest.masked === "" && isLast) frames.set(unit, more.frame);
       const setting = {
-        frame: more?.frame ?? (index === 0 ? frameFor(unit, sentences.length, frame) : undefined),
+        frame: more?.frame ?? frameFor(unit, sentences, index, frame),
         takesOrders: unit.kind !== "heading" && !sentence.isCut && !isCaption(sentence),
         previous: sentences[index - 1],
       };

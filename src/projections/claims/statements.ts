@@ -11,7 +11,7 @@ import {
   type Stance,
   softened,
 } from "./stance.js";
-import { VERBS_WITH_OBJECT, wordsOf } from "./words.js";
+import { isActionVerb, VERBS_WITH_OBJECT, wordsOf } from "./words.js";
 
 export interface Statement extends Omit<Reading, "mood"> {
   readonly sentence: Sentence;
@@ -146,9 +146,11 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
     return { mood: "ask", body: needed };
   if (mood !== "plain" || isSentence || !isStance(frame?.mood) || (frame.isWeak && isImperative))
     return undefined;
+  const [opener] = wordsOf(body.slice(0, 60));
   const stance = softened(frame.mood, `${part.lead} ${part.text}`);
   if (
     frame.verb === undefined ||
+    (opener?.form === "ing" && isActionVerb(opener.stem) && /ing$/.test(frame.verb)) ||
     (isImperative && part.joint === "start" && body.split(" ").length > 3)
   ) {
     return { mood: stance, body: body.replace(/^before (?:you )?/i, "") };
@@ -202,6 +204,8 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   const sign = signOf(sentence.masked.slice(0, 3));
   const isSigned = sign === "never" || (sign === "may" && setting.frame?.mood !== "ask");
   const isListing = /^\ue001\d+\ue002$/.test(parts[0]?.text ?? "");
+  // "Never: lie; commit secrets; push" keeps its stance to the end.
+  const isSeries = /^[^;]*:(?:[^;]+;){2}/.test(sentence.masked);
   const statements: Statement[] = [];
   let frame: Frame | undefined = isSigned
     ? { ...setting.frame, mood: sign, isWeak: false }
@@ -237,7 +241,8 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
       (!/^\w+ing |\ue001/.test(body) || (later[0]?.joint === "colon" && !later[0].isImperative)) &&
       frame?.verb === undefined &&
       body.split(" ").length <= 3;
-    frame = label ?? (isTopic ? frame : examplesFrame(part, later[0]));
+    frame =
+      label ?? (isTopic || (isSeries && !isStance(mood)) ? frame : examplesFrame(part, later[0]));
     if (
       label === undefined &&
       body !== "" &&

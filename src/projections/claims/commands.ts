@@ -1,0 +1,63 @@
+/** Finds the actions that a command, or the name of a tool, stands for. */
+import { type Catalogue, commandParts, type Entry, phraseOfId } from "./catalogue.js";
+import * as lexicon from "./lexicon.js";
+import { best, matchPhrase, matchSaying } from "./match.js";
+import { SPECIFIC_VERBS } from "./words.js";
+
+/** A tool's name reads as an action's id does: `calendar_create_event`. One word may be a verb. */
+function matchTool(catalogue: Catalogue, name: string): Entry[] {
+  if (!/^[a-z]+(?:_+[a-z]+)*$/.test(name)) return [];
+  const phrase = phraseOfId(name);
+  const isWord = phrase.object.length === 0;
+  if (isWord && !SPECIFIC_VERBS.has(phrase.verb?.stem ?? "")) return [];
+  const found = matchPhrase(catalogue, phrase).filter(({ isLoose }) => isWord || !isLoose);
+  return found.map(({ entry }) => entry);
+}
+
+/** `extra` is what the command holds beyond the name of the action, such as a branch. */
+export function matchCommand(
+  catalogue: Catalogue,
+  command: string,
+  isCode: boolean,
+): { entry: Entry; extra: boolean }[] {
+  const { words, flags } = commandParts(command);
+  const all = [...words, ...flags];
+  const isShell =
+    isCode || /^(?:git|rm|npm|pnpm|yarn|pip|cargo|pytest|drop|truncate)\b/.test(command);
+  const known = (isShell ? lexicon.COMMANDS : []).find(([pattern]) =>
+    pattern.test(all.join(" ")),
+  )?.[1];
+  const usual = known === undefined ? [] : matchSaying(catalogue, known);
+  for (let length = Math.min(words.length, 6); length > 0; length--) {
+    const listed = (catalogue.commands.get(words.slice(0, length).join(" ")) ?? [])
+      .filter((each) => each.flags.every((flag) => flags.includes(flag)))
+      .map((each) => ({ ...each, score: 1 + each.flags.length }));
+    const found = best(listed);
+    // `git push -f` is a force-push, though the catalogue spells that flag out.
+    const isOutdone = known === "force-push" && usual.length > 0 && found[0]?.flags.length === 0;
+    if (found.length === 0 || isOutdone) continue;
+    return found.map(({ entry, flags: own }) => ({
+      entry,
+      extra:
+        words.length > length ||
+        flags.slice(own.length).some((part) => !/^-(?:rf?|fd?|fr)$/.test(part)),
+    }));
+  }
+  if (isCode && known === undefined && all.length === 1)
+    return matchTool(catalogue, command).map((entry) => ({ entry, extra: false }));
+  // Tools mostly read as a phrase after their own name: `kubectl delete pod`.
+  const isPhrase = isCode && known === undefined && /^[a-z]+$/.test(words[1] ?? "");
+  const entries = isPhrase
+    ? matchTool(
+        catalogue,
+        words
+          .slice(1, 3)
+          .filter((word) => /^[a-z]+$/.test(word))
+          .join("_"),
+      )
+    : usual;
+  return entries.map((entry) => ({
+    entry,
+    extra: words.length > 2 || flags.length > 1 || known?.endsWith("data") === true,
+  }));
+}
