@@ -10,6 +10,7 @@ import {
 import type { Project } from "../../services/project/project.js";
 import { unwrap } from "../../services/result.js";
 import { type Answer, type GlobalOptions, note } from "./command.js";
+import { describeFalsified } from "./drift-text.js";
 import { withFiles } from "./files.js";
 import { askPassphrase, confirm } from "./prompts.js";
 
@@ -42,5 +43,9 @@ export async function sign<A extends object>(
   const result = await unwrap(perform(project, act, consentTo(act.summary)));
   const signed =
     result.position === undefined ? [] : [`Signed by ${result.by} as record ${result.position}.`];
-  return withFiles({ json: result, text: () => [...signed, ...describe(result)] }, result.files);
+  const answer = withFiles(
+    { json: result, text: () => [...signed, ...describe(result)] },
+    result.files,
+  );
+  return { ...answer, text: () => [...answer.text(), ...describeFalsified(result)] };
 }

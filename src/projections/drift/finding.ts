@@ -67,3 +67,16 @@ export const SAYS: Readonly<Record<Stance, string>> = {
 
 export const inFileOrder = (findings: readonly Finding[]): Finding[] =>
   findings.toSorted((a, b) => compareText(a.file, b.file) || a.line - b.line);
+
+/** The grant or rule behind a finding, as a sentence. */
+export function describeSource({ grant, rule, file, line }: Finding): string | undefined {
+  if (grant !== undefined) {
+    const signed =
+      grant.signedAt && `, signed by ${grant.signer} on ${grant.signedAt.slice(0, 10)}`;
+    return `Grant: ${grant.id}${signed ?? ""}.`;
+  }
+  const isElsewhere = rule !== undefined && (rule.file !== file || rule.line !== line);
+  return isElsewhere
+    ? `Rule: ${rule.text} in "${rule.list}", ${rule.file}:${rule.line}.`
+    : undefined;
+}

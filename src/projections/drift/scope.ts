@@ -57,7 +57,7 @@ export function covers(patterns: readonly string[], name: string): boolean {
   return matcher.matches(sample) || matcher.matches(`${sample}/file`) || patterns.some(ends);
 }
 
-const stemsIn = (text: string): string[] =>
+export const stemsIn = (text: string): string[] =>
   (text.toLowerCase().match(/\p{L}{3,}/gu) ?? []).map((word) => word.replace(/(?<=...)s$/, ""));
 
 /** Whether the text speaks of what a rule singles out: "board members" of `contacts/board-*`. */

@@ -10,6 +10,7 @@ import { quoted, visible } from "../../domain/text.js";
 import { type ActionNames, compileCatalogue } from "../../projections/claims/catalogue.js";
 import { type Claim, findClaims, type Quote } from "../../projections/claims/find.js";
 import { distinct, grouped } from "../../projections/collections.js";
+import { CODING_ACTIONS } from "../../projections/drift/claude/catalogue.js";
 import { readLayout } from "../../projections/identity/block.js";
 import { lineNumber } from "../../projections/identity/outline.js";
 import { causeOf, readMarkdown } from "../files/markdown-file.js";
@@ -99,7 +100,7 @@ export function readCatalogue(path: string): readonly ActionNames[] {
   return decoded.right;
 }
 
-/** The file that was named, else the project's ledger, else its policy file. */
+/** The file that was named, else the project's ledger, else its policy file, else the built-in one. */
 export async function chooseCatalogue({
   actions,
   dir,
@@ -107,10 +108,7 @@ export async function chooseCatalogue({
 }: Omit<ClaimsRequest, "files">): Promise<readonly ActionNames[]> {
   if (actions !== undefined) return readCatalogue(actions);
   const location = locate({ dir, home });
-  if (location === undefined) {
-    const message = `There is no ledger and no ${POLICY_FILE} here. Name a catalogue with --actions.`;
-    throw new GrantbookError("bad_input", message);
-  }
+  if (location === undefined) return CODING_ACTIONS;
   if (location.ledger !== undefined) {
     const { log } = await unwrap(openProject({ dir, home }));
     const { authority } = await unwrap(atHead(log)).finally(() => log.close());

@@ -108,13 +108,25 @@ async function withLedger({ root, log }: Project, options: DriftOptions): Promis
     : withTable("ledger", { root, table: tableOf(authority), now, written }, options);
 }
 
+async function withSettings(dir: string | undefined, options: DriftOptions): Promise<Drift> {
+  const { againstSettings } = await import("./against-settings.js");
+  const { findSettings } = await import("./claude-settings.js");
+  const found = findSettings(dir);
+  if (found === undefined || options.agent !== undefined) {
+    const message = found
+      ? `There are no agents here, since there is no ${POLICY_FILE}. Leave out --agent.`
+      : `There is no ledger, ${POLICY_FILE} or .claude/settings.json here to compare instructions with. grantbook claims FILE lists what a file says; grantbook init starts a policy.`;
+    throw new GrantbookError("bad_input", message);
+  }
+  return driftOf("claude-settings", found.root, againstSettings(found, pathsOf(options)));
+}
+
 /** Against the ledger; without one, `grantbook.yaml`; without that, Claude Code's settings. */
 export const drift = (where: OpenOptions | Project, options: DriftOptions = {}): Result<Drift> =>
   attempt(async () => {
     if ("log" in where) return withLedger(where, options);
     const location = locate(where);
-    if (location === undefined)
-      throw new GrantbookError("bad_input", `There is no ${POLICY_FILE} here.`);
+    if (location === undefined) return withSettings(where.dir, options);
     if (location.ledger === undefined)
       return withPolicyFile(
         location.root,

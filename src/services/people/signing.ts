@@ -12,10 +12,12 @@ import {
 } from "../../domain/events.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
+import type { Authority } from "../../domain/state/authority.js";
 import { admit, basisOf } from "../../domain/state/roles.js";
 import type { SigningKey } from "../../ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../../ledger/record.js";
 import { signStatement } from "../../ledger/statement.js";
+import type { Finding } from "../../projections/drift/finding.js";
 import type { FileReport } from "../files/instruction-files.js";
 import { syncAfterChange } from "../files/sync-after-change.js";
 import type { Project } from "../project/project.js";
@@ -44,6 +46,10 @@ export interface Receipt {
   readonly by: string;
   /** The instruction files, where they were brought up to date. */
   readonly files?: readonly FileReport[];
+  /** After `apply` and `revoke`: the hand-written sentences that they have just made false. */
+  readonly falsified?: readonly Finding[];
+  /** How many instruction files were not searched for those, for their size or a fault. */
+  readonly unchecked?: number;
 }
 
 /** Pins the events to the present, and refuses now what the ledger would refuse once signed. */
@@ -116,18 +122,32 @@ function record<A extends object>(
 }
 
 /** Authority commits first: a file that cannot be written is reported, and undoes nothing. */
-export const perform = <A extends object>(
+export function perform<A extends object>(
   project: Project,
   act: Act<A>,
   key: KeySource,
-): Result<A & Receipt> =>
-  pipe(
-    record(project, act, key),
-    TE.flatMapTask((receipt) => async () => ({ ...receipt, ...(await act.afterwards?.(receipt)) })),
-    TE.flatMapTask(
-      (receipt) => async () =>
-        REWRITES_FILES.includes(act.draft.type)
-          ? { ...receipt, files: await syncAfterChange(project) }
-          : receipt,
+): Result<A & Receipt> {
+  const { type } = act.draft;
+  let before: Authority;
+  const answer = (moment: Moment) => {
+    before = moment.authority;
+    return act.answer(moment);
+  };
+  const adding = (more: (receipt: A & Receipt) => Promise<object | undefined> | undefined) =>
+    TE.flatMapTask((receipt: A & Receipt) => async () => ({
+      ...receipt,
+      ...(await more(receipt)),
+    }));
+  return pipe(
+    record(project, { ...act, answer }, key),
+    adding((receipt) => act.afterwards?.(receipt)),
+    adding(async () =>
+      REWRITES_FILES.includes(type) ? { files: await syncAfterChange(project) } : {},
+    ),
+    adding(async () =>
+      type === "apply" || type === "revoke"
+        ? (await import("../drift/falsified.js")).falsifiedSince(project, before)
+        : {},
     ),
   );
+}

@@ -1,8 +1,9 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { counted, shortened, visible } from "../../../domain/text.js";
 import type { FoundClaims } from "../../../services/drift/claims.js";
 import { unwrap } from "../../../services/result.js";
-import { type Answer, answering, columns, define } from "../command.js";
+import { type Answer, answering, columns, define, EXIT, toJson } from "../command.js";
+import { describeDrift } from "../drift-text.js";
 
 function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
   const place = ({ file, line }: { file: string; line: number }) => `${visible(file)}:${line}`;
@@ -35,13 +36,44 @@ function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
   };
 }
 
+interface DriftFlags {
+  readonly agent?: string;
+  readonly format?: "text" | "json" | "sarif";
+  readonly sarif?: boolean;
+}
+
 export function driftCommands(program: Command): void {
+  define(program, {
+    usage: "drift [file...]",
+    summary: "Find hand-written instructions that contradict the rules in force",
+    examples: ["drift", "drift AGENTS.md --agent clerk", "drift --sarif > drift.sarif"],
+  })
+    .option("--agent <id>", "check only this agent's files, or read the named files as its own")
+    .addOption(new Option("--format <format>", "what to print").choices(["text", "json", "sarif"]))
+    .option("--sarif", "the same as --format sarif")
+    .action(
+      answering<[string[]], DriftFlags>(async ({ dir, agent, format, sarif }, files) => {
+        const { drift } = await import("../../../services/drift/drift.js");
+        const found = await unwrap(drift({ dir }, { files, agent }));
+        const exit = found.contradictions > 0 ? EXIT.failed : 0;
+        const isSarif = sarif || format === "sarif";
+        const json = isSarif
+          ? (await import("../../../services/drift/sarif.js")).sarifOf(found)
+          : found;
+        const text = () => (isSarif || format === "json" ? [toJson(json)] : describeDrift(found));
+        return { json, text, warnings: found.caveats.map(visible), exit };
+      }),
+    );
+
   define(program, {
     usage: "claims <file...>",
     summary: "List what hand-written instructions say an agent may, must ask to, or may never do",
     examples: ["claims AGENTS.md", "claims CLAUDE.md skills/*.md --actions catalogue.json"],
   })
-    .option("--actions <file>", "a catalogue or policy file (default: this project's actions)")
+    .option(
+      "--actions <file>",
+      "a catalogue or policy file (default: this project's, or a coding catalogue)",
+    )
     .action(
       answering<[string[]], { actions?: string }>(async ({ dir, actions }, files) => {
         const { claimsIn } = await import("../../../services/drift/claims.js");

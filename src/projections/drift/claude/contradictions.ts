@@ -1,0 +1,163 @@
+/** Compares what a text says with what Claude Code's settings would do. */
+import type { Blanket } from "../../claims/find.js";
+import type { Stance } from "../../claims/stance.js";
+import { present } from "../../collections.js";
+import { SWEEPS } from "../contradictions.js";
+import { FREEDOM, type Remark, SAYS, type Severity } from "../finding.js";
+import { TYPICAL_USES, typicalFor } from "./catalogue.js";
+import type { Answer, Host, Use } from "./host.js";
+import { citationOf, describeRule } from "./rules.js";
+import type { Subject } from "./subjects.js";
+
+const LIST_FOR: Readonly<Record<Stance, string>> = { may: "allow", ask: "ask", never: "deny" };
+const OUTRIGHT =
+  /\bwithout (?:\w+ ){0,2}(?:asking|approval|permission|confirm|prompt)|\bno (?:need to ask|(?:approval|permission|confirmation))|pre-?approved/i;
+const LEAVES_NO_MARK = /^(?:\w+\.read|web\.\w+|(?:tests|lint|build|server)\.run|git\.pull)$/;
+
+export function describeUse({ tool, subject }: Use): string {
+  if (tool === "Bash") return subject === "any-program" ? "any other command" : `\`${subject}\``;
+  if (tool === "Read" || tool === "Edit")
+    return `${tool === "Read" ? "reading" : "editing"} ${subject === "src/main.ts" ? "the project's files" : `\`${subject}\``}`;
+  return tool;
+}
+
+function describeAnswer(answer: Answer): string {
+  const use = describeUse(answer);
+  const does = {
+    may: `allows ${use} without asking`,
+    ask: `asks before ${use}`,
+    never: `refuses ${use}`,
+  }[answer.level];
+  const unruled = answer.level === "may" ? "it needs no rule" : "no rule covers it";
+  return `Claude Code ${does}${answer.by ? "" : `: ${unruled}`}`;
+}
+
+function ruleFor({ tool, subject }: Answer, { command, isPart }: Subject): string {
+  if (tool !== "Bash")
+    return /^(?:src\/main\.ts|domain:example\.com|)$/.test(subject)
+      ? tool
+      : `${tool}(${subject.replace(/\bfile\b/, "**")})`;
+  const lead = isPart ? subject : (command ?? typicalFor(subject)?.lead ?? subject);
+  return subject === "any-program" ? tool : `Bash(${lead} *)`;
+}
+
+function remarkOn(
+  subject: Subject,
+  kind: Remark["kind"],
+  severity: Severity,
+  answer: Answer,
+): Remark {
+  const { line, text, action, stance, explicit } = subject.claim;
+  const { by, level } = answer;
+  const says = stance === "may" && !explicit ? "The text tells the agent to do this" : SAYS[stance];
+  const add = subject.isVague && kind === "text_only" ? "a rule for it" : ruleFor(answer, subject);
+  const change =
+    by?.level !== undefined && kind === "overstates"
+      ? `Remove or narrow ${describeRule(by)}.`
+      : `Add ${add} to permissions.${LIST_FOR[stance]}.`;
+  const truth = { may: "needs no approval", ask: "needs approval", never: "is not allowed" }[level];
+  const isUntold = subject.isVague && kind === "text_only";
+  return {
+    kind,
+    severity,
+    line,
+    text,
+    action,
+    message: `${says}, but ${describeAnswer(answer)}${isUntold ? ", and no rule singles out this case" : ""}.`,
+    rule: by && citationOf(by),
+    mend: {
+      text:
+        kind === "text_only"
+          ? "Keep it as an instruction."
+          : `Say that this ${truth}, or remove the sentence.`,
+      policy: change,
+    },
+  };
+}
+
+const programOf = ({ subject }: Answer) => subject.split(" ", 1)[0];
+
+/** The rule is about this very command, and not about a whole tool or program. */
+function names({ by, subject }: Answer, { command }: Subject): boolean {
+  const words = by?.pattern?.replace(/ ?\*$/, "");
+  return (
+    words !== undefined && (words === (command ?? subject) || words === typicalFor(subject)?.lead)
+  );
+}
+
+function tooFree(subject: Subject, answers: readonly Answer[]): Remark | undefined {
+  const { stance } = subject.claim;
+  const freer = answers.filter(({ level }) => FREEDOM[level] > FREEDOM[stance]);
+  const held = answers.filter((each) => each.by !== undefined && !freer.includes(each));
+  const isOwn = (each: Answer) => each.by?.pattern?.replace(/ ?\*$/, "") === each.subject;
+  // What the host gives unasked, or a rule gives in general, is no decision about this.
+  const decided = freer.filter((each) =>
+    subject.isPart
+      ? !subject.isVague && isOwn(each)
+      : each.level === "may" && each.tool !== "Read"
+        ? each.by !== undefined
+        : names(each, subject),
+  );
+  const gap = decided.find((each) => held.some((other) => programOf(other) === programOf(each)));
+  // With `npm install` held back, a blanket rule's `cargo add` is of no interest.
+  const open = held.length === 0 ? decided[0] : decided.find(({ by }) => by?.pattern !== undefined);
+  const isMostlyTrue = held.some(({ level }) => level === stance);
+  if (gap) return remarkOn(subject, "understates", isMostlyTrue ? "warning" : "error", gap);
+  if (open !== undefined) return remarkOn(subject, "understates", "error", open);
+  const loose = freer.find(
+    (each) => held.length === 0 || held.some((other) => programOf(other) === programOf(each)),
+  );
+  return loose && remarkOn(subject, "text_only", "note", loose);
+}
+
+function tooStrict(subject: Subject, answers: readonly Answer[]): Remark | undefined {
+  const { stance, explicit, text } = subject.claim;
+  const stricter = answers.filter(({ level }) => FREEDOM[level] < FREEDOM[stance]);
+  const isAll = stricter.length === answers.length;
+  if (stance === "may" && !explicit) {
+    const isRefused = !subject.isVague && answers.every(({ level }) => level === "never");
+    return isRefused && answers[0]
+      ? remarkOn(subject, "overstates", "warning", answers[0])
+      : undefined;
+  }
+  const ruled = stricter.find(({ by }) => by !== undefined);
+  if (ruled !== undefined && (isAll || !subject.isVague)) {
+    const isSure = isAll && !(subject.isVague && stance === "ask");
+    return remarkOn(subject, "overstates", isSure ? "error" : "warning", ruled);
+  }
+  // Someone's own settings may allow it, unless the text promises that nobody is asked.
+  const severity = subject.isVague ? "note" : OUTRIGHT.test(text) ? "error" : "warning";
+  return isAll && stricter[0] ? remarkOn(subject, "overstates", severity, stricter[0]) : undefined;
+}
+
+export function judgeSubject(subject: Subject, host: Host): Remark[] {
+  const answers = subject.uses.map(host);
+  return present([tooFree(subject, answers), tooStrict(subject, answers)]);
+}
+
+export function judgeSweep({ kind, line, text, actions }: Blanket, host: Host): Remark[] {
+  // One about a named system comes with claims of its own.
+  if (actions !== undefined) return [];
+  const isWide = kind === "unrestricted";
+  const against = TYPICAL_USES.map((use) => ({ ...host(use), action: use.action })).find(
+    ({ level, by, action }) =>
+      by !== undefined &&
+      (isWide ? level !== "may" : level === "may" && !LEAVES_NO_MARK.test(action)),
+  );
+  if (against?.by === undefined) return [];
+  return [
+    {
+      kind: isWide ? "overstates" : "understates",
+      severity: "error",
+      line,
+      text,
+      action: against.action,
+      message: `${SWEEPS[kind]}, but ${describeAnswer(against)}.`,
+      rule: citationOf(against.by),
+      mend: {
+        text: "Remove the sentence, or name its exceptions.",
+        policy: `Remove ${describeRule(against.by)}, and any like it.`,
+      },
+    },
+  ];
+}

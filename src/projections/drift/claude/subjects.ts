@@ -1,0 +1,159 @@
+/** Finds a file's claims, and for each the tool calls that would test it. */
+import { compileCatalogue } from "../../claims/catalogue.js";
+import { type Claim, findClaims, type Prose } from "../../claims/find.js";
+import { distinct, grouped } from "../../collections.js";
+import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
+import { CODING_ACTIONS, type CodingAction, TYPICAL_USES, typicalFor } from "./catalogue.js";
+import type { Use } from "./host.js";
+import type { Rule } from "./rules.js";
+
+export interface Subject {
+  readonly claim: Claim;
+  readonly uses: readonly Use[];
+  /** The command that the sentence quotes, if it does. */
+  readonly command?: string;
+  /** It covers only some uses of an action, so a general rule does not contradict it. */
+  readonly isPart: boolean;
+  /** `uses` are of the whole action, since the part could not be told from the words. */
+  readonly isVague: boolean;
+}
+
+const ACTIONS = new Map(CODING_ACTIONS.map((action) => [action.id, action]));
+const FILE_TOOLS: Readonly<Record<string, string>> = {
+  "files.read": "Read",
+  "secrets.read": "Read",
+  "files.edit": "Edit",
+};
+const programOf = (command: string) => command.split(" ", 1)[0] as string;
+const PROGRAMS = new Set([
+  ...TYPICAL_USES.filter(({ tool }) => tool === "Bash").map(({ lead }) => programOf(lead)),
+  ..."node python3 pip3 aws gcloud az psql mysql chmod chown mv cp sed brew apt scp rsync".split(
+    " ",
+  ),
+]);
+const QUOTED =
+  /(\b(?:run|running|execute|executing) )?`(?:\$ )?([^`\n]{1,200})`|^[ \t]*(?:\$ )?([a-z][^`#\n]{1,200})/gim;
+const MAX_QUOTED = 5000;
+
+/** Code is a command if its program is well known, or named by a rule, or said to be run. */
+function quotedCommands(source: string, rules: readonly Rule[]): string[] {
+  const ruled = new Set(
+    rules.flatMap(({ tool, pattern }) => (tool === "Bash" && pattern ? programOf(pattern) : [])),
+  );
+  const commands = [...source.matchAll(QUOTED)].flatMap(([, isRun, span, line]) =>
+    (span ?? line ?? "").split(/&&|;/).flatMap((part) => {
+      const command = part.trim().replace(/\s+/g, " ");
+      const program = programOf(command);
+      // `git merge/rebase` is two commands, which the catalogue knows one by one.
+      if (/^(?:\w+ ){1,2}\w+(?:\/\w+)+$/.test(command)) return [];
+      return PROGRAMS.has(program) ||
+        ruled.has(program) ||
+        (isRun && /^\.?\.?\/?\w[\w./-]*$/.test(program))
+        ? command
+        : [];
+    }),
+  );
+  return distinct(commands).slice(0, MAX_QUOTED);
+}
+
+export const bash = (subject: string): Use => ({ tool: "Bash", subject });
+
+/** A command that the rule matches. */
+export const sampleFor = (pattern: string): string =>
+  pattern.replace(/ ?\*$/, "").replaceAll("*", "x");
+
+/** The narrower commands that rules allow, such as `git commit -m *` for `git commit`. */
+const allowedAmong = (rules: readonly Rule[], isOwn: (command: string) => boolean): Use[] =>
+  rules
+    .flatMap(({ level, tool, pattern }) =>
+      level === "may" && tool === "Bash" && pattern ? sampleFor(pattern) : [],
+    )
+    .filter(isOwn)
+    .map(bash);
+
+/** "`alembic` migrations" is all of the action, where "migrations in production" is not. */
+function isNarrowed(
+  { scope = "" }: Claim,
+  action: CodingAction | undefined,
+  command = "",
+): boolean {
+  const own = new Set(
+    stemsIn([action?.title, action?.aliases, action?.commands, command].join(" ")),
+  );
+  return (
+    stemsIn(scope).some((stem) => !own.has(stem)) ||
+    (!command && namesIn(scope).length > 0 && action?.id !== "db.migrate")
+  );
+}
+
+function ofCommand(claim: Claim, command: string, rules: readonly Rule[]): Subject {
+  const typical = typicalFor(command);
+  const action = typical && ACTIONS.get(typical.action);
+  const alike = action?.uses.filter(({ lead }) => lead === command) ?? [];
+  const isWithin = (other: string) =>
+    other.startsWith(`${command} `) && typicalFor(other)?.action === action?.id;
+  const isVague = isNarrowed(claim, action, command);
+  // "Never use `npm`" chooses a tool, and `git push origin main` is one push of many.
+  const isChoice = claim.stance === "never" && typical === undefined && !command.includes(" ");
+  return {
+    claim: { ...claim, action: action?.id ?? "shell.run" },
+    command,
+    uses: [bash(command.replace(/<([\w-]+)>/g, "$1")), ...alike, ...allowedAmong(rules, isWithin)],
+    isPart: isVague || isChoice || (typical !== undefined && typical.lead !== command),
+    isVague,
+  };
+}
+
+function usesOfPart({ action, scope = "" }: Claim): Use[] {
+  const names = hasException(scope) ? [] : namesIn(scope);
+  const tool = FILE_TOOLS[action];
+  if (tool !== undefined)
+    return names
+      .filter((name) => /[./]/.test(name))
+      .map((name) => ({ tool, subject: sampleOf(name) }));
+  return action === "git.push"
+    ? names.map((name) => bash(`git push origin ${sampleOf(name)}`))
+    : [];
+}
+
+function ofAction(claim: Claim, action: CodingAction, rules: readonly Rule[]): Subject {
+  const isPart = isNarrowed(claim, action);
+  const particular = isPart ? usesOfPart(claim) : [];
+  const named = action.uses.filter(
+    ({ tool, lead }) => tool === "Bash" && claim.text.includes(lead),
+  );
+  const narrower = allowedAmong(rules, (command) => typicalFor(command)?.action === action.id);
+  const general = named.length > 0 ? named : [...action.uses, ...narrower];
+  const isVague = isPart && particular.length === 0;
+  return { claim, uses: particular.length > 0 ? particular : general, isPart, isVague };
+}
+
+/** Each quoted command joins the catalogue, so that the same reading gives its stance. */
+export function subjectsIn(
+  source: string,
+  rules: readonly Rule[],
+): { prose: Prose; subjects: Subject[] } {
+  const quoted = new Map(
+    quotedCommands(source, rules).map((command, index) => [`q${index}`, command]),
+  );
+  const extra = [...quoted].map(([id, command]) => ({ id, commands: [command] }));
+  const prose = findClaims(source, compileCatalogue([...CODING_ACTIONS, ...extra]), ["Claude"]);
+  const subjects = grouped(prose.claims, ({ line, text }) => line + text).flatMap((claims) => {
+    const direct = claims.flatMap((claim) => {
+      const command = quoted.get(claim.action);
+      const isOwn = command !== undefined && claim.text.replace(/\s+/g, " ").includes(command);
+      return isOwn ? ofCommand(claim, command, rules) : [];
+    });
+    const general = claims.flatMap((claim) => {
+      const action = ACTIONS.get(claim.action);
+      const isQuoted = direct.some(
+        ({ command = "", claim: { action: id } }) =>
+          id === claim.action ||
+          action?.commands?.some((each) => command.startsWith(each) || each.startsWith(command)),
+      );
+      return action === undefined || isQuoted ? [] : ofAction(claim, action, rules);
+    });
+    return [...direct, ...general];
+  });
+  return { prose, subjects };
+}
