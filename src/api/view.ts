@@ -2,6 +2,7 @@ import { type Call, type Operation, readCall } from "../domain/gate/call.js";
 import { explain } from "../domain/gate/explain.js";
 import { type Circumstances, type Judgement, judge } from "../domain/gate/gate.js";
 import { type Table, tableOf } from "../domain/gate/table.js";
+import { orThrow } from "../domain/refusal.js";
 import { type Decision, type Reason, STRICTNESS, type Verdict } from "../domain/verdict.js";
 import { renderIdentity } from "../projections/identity/identity.js";
 import {

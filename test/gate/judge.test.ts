@@ -193,7 +193,7 @@ describe("the message", () => {
   it("names an argument harmlessly, and never quotes its value", () => {
     expect(ask({}, "doc.edit", { args: { "a\n\x1b": 1 } }).message).toContain('"a\\n\\u{1b}"');
     expect(ask({}, "pay.quote", refund("hunter2")).message).toBe(
-      '"amount" must be a number that has lost no digits. Correct it and try again.',
+      '"amount" must be a number, not text, that has lost no digits. Correct it and try again.',
     );
   });
 });

@@ -1,7 +1,14 @@
 /** A tool call as a caller gives it, read once into a frozen copy. */
 import * as E from "fp-ts/lib/Either.js";
 import { isObject } from "../codec.js";
-import { type Allowance, asJson, frozenArguments, isPlainObject, MAX_JSON_SIZE } from "../json.js";
+import {
+  type Allowance,
+  asJson,
+  frozenArguments,
+  isPlainObject,
+  looksLikeJson,
+  MAX_JSON_SIZE,
+} from "../json.js";
 import { type Decided, refuse } from "../refusal.js";
 import type { Effect } from "./facts.js";
 
@@ -98,7 +105,7 @@ export function readCall(input: unknown): Decided<Call> {
     if (meant)
       return refuse("bad_input", `An operation has no "${field}". It is called "${meant}".`);
   }
-  if (!isName(agent)) return notLabel("agent");
+  if (!isLabel(agent)) return notLabel("agent");
   if (key !== undefined && !isLabel(key)) return notLabel("key");
   if (run !== undefined && !isLabel(run)) return notLabel("run");
   if (requestedBy !== undefined && !isLabel(requestedBy)) return notLabel("requestedBy");

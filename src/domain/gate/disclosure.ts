@@ -1,7 +1,7 @@
 /** Sorts a call's data into what the chain keeps, what a payload keeps, and what nothing keeps. */
 
 import type { RecordedEffect } from "../events.js";
-import type { Json } from "../json.js";
+import { type Json, looksLikeJson } from "../json.js";
 import { type CatalogueEntry, isRecorded } from "../policy/catalogue.js";
 import type { Effect, Facts } from "./facts.js";
 import { looksLikeUrl, type Resource, readResource } from "./resource.js";
@@ -57,8 +57,8 @@ export function disclose(
   effect: Effect,
   facts: Facts | undefined,
 ): Disclosure {
-  const given = typeof effect.resource === "string" ? effect.resource : undefined;
-  const named = facts ? facts.resource : readResource(given ?? "");
+  const given = typeof effect.resource === "string" ? effect.resource : "";
+  const named = facts ? facts.resource : readResource(looksLikeJson(given) ? "" : given);
   const resource = mayBeMisplaced(action, facts) ? undefined : named;
   const isPrivate = isPrivateUrl(resource);
   let isResourceWithheld = false;

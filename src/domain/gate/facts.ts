@@ -152,7 +152,7 @@ function dotSegmentIn(template: readonly string[], args: Args): Defect | undefin
 
 const BAD_RESOURCE = invalid(
   "resource",
-  `a path, name or valid URL of at most ${MAX_RESOURCE_LENGTH} characters, on one line, and not JSON (arguments go in args)`,
+  `a path, name or valid URL of at most ${MAX_RESOURCE_LENGTH} characters, on one line`,
 );
 const OTHER_RESOURCE = invalid("resource", "left out, or the one that the arguments name");
 
