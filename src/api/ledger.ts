@@ -1,5 +1,6 @@
 import * as E from "fp-ts/lib/Either.js";
 import { type Call, type Operation, readCall } from "../domain/gate/call.js";
+import type { Caller } from "../domain/gate/gate.js";
 import { orThrow } from "../domain/refusal.js";
 import type { Decision } from "../domain/verdict.js";
 import type { Checkpoint } from "../ledger/integrity/checkpoint.js";
@@ -7,8 +8,19 @@ import type { ExportLine } from "../ledger/integrity/export-line.js";
 import type { LogEntry } from "../projections/audit/audit.js";
 import { type KeyRow, keysOf } from "../projections/audit/keys.js";
 import type { Story } from "../projections/audit/story.js";
+import type { EscalationView } from "../projections/escalations.js";
 import { type OperationSummary, summarize } from "../projections/outcomes/operations.js";
 import type { RequestView } from "../projections/outcomes/requests.js";
+import {
+  type Escalated,
+  type EscalateOptions,
+  escalate,
+} from "../services/escalations/escalate.js";
+import {
+  type EscalationFilter,
+  findEscalation,
+  listEscalations,
+} from "../services/escalations/escalations.js";
 import type { FileReport } from "../services/files/instruction-files.js";
 import { followLog, type LogFilter, type LogPage, readLog } from "../services/history/audit-log.js";
 import type { Point } from "../services/history/history.js";
@@ -34,6 +46,14 @@ import type { Plan, PlanOptions } from "../services/policy/apply.js";
 import type { BackedUp } from "../services/project/backup.js";
 import type { Project } from "../services/project/project.js";
 import { query, unwrap } from "../services/result.js";
+import {
+  type AllowedTools,
+  allowedTools,
+  type Guarded,
+  type GuardOptions,
+  guard,
+  type ToolSet,
+} from "./guard.js";
 import { Signatory } from "./signatory.js";
 import { View } from "./view.js";
 
@@ -105,6 +125,16 @@ export class Ledger {
     return this.#thenUpkeep(run(this.#project, orThrow(readCall(operation)), options));
   }
 
+  /** A copy of a function, or of a framework's tool, whose every call goes through `run`. */
+  guard<T extends object>(tool: T, options: GuardOptions<T>): Guarded<T> {
+    return guard(this.#forGuards(), tool, options);
+  }
+
+  /** Those of a list or record of tools that the agent could use now, each of them guarded. */
+  allowedTools<Tools extends ToolSet>(tools: Tools, caller: Caller): Promise<AllowedTools<Tools>> {
+    return allowedTools(this.#forGuards(), tools, caller);
+  }
+
   async operation(operationId: string | undefined): Promise<OperationSummary> {
     const { state, asOf } = await unwrap(
       recall(this.#project.log, orThrow(readOperationId(operationId))),
@@ -119,6 +149,20 @@ export class Ledger {
   /** A request in any state. It can be passed to `authorize` as it is, with any secrets added. */
   request(requestId: string | undefined): Promise<RequestView> {
     return unwrap(findRequest(this.#project.log, String(requestId)));
+  }
+
+  /** Puts an agent's question to whoever holds the decision. An answer grants nothing. */
+  escalate(options: EscalateOptions): Promise<Escalated> {
+    return unwrap(escalate(this.#project, options));
+  }
+
+  escalations(filter: EscalationFilter = {}): Promise<readonly EscalationView[]> {
+    return unwrap(listEscalations(this.#project.log, filter));
+  }
+
+  /** An escalation in any state, with its answer. */
+  escalation(escalationId: string): Promise<EscalationView> {
+    return unwrap(findEscalation(this.#project.log, escalationId));
   }
 
   /** Runs the readbacks that are still due. */
@@ -210,6 +254,10 @@ export class Ledger {
   async close(): Promise<void> {
     await this.#upkeep;
     await this.#project.log.close();
+  }
+
+  #forGuards() {
+    return { project: this.#project, after: () => this.#startUpkeep() };
   }
 
   /** It runs behind the caller's back. What it cannot do now stays due for the next time. */

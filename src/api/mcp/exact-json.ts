@@ -1,0 +1,37 @@
+/** JSON whose numbers keep their digits on the way through. */
+import { isSafeNumber, LosslessNumber, parse } from "lossless-json";
+import { isObject } from "../../domain/codec.js";
+
+const MAY_LOSE_DIGITS = /[[:,]\s*-?(?:[\d.]{16}|[\d.]{1,15}e)/i;
+
+export const parseExact = (text: string): unknown =>
+  MAY_LOSE_DIGITS.test(text)
+    ? parse(text, null, {
+        parseNumber: (numeral) =>
+          isSafeNumber(numeral) && !(Math.abs(Number(numeral)) > Number.MAX_SAFE_INTEGER)
+            ? Number(numeral)
+            : new LosslessNumber(numeral),
+        onDuplicateKey: ({ newValue }) => newValue,
+      })
+    : JSON.parse(text);
+
+/** The library's own `stringify` takes any object with an `isLosslessNumber` key for a number. */
+export function stringifyExact(value: unknown): string {
+  if (value instanceof LosslessNumber) return value.value;
+  if (Array.isArray(value)) return `[${value.map(stringifyExact).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value) ?? "null";
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${stringifyExact(member)}`).join(",")}}`;
+}
+
+/** For the gate: an overlong number fits no `number` argument, and all its digits are digested. */
+export function asPlainJson(
+  value: unknown,
+  overlong = (digits: string): unknown => ({ exactNumber: digits }),
+): unknown {
+  const plain = (each: unknown) => asPlainJson(each, overlong);
+  if (value instanceof LosslessNumber) return overlong(value.value);
+  if (Array.isArray(value)) return value.map(plain);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, plain(each)]));
+}
