@@ -153,7 +153,7 @@ mandates:
       web: { allow: [web.search, web.fetch] }
       outside:
         ask: [files.edit, files.delete]
-        resource: ["/**", "~/**", ".git/config", ".git/hooks/**"]
+        resource: ["/**", "~/**", ".git/config", ".git/hooks/**", ".git/info/exclude"]
       share: { ask: [git.push, git.force_push, release.publish, cloud.change, web.send] }
       risky: { ask: [secrets.read, work.destroy, system.change] }
       unknown: { ask: [shell.opaque, tool.use] }

@@ -1,0 +1,119 @@
+/** The `hook` command. It runs before and after every tool, so it loads no other command. */
+import { parseArgs } from "node:util";
+import { SECOND } from "../../domain/policy/values.js";
+import { GrantbookError, messageOf } from "../../domain/refusal.js";
+import { visible } from "../../domain/text.js";
+import { PASS } from "../../services/hosts/before-tool.js";
+import { type Reply, respond, tidy } from "../../services/hosts/hook.js";
+import { type HookHost, hostNamed } from "../../services/hosts/hosts.js";
+import { arrive, type HookEvent } from "../../services/hosts/visit.js";
+import { homeOf } from "../../services/project/home.js";
+import { openProject } from "../../services/project/project.js";
+import { unwrap } from "../../services/result.js";
+import {
+  type Message,
+  readEnding,
+  readEvent,
+  readMessage,
+  replyFor,
+  senderOf,
+} from "./protocol.js";
+
+const MAX_INPUT = 64 * 1024 * 1024;
+/** Well short of any host's own timeout, after which the tool would run. */
+const DEADLINE = 25 * SECOND;
+const BLOCK = 2;
+
+function readArguments(args: string[]) {
+  const text = { type: "string" } as const;
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      agent: text,
+      dir: text,
+      home: text,
+      gated: { ...text, multiple: true },
+      json: { type: "boolean" },
+    },
+  });
+  const { agent, dir, home, gated = [] } = values;
+  const [, host, extra] = positionals;
+  if (host === undefined || extra !== undefined || agent === undefined)
+    throw new GrantbookError("bad_input", "Usage: grantbook hook HOST --agent ID.");
+  return { host: hostNamed(host), dir, hooked: { agent, home: homeOf(home), gated } };
+}
+
+const readInput = () =>
+  new Promise<Buffer>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    process.stdin
+      .on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= MAX_INPUT) chunks.push(chunk);
+        else reject(new GrantbookError("bad_input", "The hook's input is larger than 64 MiB."));
+      })
+      .on("end", () => resolve(Buffer.concat(chunks)))
+      .on("error", reject);
+  });
+
+/** One run answers once, whatever happens to it and whenever. */
+class Exchange {
+  heard: { event: HookEvent; message: Message } | undefined;
+  private hasAnswered = false;
+
+  answer(reply: Reply): void {
+    const json = this.heard && replyFor(this.heard.event, this.heard.message, reply);
+    if (json !== undefined) process.stdout.write(`${JSON.stringify(json)}\n`);
+    this.hasAnswered = true;
+    process.exitCode = 0;
+  }
+
+  /** After a tool there is nothing left to block, and exit 2 would hide its result or a prompt. */
+  readonly fail = (error: unknown): void => {
+    const cause = visible(messageOf(error));
+    const stage = this.heard?.event.stage ?? "before";
+    if (!this.hasAnswered && stage === "before") {
+      process.stderr.write(`Grantbook blocked this call, since it cannot decide it. ${cause}\n`);
+    } else if (!this.hasAnswered) {
+      const lost = stage === "after" ? "This call's outcome was not recorded. " : "";
+      this.answer({ permission: PASS, context: [`${lost}${cause} Tell your owner.`] });
+    }
+    this.hasAnswered = true;
+    // A store that hangs would keep the process alive.
+    process.stdout.write("", () => process.exit());
+  };
+}
+
+/** Two hooks that both decided a call would need two approvals for it. */
+async function hasOwnHook(root: string, host: HookHost): Promise<boolean> {
+  const { installedHooks } = await import("../../services/hosts/settings.js");
+  return installedHooks(root, host).length > 0;
+}
+
+async function handle(args: string[], exchange: Exchange): Promise<void> {
+  const { host, dir, hooked } = readArguments(args);
+  const message = readMessage(await readInput());
+  const event = readEvent(senderOf(host, message), message);
+  exchange.heard = { event, message };
+  const project = await unwrap(openProject({ dir: dir ?? event.cwd, home: hooked.home }));
+  if (event.host !== host && (await hasOwnHook(project.root, event.host))) {
+    exchange.answer({ permission: PASS, context: [] });
+  } else {
+    const visit = await unwrap(arrive(project, hooked, event));
+    const ending = event.stage === "after" ? readEnding(event, message) : undefined;
+    exchange.answer(await respond(visit, ending));
+    await tidy(visit);
+  }
+  await project.log.close();
+}
+
+export function runHook(args: string[]): void {
+  const exchange = new Exchange();
+  process.exitCode = BLOCK;
+  process.on("uncaughtException", exchange.fail);
+  const late = new Error(`There was no answer within ${DEADLINE / SECOND} seconds.`);
+  const timer = setTimeout(exchange.fail, DEADLINE, late);
+  handle(args, exchange).then(() => clearTimeout(timer), exchange.fail);
+}
