@@ -15,6 +15,8 @@ import { basisOf } from "../src/domain/state/roles.js";
 import { sha256 } from "../src/ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../src/ledger/record.js";
 import { signStatement } from "../src/ledger/statement.js";
+import { answerAsAgent } from "../src/services/escalations/answers.js";
+import { escalate } from "../src/services/escalations/escalate.js";
 import { checkpoint } from "../src/services/integrity/checkpoint.js";
 import { exportLines } from "../src/services/integrity/export.js";
 import { attest, review } from "../src/services/oversight/review.js";
@@ -46,7 +48,7 @@ actions:
   ${temporary("stock.count: { risk: R0 }")}
 agents:
   clerk: { owner: ines, files: [AGENTS.md], review_by: 2025-01-01 }
-  ${temporary("temp: { owner: tom, files: [TEMP.md] }")}
+  ${temporary("temp: { owner: tom, domains: [stock], files: [TEMP.md] }")}
 mandates:
   daily: { agent: clerk, grants: { stock: { allow: stock.read } } }
   refunds:
@@ -103,6 +105,15 @@ async function operate(tom: Signatory) {
   await tom.resolve(`${claimed}`, { status: "failed", noEffect: true, cause: "Not in the bank" });
   await ines.stop("clerk", "Looking into the refund");
   await ines.resume("clerk", "The bank was down");
+}
+
+async function askAndAnswer(tom: Signatory) {
+  const ask = async (question: string, about: object) =>
+    (await unwrap(escalate(project, { agent: "clerk", question, ...about }))).escalationId;
+  await ask("May I look?", { operation: { action: "stock.read" } });
+  await tom.answer(await ask("Do we refund postage?", { category: "money" }), "Only our mistakes");
+  const counting = await ask("When is the stocktake?", { domain: "stock" });
+  await unwrap(answerAsAgent(project, counting, { agent: "temp", text: "In March" }));
 }
 
 async function attestReview() {
@@ -165,7 +176,9 @@ async function save() {
 try {
   await apply(true);
   const enrolled = await ledger.enrol((await ines.invite("tom")).code, { passphrase: false });
-  await operate(await ledger.signAs("tom"));
+  const tom = await ledger.signAs("tom");
+  await operate(tom);
+  await askAndAnswer(tom);
   await ines.revoke("daily/stock", "A drill");
   await apply(false, ["daily/stock"]);
   await ines.revokeKey(enrolled.key, "Laptop stolen");

@@ -89,6 +89,8 @@ export const StartedEffect = struct(
     amounts: dictionary(string, decimal),
     // It also counts towards a per-run budget.
     perRun: boolean,
+    // Only with `inHost`: this is what the host's prompt is for.
+    asks: boolean,
   },
 );
 export type StartedEffect = t.TypeOf<typeof StartedEffect>;
@@ -118,6 +120,7 @@ export const OperationState = struct(
     readbackBy: integer,
     /** A reopened operation stays this long, so that a second late report finds it. */
     keptUntil: integer,
+    inHost: boolean,
   },
 );
 export type OperationState = t.TypeOf<typeof OperationState>;
@@ -146,7 +149,7 @@ export const RecordEvent = tagged({
       reason: Reason,
       leaseEnds: integer,
     },
-    // `inHost`: approved, unsigned, if the user agrees at the host's own prompt.
+    // `inHost`: the host is to ask its user. Only a later report shows that they agreed.
     { ...callOptions, request: integer, inHost: boolean },
   ],
   operation_refused: [
@@ -159,9 +162,10 @@ export const RecordEvent = tagged({
     callOptions,
   ],
   lease_renewed: [{ operation: integer, leaseEnds: integer }],
+  // `inHost`: it ran, so it was approved, unsigned, in the host's prompt.
   operation_finished: [
     { operation: integer, status: Status },
-    { noEffect: boolean, readbackBy: integer },
+    { noEffect: boolean, readbackBy: integer, inHost: boolean },
   ],
   operation_reopened: [{ state: OperationState }],
   // `provisional`: the system may be lagging, so it will be read again.

@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import * as E from "fp-ts/lib/Either.js";
 import { describe, expect, test } from "vitest";
 import { readCall } from "../../src/domain/gate/call.js";
-import { Fold } from "../../src/ledger/fold.js";
+import { FOLD_VERSION, Fold } from "../../src/ledger/fold.js";
 import { encodeActivity, encodeAuthority } from "../../src/ledger/snapshot.js";
 import { MAX_APPEND_BYTES } from "../../src/ledger/store.js";
 import { authorize } from "../../src/services/operations/gate.js";

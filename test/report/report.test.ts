@@ -256,8 +256,8 @@ describe("what needs a person", () => {
     const { review, log, report } = await open();
     await review("a.md", "x", "y");
     await report();
-    const note = log.cache.note("report 1");
-    log.cache.setNote("report 1", { ...note, hash: "other", kept: { ...note.kept, doubts: [] } });
+    const note = log.cache.note("report 2");
+    log.cache.setNote("report 2", { ...note, hash: "other", kept: { ...note.kept, doubts: [] } });
     expect(kinds(await report())).toEqual(["mismatched"]);
   });
 });

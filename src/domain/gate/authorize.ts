@@ -13,6 +13,7 @@ import {
   isRepeatable,
 } from "../policy/policy.js";
 import { type KeyUse, keyName, type Moment } from "../state/activity.js";
+import { stopOf } from "../state/authority.js";
 import { mandateOnHold } from "../state/execution.js";
 import { statusAt } from "../state/operation.js";
 import {
@@ -22,7 +23,7 @@ import {
   type Request,
   requestStatus,
 } from "../state/request.js";
-import { type Decision, operationId, type Reason, type Verdict } from "../verdict.js";
+import { type Decision, operationId, type Verdict } from "../verdict.js";
 import {
   amountsOf,
   type Charge,
@@ -205,7 +206,7 @@ function held(judged: Case): Ruling | undefined {
 }
 
 function startedEffect(judged: Case, index: number, inHost: boolean): StartedEffect {
-  const { action, disclosure, digest } = judged.effects[index] as Weighed;
+  const { action, judgement, disclosure, digest } = judged.effects[index] as Weighed;
   const { rule, amounts } = judged.charges[index] as Charge;
   const { id, definition } = action as TableAction;
   return {
@@ -214,21 +215,26 @@ function startedEffect(judged: Case, index: number, inHost: boolean): StartedEff
     args: disclosure.args,
     grant: rule.grant,
     risk: definition.risk,
-    // A host does not report a declined prompt, and each repeat is put to the person again.
-    repeatable: inHost || isRepeatable(definition) || undefined,
+    repeatable: isRepeatable(definition) || undefined,
     amounts,
     perRun: countsPerRun(rule) || undefined,
     digest: judged.effects.length > 1 ? digest : undefined,
+    asks: (inHost && judgement.verdict === "needs_approval") || undefined,
   };
 }
 
 /** One record reserves the budget, uses up any request, and starts the operation. */
-function started(judged: Case, digest: string, request: Request | undefined): Ruling {
+function started(
+  judged: Case,
+  digest: string,
+  request: Request | undefined,
+  inHost = false,
+): Ruling {
   const { moment, call, effects, charges, strictest } = judged;
   const { agent, key, run, requestedBy } = call;
-  const isApproved = strictest.judgement.verdict === "needs_approval";
-  const inHost = isApproved && request === undefined;
-  const reason = isApproved ? "approved" : "granted";
+  let answer = tableDecision(judged);
+  if (inHost) answer = say.askInHost;
+  else if (request && answer.verdict !== "allow") answer = say.approved(request.position);
   let lease = 0;
   for (const { action } of effects)
     lease = Math.max(lease, action?.definition.lease ?? DEFAULT_LEASE);
@@ -240,7 +246,7 @@ function started(judged: Case, digest: string, request: Request | undefined): Ru
     gate: GATE_VERSION,
     agent,
     effects: effects.map((_, index) => startedEffect(judged, index, inHost)),
-    reason,
+    reason: answer.reason,
     digest,
     leaseEnds: moment.now + lease,
     request: request?.position,
@@ -251,15 +257,7 @@ function started(judged: Case, digest: string, request: Request | undefined): Ru
   });
   if (run !== undefined) events.push(...runSpending(moment, run, charges));
   const grant = strictest.judgement.rule?.grant;
-  const id = operationId(moment.position);
-  const { verdict, message } = tableDecision(judged);
-  let decision: Decision = { verdict, reason, message, grant, operationId: id };
-  if (isApproved)
-    decision = {
-      ...(request ? say.approved(request.position) : say.askInHost),
-      grant,
-      operationId: id,
-    };
+  const decision = { ...answer, grant, operationId: operationId(moment.position) };
   return { decision, events, payload: payloadOf(judged) };
 }
 
@@ -295,12 +293,26 @@ function requested(judged: Case, digest: string, asking: readonly string[]): Rul
   };
 }
 
-function mayAskInHost({ call, table, effects }: Case): boolean {
+/** Joining a rejected effect to another makes a new call, which only a signature may let through. */
+function meetsRejection({ moment: { activity, now }, call, effects }: Case): boolean {
+  const ungranted = effects.filter(({ judgement }) => judgement.verdict !== "allow");
+  return [...activity.requests.values()].some((request) => {
+    if (!request.rejection || request.agent !== call.agent || closesAt(request) <= now)
+      return false;
+    const isRepeated = (effect: RecordedEffect) =>
+      ungranted.some((each) =>
+        recordsSame({ ...request, effects: [effect] }, [recordedEffect(each)]),
+      );
+    return request.effects.some((effect) => effect.asks && isRepeated(effect));
+  });
+}
+
+function mayAskInHost(judged: Case): boolean {
+  const { call, table, effects } = judged;
   if (!call.canPrompt || !table.agent(call.agent)?.card.approve_in_host) return false;
-  return effects.every(
-    ({ judgement, action }) =>
-      judgement.verdict === "allow" || (action && isForHostToAsk(action.definition)),
-  );
+  const isEligible = ({ judgement, action }: Weighed) =>
+    judgement.verdict === "allow" || (action && isForHostToAsk(action.definition));
+  return effects.every(isEligible) && !meetsRejection(judged);
 }
 
 function permitted(judged: Case, digest: string): Ruling {
@@ -316,7 +328,9 @@ function permitted(judged: Case, digest: string): Ruling {
     .filter(({ judgement }) => judgement.verdict === "needs_approval")
     .map(({ effect }) => effect.action);
   const ask = () =>
-    mayAskInHost(judged) ? started(judged, digest, undefined) : requested(judged, digest, asking);
+    mayAskInHost(judged)
+      ? started(judged, digest, undefined, true)
+      : requested(judged, digest, asking);
   if (request === undefined) return ask();
   const status = requestStatus(authority, request, now, asking);
   const links = { request: request.position };
@@ -327,7 +341,9 @@ function permitted(judged: Case, digest: string): Ruling {
   if (status === "approved") return started(judged, digest, request);
   const asked = askingActions(request);
   const isCovered = status === "pending" && asking.every((action) => asked.includes(action));
-  if (!isCovered || mayAskInHost(judged)) return ask();
+  if (!isCovered) return ask();
+  // The prompt takes the request's place, for the same reason.
+  if (mayAskInHost(judged)) return started(judged, digest, request, true);
   const awaited = awaitedApprovers(authority, request, asking, now);
   const grant = strictest.judgement.rule?.grant;
   return refused(judged, { ...say.awaiting(authority, request, awaited, false), grant }, links);
@@ -340,19 +356,25 @@ function rule(judged: Case): Ruling {
   return held(judged) ?? repeated(judged) ?? permitted(judged, judged.digest);
 }
 
-/** A stop, a person's rejection and a used key still bind an agent that is only being observed. */
-const ALWAYS_ENFORCED: readonly Reason[] = ["stopped", "rejected", "already_done", "key_reused"];
+/** These bind an observed agent too, whichever reason its refusal happens to give. */
+const isHalted = (judged: Case): boolean =>
+  stopOf(judged.moment.authority, judged.call.agent) !== undefined ||
+  judged.effects.some(({ judgement }) => judgement.reason === "stopped") ||
+  held(judged) !== undefined ||
+  meetsRejection(judged);
 
 /** Under `mode: observe` a refusal is recorded as one, opens no request, and is not enforced. */
 function observed(judged: Case, ruling: Ruling): Ruling {
   const { call, table } = judged;
   if (!call.canObserve || table.agent(call.agent)?.card.mode !== "observe") return ruling;
   const { verdict, reason } = ruling.decision;
-  if (verdict === "allow" || ALWAYS_ENFORCED.includes(reason)) return ruling;
+  if (verdict === "allow" || reason === "rejected" || isHalted(judged)) return ruling;
   const { decision, events } =
-    reason === "approval_required" ? refused(judged, tableDecision(judged)) : ruling;
+    verdict === "needs_approval" ? refused(judged, tableDecision(judged)) : ruling;
+  // The tool will run, and its outcome must not be put down to the operation that it repeats.
+  const { operationId: _, ...unlinked } = decision;
   return {
-    decision: { ...decision, observed: true },
+    decision: { ...unlinked, observed: true },
     events: events.map((event) => ({ ...event, observed: true })),
   };
 }
@@ -362,7 +384,10 @@ export function decideAuthorize(moment: Moment, call: HostedCall, digestOf: Dige
   const secrets = judged.effects.flatMap(({ action, effect }) =>
     secretsOf(judged.table, action, effect),
   );
-  const ruling = observed(judged, unrecordable(judged, secrets) ?? usedKey(judged) ?? rule(judged));
+  const objection = unrecordable(judged, secrets);
+  const ruling = objection
+    ? observed(judged, objection)
+    : (usedKey(judged) ?? observed(judged, rule(judged)));
   if (secrets.length === 0 || !ruling.payload || !ruling.decision.operationId) return ruling;
   const traces = tracesOf(secrets, digestOf);
   return { ...ruling, payload: { ...ruling.payload, traces } };
@@ -371,7 +396,7 @@ export function decideAuthorize(moment: Moment, call: HostedCall, digestOf: Dige
 /** The answer that `authorize` would give, without the ids that only a record would make. */
 export function decideCheck(moment: Moment, call: HostedCall, digestOf: Digest): Ruling {
   const { decision, resultIn } = decideAuthorize(moment, call, digestOf);
-  if (decision.reason === "approval_required") {
+  if (decision.reason === "approval_required" && !decision.observed) {
     return { decision: tableDecision(weigh(moment, call, digestOf)), events: [] };
   }
   const { operationId: id, ...unstarted } = decision;

@@ -124,6 +124,7 @@ export function decideFinish(moment: Moment, located: Step, report: Report): Dec
     status,
     noEffect,
     readbackBy,
+    inHost: (state.inHost && status !== "unknown" && !noEffect) || undefined,
   } as const;
   return E.right(withConsequences(moment, located, event, event));
 }

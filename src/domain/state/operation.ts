@@ -25,7 +25,12 @@ export const startedState = (
   resolved: undefined,
   readbackBy: undefined,
   keptUntil: undefined,
+  inHost: event.inHost,
 });
+
+/** A host reports nothing of a declined prompt, so until it reports, nothing is known to have run. */
+export const isOnlyAsked = ({ inHost, status }: OperationState): boolean =>
+  inHost === true && status === undefined;
 
 /** By a person or a readback. The agent's own report, if it comes later, changes nothing. */
 export const isSettledByOthers = ({ resolved, outcome }: OperationState): boolean =>
@@ -64,6 +69,7 @@ export const statusAt = (operation: OperationState, now: number): Status | "star
 /** Whether doing this effect again could do it twice. */
 export function blocksRepeat(operation: OperationState, effect: StartedEffect): boolean {
   if (effect.repeatable || operation.resolved || operation.status === "succeeded") return false;
+  if (isOnlyAsked(operation)) return false;
   return operation.status !== "failed" || (effect.risk === "R3" && !operation.noEffect);
 }
 

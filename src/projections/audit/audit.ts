@@ -46,6 +46,10 @@ function terms({ grants, starts, ends }: Mandate): string {
 
 function started(event: EventOf<"operation_started">, position: number): string {
   const grants = few(distinct(event.effects.map(({ grant }) => grant)));
+  if (event.inHost) {
+    const instead = event.request === undefined ? "" : `, in place of ${requestId(event.request)}`;
+    return `${event.agent} asked in the host's prompt for ${effects(event)} under ${grants}${instead} (${operationId(position)})`;
+  }
   const approval =
     event.reason === "approved" && event.request !== undefined
       ? `, as approved in ${requestId(event.request)}`
@@ -59,7 +63,10 @@ function refused(event: EventOf<"operation_refused">): string {
     operation !== undefined && `, see ${operationId(operation)}`,
     request !== undefined && `, see ${requestId(request)}`,
   ]);
-  return `${name(agent)} was refused ${effects(event)}: ${verdict} (${reason}${link.join("")})`;
+  const answer = `${verdict} (${reason}${link.join("")})`;
+  return event.observed
+    ? `${name(agent)} tried ${effects(event)}, which would have been refused; not enforced: ${answer}`
+    : `${name(agent)} was refused ${effects(event)}: ${answer}`;
 }
 
 function escalated(event: EventOf<"escalated">, position: number): string {
@@ -148,7 +155,7 @@ const WORDINGS: { readonly [Type in Event["type"]]: Wording<Type> } = {
   lease_renewed: ({ operation, leaseEnds }, who) =>
     `${who} renewed the lease of ${operationId(operation)} until ${formatInstant(leaseEnds)}`,
   operation_finished: (event, who) =>
-    `${who} reported ${operationId(event.operation)} as ${ending(event)}`,
+    `${who} reported ${operationId(event.operation)} as ${ending(event)}${event.inHost ? "; it was approved in the host's prompt, unsigned" : ""}`,
   operation_reopened: ({ state }) =>
     `Grantbook reopened ${operationId(state.position)} for a late report`,
   read_back: ({ operation, outcome, provisional }) =>

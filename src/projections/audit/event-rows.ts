@@ -6,6 +6,7 @@ import { escalationId } from "../../domain/state/escalation.js";
 import { visible } from "../../domain/text.js";
 import { operationId, requestId } from "../../domain/verdict.js";
 import type { Cell } from "../csv.js";
+import { answerOf } from "./topics.js";
 
 /** Fields with a column of their own. The others go into `details`, as JSON. */
 const FIELDS = [
@@ -35,11 +36,13 @@ export const EVENT_COLUMNS = [
 type Fields = Readonly<Record<string, unknown>>;
 
 /** What follows from the kind of event, and is not stored in it. */
-function implied({ type }: Event, position: number): Fields {
-  if (type === "operation_started") return { verdict: "allow", operation: operationId(position) };
-  if (type === "escalated") return { escalation: escalationId(position) };
-  if (type !== "approval_requested") return {};
-  return { verdict: "needs_approval", reason: "approval_required", request: requestId(position) };
+function implied(event: Event, position: number): Fields {
+  if (event.type === "escalated") return { escalation: escalationId(position) };
+  if (event.type === "operation_started")
+    return { ...answerOf(event), operation: operationId(position) };
+  return event.type === "approval_requested"
+    ? { ...answerOf(event), request: requestId(position) }
+    : {};
 }
 
 function fieldsOf(event: Event, position: number): Fields[] {

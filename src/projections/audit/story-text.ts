@@ -74,6 +74,9 @@ const OUTCOMES: Readonly<Record<string, string>> = {
   unreadable: "It was reported as a success, but the system could not be read.",
   failed: "It did not succeed.",
   unknown: "Nobody has said whether it had its effect.",
+  asked:
+    "The host was to ask its user, and has not reported that it ran. It may have been declined.",
+  observed: "It would have been refused; not enforced. What the tool then did is not recorded.",
   pending: "The request awaits a decision.",
   approved: "The request is approved, and the agent has not used it yet.",
   rejected: "The request was rejected, and nothing was done under it.",

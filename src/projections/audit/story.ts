@@ -76,7 +76,12 @@ export interface Story {
   readonly steps: readonly StoryStep[];
   /** Blocked repeats that `steps` leaves out, between the first few and the last. */
   readonly omittedRepeats: number;
-  /** An operation's outcome, an unused request's status, or `refused`. */
+  /** Its approval was left to the host's own prompt, and nobody signed it. */
+  readonly inHost?: boolean | undefined;
+  /**
+   * An operation's outcome, an unused request's status, or `refused`. Also `asked`, for a prompt of
+   * which the host has reported nothing, and `observed`, for a refusal that was not enforced.
+   */
   readonly outcome: string;
   /** What lay behind a refusal. */
   readonly causes?: readonly string[] | undefined;
@@ -128,15 +133,6 @@ export function stepsOf(entry: Entry, payload: unknown): StoryStep[] {
       ...(index === 0 && detailsOf(event)),
       ...(index === 0 && isErased && { erased: true }),
     }));
-}
-
-export function decisionIn(call: CallEvent): Pick<Story, "verdict" | "reason"> {
-  if (call.type === "approval_requested")
-    return { verdict: "needs_approval", reason: "approval_required" };
-  return {
-    verdict: call.type === "operation_started" ? "allow" : call.verdict,
-    reason: call.reason,
-  };
 }
 
 const MEANINGS: Record<Reason, string> = {

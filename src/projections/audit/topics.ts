@@ -4,6 +4,7 @@ import type { Entry } from "../../domain/entry.js";
 import type { Event, EventOf } from "../../domain/events.js";
 import { mandateOf } from "../../domain/policy/policy.js";
 import { type Authority, EVERY_AGENT, fingerprintOf } from "../../domain/state/authority.js";
+import type { Reason, Verdict } from "../../domain/verdict.js";
 
 export const FACETS = ["agent", "person", "action", "verdict", "mandate"] as const;
 export type Facet = (typeof FACETS)[number];
@@ -18,6 +19,19 @@ export const ALL_AGENTS = "all agents";
 export type CallEvent = EventOf<"operation_started" | "operation_refused" | "approval_requested">;
 
 export const isCall = (event: Event): event is CallEvent => "effects" in event;
+
+export interface Answer {
+  readonly verdict: Verdict;
+  readonly reason: Reason;
+}
+
+/** What the gate answered. */
+export function answerOf(event: CallEvent): Answer {
+  if (event.type === "operation_refused") return { verdict: event.verdict, reason: event.reason };
+  return event.type === "approval_requested" || event.inHost
+    ? { verdict: "needs_approval", reason: "approval_required" }
+    : { verdict: "allow", reason: event.reason };
+}
 
 /** Without a name: every escalation. */
 export const escalationTopic = (side: "from" | "to", name?: string): string =>
@@ -81,7 +95,7 @@ export class Topics {
   ofEvent(event: Event): readonly string[] {
     switch (event.type) {
       case "operation_started":
-        return [...callTopics(event), ALLOWED];
+        return [...callTopics(event), event.inHost ? ASKED : ALLOWED];
       case "approval_requested":
         return [...callTopics(event), ASKED];
       case "operation_refused":

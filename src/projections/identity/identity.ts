@@ -1,9 +1,10 @@
 /** An agent's authority, said to the agent. It is rendered from the table that the gate reads. */
 
 import type { Table, TableAgent } from "../../domain/gate/table.js";
+import { isForHostToAsk } from "../../domain/policy/policy.js";
 import type { Authority } from "../../domain/state/authority.js";
-import { quoted } from "../../domain/text.js";
-import { present } from "../collections.js";
+import { listed, quoted } from "../../domain/text.js";
+import { distinct, present } from "../collections.js";
 import { code, plain, sentence } from "../markdown.js";
 import { isLive } from "../permissions/effective.js";
 import { legendOf } from "./legend.js";
@@ -76,20 +77,42 @@ function holds({ agent, now }: Subject): string[] {
     );
 }
 
+const OBSERVED =
+  "**You are being observed, not gated.** Hooks and tool gates record what these lists would refuse or hold for approval, and let it run. Keep to the lists all the same: that a tool ran does not mean that it was allowed.";
+
+function howToAsk({ agent, rules }: Subject): string[] {
+  const { id, card } = agent;
+  const open = `open the request with ${code(`grantbook authorize ${id} ACTION`)}`;
+  if (card.mode === "observe") {
+    return [
+      `To ask, do not try the action, since nothing would hold it: ${open}, giving its resource and arguments. Quote the request id to the approver, and once they have approved, do that same operation unchanged. An approval works once.`,
+    ];
+  }
+  const actions = distinct(rules.asked.map(({ action }) => action));
+  const signed = actions.filter(({ definition }) => !isForHostToAsk(definition));
+  const ids = signed.map((action) => code(action.id)).sort();
+  return present([
+    "To ask, try the action: the gate holds it and gives you a request id. Quote that id to the approver, and once they have approved, retry the same operation unchanged. An approval works once.",
+    card.approve_in_host === true &&
+      signed.length < actions.length &&
+      `Your host may ask its user in place of a request${ids.length > 0 ? `, though never for ${listed(ids, "or")}` : ""}. If they decline, do not try it again.`,
+    rules.asked.some(isInstruction) &&
+      `For an entry marked "${INSTRUCTION_ONLY}", do not try it, since nothing would hold it: ${open}.`,
+  ]);
+}
+
 function allowed(subject: Subject): string[] {
   const paragraphs = renderByMandate(subject.table, subject.rules, "allowed", subject);
   return paragraphs.length > 0 ? paragraphs : ["Nothing at present."];
 }
 
 function asked(subject: Subject): string[] {
-  const { table, agent, rules } = subject;
+  const { table, rules } = subject;
   if (rules.asked.length === 0) return [];
   const how = present([
     rules.asked.some(({ exceptions }) => exceptions.length > 0) &&
       'Here "except" waives no approval: it marks what the entry does not let you ask for.',
-    "To ask, try the action: the gate holds it and gives you a request id. Quote that id to the approver, and once they have approved, retry the same operation unchanged. An approval works once.",
-    rules.asked.some(isInstruction) &&
-      `For an entry marked "${INSTRUCTION_ONLY}", do not try it, since nothing would hold it: open the request with ${code(`grantbook authorize ${agent.id} ACTION`)}.`,
+    ...howToAsk(subject),
   ]);
   return [...renderByMandate(table, rules, "asked", subject), how.join(" ")];
 }
@@ -116,6 +139,7 @@ function render(subject: Subject): string {
     "## Your authority",
     ...introduction(subject),
     ...holds(subject),
+    ...(agent.card.mode === "observe" && agent.stop === undefined ? [OBSERVED] : []),
     ...section("Do these without asking", allowed(subject)),
     ...section("These need approval", asked(subject)),
     ...section("Never", never(subject)),

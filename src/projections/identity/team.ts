@@ -99,7 +99,9 @@ export function decisionsOf(
   const advice = agent.card.domains?.length
     ? "Make your own decisions, within the lists above. Take the others to whoever holds them."
     : "Take a decision to whoever holds it.";
-  return [lines.join("\n"), advice];
+  const command = code(`grantbook escalate QUESTION --agent ${agent.id}`);
+  const how = `To put a question, run ${command} with ${code("--action")}, ${code("--domain")} or ${code("--category")}; an answer grants nothing.`;
+  return [lines.join("\n"), `${advice} ${how}`];
 }
 
 function superiorOf(authority: Authority, id: string): string {

@@ -5,6 +5,7 @@ import type { Entry } from "../../domain/entry.js";
 import type { Event, OperationState } from "../../domain/events.js";
 import type { Activity } from "../../domain/state/activity.js";
 import {
+  isOnlyAsked,
   isOpen,
   mandatesOf,
   type Progress,
@@ -78,7 +79,7 @@ const countedAs = ({ status = "unknown", outcome = "claimed" }: OperationState):
 
 const FORGET_AFTER = 1024;
 /** Every zone's days begin on a quarter of an hour of UTC. */
-const QUARTER_HOUR = 15 * 60_000;
+export const QUARTER_HOUR = 15 * 60_000;
 
 /** Follows the operations of a period. It holds only those that are open. */
 export class OutcomeTally {
@@ -146,6 +147,7 @@ export class OutcomeTally {
   }
 
   private rowOf(state: OperationState): OutcomeRow | undefined {
+    if (isOnlyAsked(state)) return undefined;
     const { agent, time } = state;
     const mandates = mandatesOf(state);
     const { since, until } = this.query;

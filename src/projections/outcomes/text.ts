@@ -1,14 +1,18 @@
 /** The report of outcomes, for a terminal, a Markdown page and a spreadsheet. */
 import { formatWallClock } from "../../domain/calendar.js";
+import type { Quote } from "../../domain/phrases.js";
 import { counted, visible } from "../../domain/text.js";
 import { present } from "../collections.js";
 import type { Cell } from "../csv.js";
 import { code, plain } from "../markdown.js";
+import { someOf } from "../plan/fields.js";
+import type { Group } from "../replay/replay.js";
 import type { Attention } from "./attention.js";
+import { type Interruptions, type Rise, WEEKLY } from "./interruptions.js";
 import { describeEffects, describeFindings } from "./operations.js";
 import { COUNTED, type Counts, type OutcomeRow } from "./outcomes.js";
 
-export interface Report {
+export interface Report extends Interruptions {
   /** The counts are of operations that started from `since` to `until`, both included. */
   readonly since: string;
   readonly until: string;
@@ -23,6 +27,7 @@ export interface Report {
 const NUMBERS = [...COUNTED, "total"] as const;
 const ERASED = "What differed has been erased: it was past its retention.";
 const NOBODY_NEEDED = "Nothing needs a person.";
+const WEEKS = "Interruptions of people, by week";
 const NONE_STARTED = "No operation started in this period.";
 
 const local = (instant: string, { timezone }: Report) =>
@@ -40,8 +45,14 @@ const leftOut = ({ needsPerson, attention }: Report): string[] =>
       ]
     : [];
 
-/** A heading row, the rows, and their total. `name` makes an id safe. */
-function countTable({ rows, totals }: Report, name: (id: string) => string) {
+/** A heading row and the others, whose first few cells are labels. */
+interface CountTable {
+  readonly labels: number;
+  readonly cells: readonly (readonly string[])[];
+}
+
+/** It ends with the total. `name` makes an id safe. */
+function countTable({ rows, totals }: Report, name: (id: string) => string): CountTable {
   const hasPeriods = rows[0]?.period !== undefined;
   const labels = hasPeriods ? ["agent", "mandate", "period"] : ["agent", "mandate"];
   const numbers = (counts: Counts) => NUMBERS.map((each) => String(counts[each]));
@@ -60,8 +71,51 @@ function countTable({ rows, totals }: Report, name: (id: string) => string) {
   };
 }
 
-function alignedCounts(report: Report): string[] {
-  const { labels, cells } = countTable(report, visible);
+const weekTable = ({ interruptions }: Report, name: (id: string) => string): CountTable => ({
+  labels: 2,
+  cells: [
+    ["agent", "week", ...WEEKLY],
+    ...interruptions.map((row) => [
+      name(row.agent),
+      row.week,
+      ...WEEKLY.map((each) => String(row[each])),
+    ]),
+  ],
+});
+
+/** `quote` makes a user's text safe. */
+function describeRise({ agent, week, of, count, before, actions, drift }: Rise, quote: Quote) {
+  const what = counted(count, of === "needless" ? "needless escalation" : "interruption");
+  const about = actions.length > 0 ? `, about ${someOf(actions.map(quote))}` : "";
+  return present([
+    `${quote(agent)} had ${what} in the week of ${week}, up from ${before}${about}.`,
+    drift &&
+      `This may be why: ${quote(`${drift.file}:${drift.line}`)} is stricter than its grants: ${quote(JSON.stringify(drift.text))}. See ${quote(`grantbook drift --agent ${agent}`)}.`,
+  ]);
+}
+
+function describeObserved({ count, agent, actions, recorded, examples }: Group, quote: Quote) {
+  const [{ effects = [], position = 0 } = {}] = examples;
+  const resource = effects.length === 1 ? effects[0]?.resource : undefined;
+  const first = resource === undefined ? "" : ` on ${quote(resource)}`;
+  return `${count} × ${quote(agent)}: ${someOf(actions.map(quote))}, ${recorded.verdict} (${recorded.reason}), first${first} in record ${position}`;
+}
+
+const observedTitle = ({ observed }: Report) =>
+  `Would have been refused; not enforced: ${observed.total}`;
+
+function observedLines({ observed: { total, groups } }: Report, quote: Quote): string[] {
+  const more = groups.reduce((left, { count }) => left - count, total);
+  return present([
+    ...groups.map((group) => describeObserved(group, quote)),
+    more > 0 && `And ${more} more, in smaller groups.`,
+  ]);
+}
+
+const section = (title: string, lines: readonly string[]) =>
+  lines.length === 0 ? [] : ["", title, "", ...lines];
+
+function aligned({ labels, cells }: CountTable): string[] {
   const widths: number[] = [];
   for (const row of cells)
     for (const [index, { length }] of row.entries())
@@ -95,7 +149,18 @@ export function reportText(report: Report): string[] {
     "",
     periodTitle(report),
     "",
-    ...(rows.length === 0 ? [NONE_STARTED] : alignedCounts(report)),
+    ...(rows.length === 0 ? [NONE_STARTED] : aligned(countTable(report, visible))),
+    ...section(WEEKS, report.interruptions.length === 0 ? [] : aligned(weekTable(report, visible))),
+    ...report.rises.flatMap((rise) => [
+      "",
+      ...describeRise(rise, visible).map(
+        (line, index) => (index === 0 ? "  RISE  " : "    ") + line,
+      ),
+    ]),
+    ...section(
+      observedTitle(report),
+      observedLines(report, visible).map((line) => `  ${line}`),
+    ),
   ];
 }
 
@@ -123,8 +188,9 @@ function markdownEntry(item: Attention, report: Report): string[] {
   return [`- **${item.kind}**: ${subject.join(", ")}`, ...details.map((line) => `  - ${line}`)];
 }
 
-function markdownCounts(report: Report): string[] {
-  const { labels, cells } = countTable(report, (id) => code(id).replaceAll("|", "\\u{7c}"));
+const codeInCell = (id: string) => code(id).replaceAll("|", "\\u{7c}");
+
+function markdownTable({ labels, cells }: CountTable): string[] {
   const [heading = [], ...body] = cells;
   const rule = heading.map((_, index) => (index < labels ? "---" : "--:"));
   return [heading, rule, ...body].map((row) => `| ${row.join(" | ")} |`);
@@ -141,33 +207,66 @@ export const reportMarkdown = (report: Report): string[] => [
   "",
   `## ${plain(periodTitle(report))}`,
   "",
-  ...(report.rows.length === 0 ? [NONE_STARTED] : markdownCounts(report)),
+  ...(report.rows.length === 0 ? [NONE_STARTED] : markdownTable(countTable(report, codeInCell))),
+  ...section(
+    `## ${WEEKS}`,
+    report.interruptions.length === 0 ? [] : markdownTable(weekTable(report, codeInCell)),
+  ),
+  ...report.rises.flatMap((rise) => ["", `**Rise**: ${describeRise(rise, code).join(" ")}`]),
+  ...section(
+    `## ${observedTitle(report)}`,
+    observedLines(report, code).map((line) => `- ${line}`),
+  ),
 ];
 
-const DETAILS = ["operation", "since", "effects", "message", "differences", "command"];
+const COLUMNS = [
+  "kind",
+  "agent",
+  "mandate",
+  "period",
+  ...NUMBERS,
+  "operation",
+  "since",
+  "effects",
+  "message",
+  "differences",
+  "command",
+  ...WEEKLY,
+  "observed",
+] as const;
 
-/** One table. Rows that need a person have no numbers, so a column adds up to its total. */
-export const reportCells = ({ attention, rows }: Report): Cell[][] => [
-  ["kind", "agent", "mandate", "period", ...NUMBERS, ...DETAILS],
-  ...attention.map((item) => [
-    item.kind,
-    visible(item.agent),
-    visible(item.mandate),
-    undefined,
-    ...NUMBERS.map(() => undefined),
-    item.operationId,
-    item.since,
-    item.effects && describeEffects(item.effects),
-    visible(item.message),
-    findingsOf(item).join("; "),
-    visible(item.command),
-  ]),
-  ...rows.map((row) => [
-    "count",
-    visible(row.agent),
-    visible(row.mandate),
-    row.period,
-    ...NUMBERS.map((name) => row[name]),
-    ...DETAILS.map(() => undefined),
-  ]),
-];
+type CsvRow = Partial<Record<(typeof COLUMNS)[number], Cell>>;
+
+/** One table. Each kind of row has only its own numbers, so a column adds up to its total. */
+export function reportCells(report: Report): Cell[][] {
+  const rows: CsvRow[] = [
+    ...report.attention.map((item) => ({
+      kind: item.kind,
+      agent: item.agent,
+      mandate: item.mandate,
+      operation: item.operationId,
+      since: item.since,
+      effects: item.effects && describeEffects(item.effects),
+      message: item.message,
+      differences: findingsOf(item).join("; "),
+      command: item.command,
+    })),
+    ...report.rows.map((row) => ({ kind: "count", ...row })),
+    ...report.interruptions.map((row) => ({ kind: "week", period: row.week, ...row })),
+    ...report.rises.map((rise) => ({
+      kind: "rise",
+      agent: rise.agent,
+      period: rise.week,
+      message: describeRise(rise, String).join(" "),
+    })),
+    ...report.observed.groups.map((group) => ({
+      kind: "observed",
+      agent: group.agent,
+      effects: group.actions.join(", "),
+      message: `Would have been refused; not enforced: ${describeObserved(group, String)}`,
+      observed: group.count,
+    })),
+  ];
+  const safe = (cell: Cell) => (typeof cell === "string" ? visible(cell) : cell);
+  return [[...COLUMNS], ...rows.map((row) => COLUMNS.map((name) => safe(row[name])))];
+}

@@ -92,7 +92,14 @@ export const PERSON: Widenings<Person> = {
 const routesOf = ({ ungated_routes = [] }: Partial<Agent>) =>
   ungated_routes.map((route) => shown("", route));
 
+/** Either lets an agent act with no person's signature, even one that has only just been added. */
+export const NEW_AGENT: Widenings<Agent> = {
+  approve_in_host: (_, after) => after.approve_in_host === true,
+  mode: (_, after) => after.mode === "observe",
+};
+
 export const AGENT: Widenings<Agent> = {
+  ...NEW_AGENT,
   owner: always,
   deputy: (_, after) => after.deputy !== undefined,
   ungated_routes: (before, after) => adds(routesOf(before), routesOf(after)),
@@ -115,7 +122,8 @@ export const ACTION: Widenings<Action> = {
   confidential: (before) => before.confidential === true,
   category: always,
   approvers: always,
-  quorum: (before, after) => (after.quorum ?? 1) < (before.quorum ?? 1),
+  // Without even a quorum of 1, a host's prompt may approve it.
+  quorum: (before, after) => (after.quorum ?? 0) < (before.quorum ?? 0),
   // Without a value of its own, it takes the policy's, which may be shorter or longer.
   approval_expiry: (before, after) =>
     (after.approval_expiry ?? Infinity) > (before.approval_expiry ?? 0),

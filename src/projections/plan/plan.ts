@@ -23,6 +23,7 @@ import {
   isSameInAnyOrder,
   loosensArguments,
   NEW_ACTION,
+  NEW_AGENT,
   PERSON,
   QUOTES,
   SETTINGS,
@@ -186,7 +187,7 @@ function agentChanges(plan: Plan, id: string, mandates: readonly string[]): Chan
   const actionIds = distinct(restricted.map((action) => action.id)).sort();
   const cards = [withoutNever(was?.card), withoutNever(is?.card)] as const;
   const changes = [
-    ...fieldChanges(`Agent ${id}`, ...cards, was ? AGENT : {}),
+    ...fieldChanges(`Agent ${id}`, ...cards, was ? AGENT : NEW_AGENT),
     ...(was && is && !was.stop !== !is.stop ? [stopChange(id, is.stop !== undefined)] : []),
     ...(is ? prohibitionChanges(plan, id, actionIds, [was, is]) : []),
     ...mandates.flatMap((each) => mandateChanges(plan, id, each, grants.mandates.has(each))),

@@ -13,7 +13,6 @@ import { isRecorded, type Parameter, parametersOf } from "../../domain/policy/ca
 import type { Action } from "../../domain/policy/policy.js";
 import type { Activity, Moment } from "../../domain/state/activity.js";
 import type { Authority } from "../../domain/state/authority.js";
-import type { Reason, Verdict } from "../../domain/verdict.js";
 import { distinct, entryOf } from "../collections.js";
 
 export type DecisionEvent = EventOf<
@@ -24,19 +23,6 @@ export const isDecision = (event: Event | RecordEvent): event is DecisionEvent =
   event.type === "operation_started" ||
   event.type === "operation_refused" ||
   event.type === "approval_requested";
-
-export interface Answer {
-  readonly verdict: Verdict;
-  readonly reason: Reason;
-}
-
-export const answerOf = (event: DecisionEvent): Answer =>
-  event.type === "approval_requested"
-    ? { verdict: "needs_approval", reason: "approval_required" }
-    : {
-        verdict: event.type === "operation_started" ? "allow" : event.verdict,
-        reason: event.reason,
-      };
 
 /** A recorded decision, and the Authority whose catalogue said what to record of it. */
 export interface Recorded {
@@ -219,9 +205,12 @@ export function redecide(moment: Moment, recorded: Recorded): Redecided {
     ? rebuilt.map((each, index) => unfilled(each, index, recorded, table))
     : rebuilt;
   const effects = parts.map(({ effect }) => respelt(effect));
+  // What the host could do is known only from what came of it. The card still decides.
+  const canPrompt = event.type === "operation_started" && event.inHost;
+  const canObserve = event.type === "operation_refused" && event.observed;
   const ruling = decideAuthorize(
     isPartial ? { ...moment, authority: lenient(moment.authority) } : moment,
-    { agent, effects, key, run, requestedBy },
+    { agent, effects, key, run, requestedBy, canPrompt, canObserve },
     recordedDigests(event, moment),
   );
   const lost = parts.flatMap((each) => each.lost);

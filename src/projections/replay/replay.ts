@@ -2,20 +2,14 @@
 
 import { formatInstant } from "../../domain/calendar.js";
 import { GATE_VERSION, type RecordEvent, type RecordedEffect } from "../../domain/events.js";
+import { isForHostToAsk } from "../../domain/policy/policy.js";
 import type { Moment } from "../../domain/state/activity.js";
 import { compareText, listed } from "../../domain/text.js";
 import { operationId, requestId } from "../../domain/verdict.js";
+import { type Answer, answerOf } from "../audit/topics.js";
 import { distinct } from "../collections.js";
 import { isSame } from "../plan/fields.js";
-import {
-  type Answer,
-  answerOf,
-  type DecisionEvent,
-  isDecision,
-  isMalformed,
-  type Redecided,
-  redecide,
-} from "./call.js";
+import { type DecisionEvent, isDecision, isMalformed, type Redecided, redecide } from "./call.js";
 
 /** One recorded decision. */
 export interface Example {
@@ -121,11 +115,30 @@ function differingFields(recorded: readonly RecordEvent[], replayed: readonly Re
   return distinct(differing.map((name) => name.replace(/#\d+$/, "")));
 }
 
+const UNSIGNED = "It was left to the host's prompt, where only a signed approval could serve.";
+const UNENFORCED = "It is marked as only observed, and the gate would have enforced it.";
+
+/** What the policy rules out whatever the call's arguments were, so that it is never undecided. */
+function unearnedLeniency(event: DecisionEvent, { authority }: Moment): string | undefined {
+  const card = authority.agents.get(event.agent);
+  if (event.type === "operation_refused")
+    return event.observed && card?.mode !== "observe" ? UNENFORCED : undefined;
+  if (event.type !== "operation_started" || !event.inHost) return undefined;
+  const asked = event.effects.flatMap(
+    ({ action, asks }) => (asks && authority.actions.get(action)) || [],
+  );
+  return card?.approve_in_host && asked.length > 0 && asked.every(isForHostToAsk)
+    ? undefined
+    : UNSIGNED;
+}
+
 /** What is wrong with the record, if anything. */
 function differenceOf(event: DecisionEvent, events: readonly RecordEvent[], again: Redecided) {
   const { verdict, reason, message } = again.decision;
   const recorded = answerOf(event);
   if (verdict !== recorded.verdict) return message;
+  if ("inHost" in event && event.inHost && !again.decision.inHost) return UNSIGNED;
+  if ("observed" in event && event.observed && !again.decision.observed) return UNENFORCED;
   if (again.isRough) return undefined;
   if (reason !== recorded.reason) return message;
   // What a start records is what budgets and repeats are counted from, so it must be right too.
@@ -167,7 +180,10 @@ export class Auditor {
     for (const event of events) {
       if (!isDecision(event)) continue;
       this.decisions++;
-      const flaw = event.effects.length === 0 ? "It names no action." : strayRequest(event, moment);
+      const flaw =
+        event.effects.length === 0
+          ? "It names no action."
+          : (strayRequest(event, moment) ?? unearnedLeniency(event, moment));
       if (flaw !== undefined) {
         this.report(event, moment, flaw);
         continue;

@@ -1,8 +1,8 @@
 /** The results of a replay, for a terminal. */
 import { counted, listed, visible } from "../../domain/text.js";
+import type { Answer } from "../audit/topics.js";
 import { present } from "../collections.js";
 import { describeEffects } from "../outcomes/operations.js";
-import type { Answer } from "./call.js";
 import { type Audit, FAULTY_PART, type Finding, type Group, type Undecided } from "./replay.js";
 import type { Changed, TrialResult, TrialTotals } from "./trial.js";
 

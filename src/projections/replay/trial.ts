@@ -12,11 +12,10 @@ import type { Authority } from "../../domain/state/authority.js";
 import { withConsequences } from "../../domain/state/execution.js";
 import { type Progress, startedState } from "../../domain/state/operation.js";
 import type { Verdict } from "../../domain/verdict.js";
+import { type Answer, answerOf } from "../audit/topics.js";
 import { entryOf } from "../collections.js";
 import { isProgress } from "../outcomes/outcomes.js";
 import {
-  type Answer,
-  answerOf,
   type DecisionEvent,
   isDecision,
   isMalformed,
@@ -188,8 +187,11 @@ export class Trial {
   private follow(event: DecisionEvent, again: Redecided, entry: Entry): void {
     const { scratch, activity } = this.setting;
     const { position } = entry;
-    this.evolve(again.events as readonly Event[], entry);
     const started = again.events.find((each) => each.type === "operation_started");
+    // The prompt may have been declined, and then no record will end it.
+    const inHost = event.type === "operation_started" && event.inHost;
+    const events = again.events.map((each) => (each === started ? { ...each, inHost } : each));
+    this.evolve(events as readonly Event[], entry);
     const start: Start = started?.effects ?? null;
     if (event.type === "operation_started") {
       const isAsRecorded = JSON.stringify(start) === JSON.stringify(event.effects);

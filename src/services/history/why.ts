@@ -3,6 +3,7 @@ import * as E from "fp-ts/lib/Either.js";
 import type { Entry } from "../../domain/entry.js";
 import { Position } from "../../domain/input.js";
 import { GrantbookError } from "../../domain/refusal.js";
+import { isOnlyAsked } from "../../domain/state/operation.js";
 import { quoted } from "../../domain/text.js";
 import { operationId, positionOf, requestId } from "../../domain/verdict.js";
 import type { AuditIndex } from "../../ledger/audit/audit-index.js";
@@ -10,13 +11,12 @@ import type { Log } from "../../ledger/log.js";
 import { logEntry } from "../../projections/audit/audit.js";
 import {
   causesOf,
-  decisionIn,
   grantsBehind,
   type Story,
   type StoryStep,
   stepsOf,
 } from "../../projections/audit/story.js";
-import { type CallEvent, continued, isCall } from "../../projections/audit/topics.js";
+import { answerOf, type CallEvent, continued, isCall } from "../../projections/audit/topics.js";
 import { distinct, present } from "../../projections/collections.js";
 import { operationIn, summarize } from "../../projections/outcomes/operations.js";
 import { findRequest } from "../people/approvals.js";
@@ -92,8 +92,9 @@ async function recordsAbout(index: AuditIndex, subjects: readonly number[]) {
 async function outcomeOf(log: Log, { now }: History, entry: Entry, entries: readonly Entry[]) {
   const { position, events } = entry;
   const state = operationIn(entries, position);
-  if (state !== undefined) return summarize(state, now).outcome;
-  if (events.some(({ type }) => type === "operation_refused")) return "refused";
+  if (state !== undefined) return isOnlyAsked(state) ? "asked" : summarize(state, now).outcome;
+  const refusal = events.find((event) => event.type === "operation_refused");
+  if (refusal) return refusal.observed ? "observed" : "refused";
   if (entries.some((each) => each.events.some(({ type }) => type === "rejected")))
     return "rejected";
   const request = await findRequest(log, requestId(position))();
@@ -121,7 +122,8 @@ async function tell(log: Log, history: History, id: unknown): Promise<Story> {
     requestedBy: call.requestedBy ?? entries[0]?.events.find(isCall)?.requestedBy,
     run: call.run,
     key: call.key,
-    ...decisionIn(call),
+    ...answerOf(call),
+    inHost: isStart ? call.inHost : undefined,
     grants: grantsBehind(authority, call),
     steps,
     omittedRepeats,

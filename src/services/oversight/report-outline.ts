@@ -7,8 +7,8 @@ import { PAGE } from "../../ledger/replica.js";
 import { Doubts, type KeptDoubts } from "../../projections/outcomes/attention.js";
 import type { Summarizer } from "./running-summary.js";
 
-/** The earliest and latest time on a page, and the oldest operation that it speaks of. */
-type PageOutline = [earliest: number, latest: number, oldest: number];
+/** A page's earliest and latest time, the oldest operation that it speaks of, and `MAY_INTERRUPT`. */
+type PageOutline = [earliest: number, latest: number, oldest: number, interrupts: boolean];
 
 interface Kept extends KeptDoubts {
   readonly pages: PageOutline[];
@@ -19,6 +19,7 @@ const TIME = /"time":(-?\d+)/;
 /** Inside a statement the quotes are escaped. A look-alike in an argument costs only a reading. */
 const OPERATION = /"operation\\?":(\d+)/g;
 const MAY_RAISE_DOUBT = /"outcome":"(?:mismatched|unreadable)"|"type":"signed"/;
+export const MAY_INTERRUPT = /"type":"(?:approval_requested|escalated)"|"(?:inHost|observed)":true/;
 
 export class Outline implements Summarizer<Kept> {
   readonly doubts: Doubts;
@@ -34,10 +35,11 @@ export class Outline implements Summarizer<Kept> {
       const position = from + index;
       const time = Number(TIME.exec(text)?.[1] ?? readEntry(text, position).time);
       const number = Math.floor(position / PAGE);
-      const page = this.pages[number] ?? [time, time, position];
+      const page = this.pages[number] ?? [time, time, position, false];
       this.pages[number] = page;
       page[0] = Math.min(page[0], time);
       page[1] = Math.max(page[1], time);
+      page[3] ||= MAY_INTERRUPT.test(text);
       let matters = false;
       for (let found = OPERATION.exec(text); found !== null; found = OPERATION.exec(text)) {
         const operation = Number(found[1]);
@@ -50,6 +52,13 @@ export class Outline implements Summarizer<Kept> {
 
   kept(): Kept {
     return { ...this.doubts.kept(), pages: this.pages };
+  }
+
+  /** The first positions of the pages that may hold an interruption of the period. */
+  interruptingPages(since: number, until: number): number[] {
+    return this.pages.flatMap(([earliest, latest, , interrupts], number) =>
+      interrupts && earliest <= until && latest >= since ? number * PAGE : [],
+    );
   }
 
   /**

@@ -15,6 +15,8 @@ import { quoted, suggestion } from "../../domain/text.js";
 import type { Log } from "../../ledger/log.js";
 import { readEntry } from "../../ledger/record.js";
 import { PAGE } from "../../ledger/replica.js";
+import { grouped } from "../../projections/collections.js";
+import type { Finding } from "../../projections/drift/finding.js";
 import {
   type Attention,
   blockingAttention,
@@ -24,6 +26,7 @@ import {
   suspendedAttention,
   withdrawalAttention,
 } from "../../projections/outcomes/attention.js";
+import { InterruptionTally, type Rise } from "../../projections/outcomes/interruptions.js";
 import { operationIn } from "../../projections/outcomes/operations.js";
 import {
   type OutcomeFilter,
@@ -39,8 +42,9 @@ import type { OnProgress } from "../history/history.js";
 import { readPoint } from "../history/history.js";
 import { storyOf } from "../history/story.js";
 import { knownAgent } from "../names.js";
+import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
-import { Outline } from "./report-outline.js";
+import { MAY_INTERRUPT, Outline } from "./report-outline.js";
 import { summaryUpTo } from "./running-summary.js";
 
 export type { Attention, OutcomeRow, Report };
@@ -147,6 +151,16 @@ async function countOutcomes(log: Log, head: Head, outline: Outline, onProgress?
   return tally.finish(head.running);
 }
 
+async function countInterruptions(log: Log, { asked, end }: Head, outline: Outline) {
+  const tally = new InterruptionTally(asked, (await log.entry(0))?.time ?? 0);
+  for (const from of outline.interruptingPages(tally.from, asked.until).filter((at) => at < end)) {
+    const texts = await log.store.read(from, Math.min(PAGE, end - from));
+    for (const [index, text] of texts.entries())
+      if (MAY_INTERRUPT.test(text)) tally.read(readEntry(text, from + index));
+  }
+  return tally.finish();
+}
+
 async function isOfPeriod(log: Log, asked: OutcomeQuery, pages: Set<number>, position: number) {
   if (!pages.has(position - (position % PAGE))) return false;
   const time = (await log.entry(position))?.time ?? Number.NaN;
@@ -198,10 +212,11 @@ async function compile(log: Log, head: Head, options: ReportOptions): Promise<Re
   const { onProgress, limit = Number.POSITIVE_INFINITY } = options;
   const outline: Outline = await summaryUpTo(
     log,
-    { name: "report 1", end, onProgress },
+    { name: "report 2", end, onProgress },
     (kept: ReturnType<Outline["kept"]> | undefined) => new Outline(kept),
   );
   const rows = await countOutcomes(log, head, outline, onProgress);
+  const disturbed = await countInterruptions(log, head, outline);
   const attention: Attention[] = [];
   let needsPerson = 0;
   for await (const found of attentionIn(log, head, outline)) {
@@ -212,8 +227,9 @@ async function compile(log: Log, head: Head, options: ReportOptions): Promise<Re
     );
   }
   // An agent that the policy has dropped may have a history, so only an empty report checks its name.
-  if (asked.agent !== undefined && rows.length + needsPerson === 0)
-    orThrow(knownAgent(head.authority, asked.agent));
+  const found =
+    rows.length + needsPerson + disturbed.interruptions.length + disturbed.observed.total;
+  if (asked.agent !== undefined && found === 0) orThrow(knownAgent(head.authority, asked.agent));
   return {
     since: formatInstant(asked.since),
     until: formatInstant(asked.until),
@@ -222,6 +238,7 @@ async function compile(log: Log, head: Head, options: ReportOptions): Promise<Re
     attention,
     rows,
     totals: totalsOf(rows),
+    ...disturbed,
   };
 }
 
@@ -229,4 +246,34 @@ export const report = (log: Log, options: ReportOptions = {}): Result<Report> =>
   pipe(
     query(log, (moment) => readHead(moment, options)),
     TE.flatMap((head) => attempt(() => compile(log, head, options))),
+  );
+
+/** Best a finding on the most frequent action, and next a blanket statement. */
+function withLikelyCause(rise: Rise, findings: readonly Finding[]): Rise {
+  const on = (id: string) => findings.find((each) => (each.actions ?? [each.action]).includes(id));
+  const action = rise.actions.find(on);
+  const isBlanket = (each: Finding) => each.action === null || each.actions !== undefined;
+  const best = action === undefined ? (findings.find(isBlanket) ?? findings[0]) : on(action);
+  if (best === undefined) return rise;
+  const { file, line, text } = best;
+  return { ...rise, drift: { file, line, text, action: action ?? best.action ?? undefined } };
+}
+
+/** Drift parses Markdown, so it is loaded only for a rise. An agent that it cannot check has none. */
+async function explained(project: Project, rises: readonly Rise[]): Promise<Rise[]> {
+  const told: Rise[] = [];
+  for (const own of grouped(rises, ({ agent }) => agent)) {
+    const { drift } = await import("../drift/drift.js");
+    const checked = await drift(project, { agent: own[0].agent })();
+    const findings = E.isRight(checked) ? checked.right.findings : [];
+    const stricter = findings.filter(({ kind }) => kind === "understates");
+    told.push(...own.map((rise) => withLikelyCause(rise, stricter)));
+  }
+  return told;
+}
+
+/** As `report`, and each rise points to the sentence in the project's files that may explain it. */
+export const reportIn = (project: Project, options: ReportOptions = {}): Result<Report> =>
+  TE.flatMap(report(project.log, options), (made) =>
+    attempt(async () => ({ ...made, rises: await explained(project, made.rises) })),
   );

@@ -37,10 +37,10 @@ async function answeredIn(log: Log, mentions: readonly Mention[]): Promise<Answe
   const answered: Answered[] = [];
   for (const [position, time] of mentions) {
     const event = (await log.entry(position))?.events.find(isDecision);
-    for (const effect of event?.effects ?? []) {
-      if (event && (event.type === "operation_started" || "asks" in effect))
-        answered.push({ position, time, event, effect });
-    }
+    if (event === undefined) continue;
+    const isWhole = event.type === "operation_started" && !event.inHost;
+    for (const effect of event.effects)
+      if (isWhole || effect.asks) answered.push({ position, time, event, effect });
   }
   return answered;
 }
@@ -144,7 +144,9 @@ export async function repeatedApprovals(
   const isUnattested = (each: Answered) =>
     each.position > (history.attestation(each.event.agent, `approvals:${topicOf(each)}`)?.[0] ?? 0);
   const withdrawn = await answeredIn(log, recent.length < REPEATED ? [] : history.withdrawn);
-  const regretted = new Set(withdrawn.map(({ event }) => "request" in event && event.request));
+  const regretted = new Set(
+    withdrawn.flatMap(({ event, position }) => [position, "request" in event && event.request]),
+  );
   const counting = (await answeredIn(log, recent)).filter(
     (each) => isUnattested(each) && !regretted.has(each.position) && isStillAsked(scene, each),
   );
@@ -157,11 +159,13 @@ export async function repeatedApprovals(
     const [first] = group;
     const others = refused.get(topicOf(first)) ?? [];
     const against = others.length > 0 ? `; ${timesOf(others)} rejected or withdrawn in all` : "";
+    const prompts = timesOf(group.filter(({ event }) => event.type === "operation_started"));
+    const unsigned = prompts > 0 ? ` (${prompts} in the host's prompt, unsigned)` : "";
     return {
       id: `approvals:${topicOf(first)}`,
       kind: "approvals",
       agent: first.event.agent,
-      message: `${first.effect.action} by ${first.event.agent} was approved ${counted(timesOf(group), "time")} in the last 30 days${against}.`,
+      message: `${first.effect.action} by ${first.event.agent} was approved ${counted(timesOf(group), "time")} in the last 30 days${unsigned}${against}.`,
       ...propose(scene, group, others),
     };
   });

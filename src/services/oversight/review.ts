@@ -42,7 +42,8 @@ export interface Review {
 const DEFAULT_UNUSED = 30 * DAY;
 
 /** Most records are of other kinds, and need not be decoded. */
-const MAY_MATTER = /"type":"(?:operation_started|approval_requested|signed)"/;
+const MAY_MATTER =
+  /"type":"(?:operation_started|approval_requested|signed)"|"(?:inHost|observed)":true/;
 
 function summarizerOf(kept: KeptHistory | undefined) {
   const history = new ReviewHistory(kept);
@@ -69,7 +70,7 @@ type Head = Pick<Moment, "authority" | "now" | "position"> & { readonly agents: 
 
 async function itemsAt(log: Log, head: Head, unused: number, onProgress: OnProgress | undefined) {
   const { authority, now, position: end, agents } = head;
-  const { history } = await summaryUpTo(log, { name: "review 1", end, onProgress }, summarizerOf);
+  const { history } = await summaryUpTo(log, { name: "review 2", end, onProgress }, summarizerOf);
   const scene: Scene = {
     table: tableOf(authority),
     now,

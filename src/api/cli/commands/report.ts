@@ -17,7 +17,7 @@ type Options = Pick<ReportOptions, "since" | "until" | "mandate" | "by"> & {
 export function reportCommands(program: Command): void {
   define(program, {
     usage: "report [agent]",
-    summary: "Count how operations ended, with those that need a person first",
+    summary: "Count outcomes and interruptions, with what needs a person first",
     examples: [
       "report",
       "report clerk --since 2030-01-01 --by week",
@@ -32,16 +32,16 @@ export function reportCommands(program: Command): void {
     )
     .addOption(new Option("--format <format>", "default: text").choices(FORMATS))
     .action(
-      inProject<[string | undefined], Options>(async ({ log }, options, agent) => {
+      inProject<[string | undefined], Options>(async (project, options, agent) => {
         const { since, until, mandate, by, json, format = json ? "json" : "text" } = options;
         if (json && format !== "json")
           throw new GrantbookError("bad_input", `Give --json or --format ${format}, not both.`);
-        const { report } = await import("../../../services/oversight/report.js");
+        const { reportIn } = await import("../../../services/oversight/report.js");
         const say = await import("../../../projections/outcomes/text.js");
         const limit = format === "text" || format === "markdown" ? MOST_TO_READ : undefined;
         const bar = progressBar("Reading");
         const made = await unwrap(
-          report(log, { agent, since, until, mandate, by, limit, onProgress: bar.update }),
+          reportIn(project, { agent, since, until, mandate, by, limit, onProgress: bar.update }),
         ).finally(bar.stop);
         if (format === "csv") {
           const { csvText } = await import("../../../projections/csv.js");
