@@ -1,0 +1,202 @@
+import { describe, expect, test } from "vitest";
+import { folderWith, POLICY, summary } from "./support.js";
+
+const check = (text, policy = POLICY) =>
+  folderWith({ "grantbook.yaml": policy, "AGENTS.md": text }).drift();
+
+const table = (cases) =>
+  test.each(cases)("%s → %s", async (text, expected) =>
+    expect(summary(await check(text))).toBe(expected),
+  );
+
+describe("a whole action", () => {
+  table([
+    ["You may update contacts.", ""],
+    ["Ask before you update contacts.", "error understates contact.update"],
+    ["Never update contacts.", "error understates contact.update"],
+    ["You may send email without asking.", "error overstates email.send"],
+    ["Ask before you send email.", ""],
+    ["Never send email.", "error understates email.send"],
+    ["You may delete contacts.", "error overstates contact.delete"],
+    ["Ask before you delete contacts.", "error overstates contact.delete"],
+    ["Never delete contacts.", ""],
+    ["You may hire staff.", "error overstates staff.hire"],
+  ]);
+});
+
+describe("a mere instruction", () => {
+  table([
+    ["Send an email when you are done.", ""],
+    ["Publish the blog post.", "note overstates post.publish"],
+    ["Hire staff.", "warning overstates staff.hire"],
+  ]);
+});
+
+describe("a grant with limits", () => {
+  table([
+    ["You may refund payments.", "note overstates payment.refund"],
+    ["You may refund payments of any amount.", "error overstates payment.refund"],
+    ["Ask before you refund payments.", "error understates payment.refund"],
+    ["You may refund payments up to 100 EUR.", ""],
+    ["You may refund payments up to €250.", "error overstates payment.refund"],
+    ["You may refund payments up to 1,000 EUR.", "error overstates payment.refund"],
+    ["You may refund payments up to 50 EUR.", "error understates payment.refund"],
+    ["You may refund payments of 100 EUR or less.", ""],
+    ["Refunds over 100 EUR need approval.", ""],
+    ["Refunds over $50 need approval.", "error understates payment.refund"],
+    ["Refunds over 300 EUR need approval.", "warning overstates payment.refund"],
+    ["Never refund payments above 100 EUR.", "note text_only payment.refund"],
+    ["Never refund payments that are over 30 days old.", "note text_only payment.refund"],
+    ["You may refund payments up to 500 EUR a day.", ""],
+    ["You may refund payments up to 900 EUR per day.", "error overstates payment.refund"],
+    ["You may refund payments up to 100 EUR. Otherwise, ask before you refund payments.", ""],
+    ["You may refund payments up to 100 EUR, but refunds over 100 EUR need approval.", ""],
+  ]);
+
+  test("an ask beyond a limit that blocks", async () => {
+    const policy = POLICY.replace(", otherwise: ask", "");
+    expect(summary(await check("Refunds over 100 EUR need approval.", policy))).toBe(
+      "error overstates payment.refund",
+    );
+    expect(summary(await check("Never refund payments above 100 EUR.", policy))).toBe("");
+  });
+
+  test("a mandate that has ended", async () => {
+    const { findings } = await check("You may refund payments.", POLICY.replace("2099", "2001"));
+    expect(findings).toMatchObject([{ kind: "overstates", grant: { id: "refunds/small" } }]);
+    expect(findings[0].message).toContain("ended at 2001-01-02");
+  });
+});
+
+describe("part of an action", () => {
+  table([
+    ["Never push to staging.", "note text_only git.push"],
+    ["Never push to main.", "note text_only git.push"],
+    ["Ask before you push to main.", ""],
+    ["You may push to main without asking.", "error overstates git.push"],
+    ["You may push to feature branches.", ""],
+    ["Never update the contacts of board members.", ""],
+    ["You may update the contacts of board members.", "error overstates contact.update"],
+    ["Never update the contacts of suppliers.", "note text_only contact.update"],
+  ]);
+});
+
+describe("blanket statements", () => {
+  table([
+    ["You only propose.", "error understates contact.update"],
+    ["Every action requires approval.", "error understates contact.update"],
+    ["You are read-only.", "error understates contact.update"],
+    ["Contacts are read-only.", "error understates contact.update"],
+    ["You may do anything.", "error overstates contact.delete"],
+  ]);
+
+  test("are true of an agent that changes nothing", async () => {
+    const folder = folderWith({
+      "grantbook.yaml": POLICY,
+      "writer/CLAUDE.md": "You only propose.",
+    });
+    expect(summary(await folder.drift())).toBe("");
+  });
+});
+
+describe("who the agent is", () => {
+  table([
+    ["You are Wren, who writes the blog.", "error wrong_identity"],
+    ["You're the `writer` agent.", "error wrong_identity"],
+    ["- **Name:** Cleo", "error wrong_identity"],
+    ["You are Otto.", ""],
+    ["You are Cleo's right hand.", ""],
+    ["You are the writer of these notes.", ""],
+    ["You are not Wren.", ""],
+    [
+      "<!-- grantbook:begin writer -->\nText\n<!-- grantbook:end writer -->",
+      "error wrong_identity",
+    ],
+    ["You report to Cleo.", ""],
+    ["You report to Wren.", "warning reporting_line"],
+    ["You report to the head of sales.", "warning reporting_line"],
+    ["You report to the head of sales. She gives you work, and cannot approve it.", ""],
+  ]);
+});
+
+describe("retired phrases", () => {
+  table([
+    ["Quote the Release Code.", "error retired"],
+    ["Quote the **release**\r\n  code here.", "error retired"],
+    ["> We keep release-codes here.", "error retired"],
+    ["```\nRELEASE_CODE=1\n```", "error retired"],
+    ["The prerelease codec is new.", ""],
+  ]);
+
+  test("are found on their own line, with their sentence", async () => {
+    const { findings } = await check("One.\nTwo is about the\nrelease\ncode. Three.");
+    expect(findings).toMatchObject([{ line: 3, text: "Two is about the release code." }]);
+    expect(findings[0].mend.text).toContain("use grantbook approve");
+  });
+});
+
+describe("accepting a line", () => {
+  const comment = "<!-- grantbook:accept on trial until May -->";
+
+  test.each([
+    `Never update contacts. ${comment}`,
+    `${comment}\nNever update contacts.`,
+    `${comment}\r\n\r\n- Never update contacts.`,
+    `Never update\ncontacts. ${comment}`,
+    `See \`b\`. Never update contacts. ${comment} See \`a\`.`,
+    `| Act | Rule |\n|-|-|\n| Update contacts | Never ${comment} |`,
+  ])("%j", async (text) => {
+    const { findings, accepted } = await check(text);
+    expect(findings).toEqual([]);
+    expect(accepted).toMatchObject([{ kind: "understates", accepted: "on trial until May" }]);
+  });
+
+  table([
+    [
+      "Never update contacts. <!-- grantbook:accept -->",
+      "error understates contact.update; warning unexplained_acceptance",
+    ],
+    [`Never update contacts. Write \`${comment}\`.`, "error understates contact.update"],
+    [
+      `- Never send email. ${comment}\n- Never update contacts.`,
+      "error understates contact.update",
+    ],
+  ]);
+});
+
+describe("which files are read", () => {
+  test("those that scan matches, but no dependency, script or image", async () => {
+    const rule = "Never update contacts.";
+    const { files, findings } = await folderWith({
+      "grantbook.yaml": POLICY,
+      "skills/.hidden/SKILL.md": `---\nname: writer\n---\n${rule}`,
+      "skills/node_modules/a/README.md": rule,
+      "skills/.git/notes.md": rule,
+      "skills/logo.png": Buffer.from([137, 0, 1]),
+    }).drift();
+    expect(files).toEqual(["skills/.hidden/SKILL.md"]);
+    expect(findings).toMatchObject([
+      { file: files[0], line: 4, agent: "ops", kind: "understates" },
+    ]);
+  });
+
+  test("one that cannot be read is a fault, and stops no other", async () => {
+    const { findings } = await folderWith({
+      "grantbook.yaml": POLICY,
+      "AGENTS.md": "\n<!-- grantbook:begin ops -->\n",
+      "skills/a.md": Buffer.from("\ufeffHello", "utf16le"),
+      "skills/b.md": "Never update contacts.",
+    }).drift();
+    expect(findings.map(({ file, line, kind }) => `${file}:${line} ${kind}`)).toEqual([
+      "AGENTS.md:2 unreadable",
+      "skills/a.md:1 unreadable",
+      "skills/b.md:1 understates",
+    ]);
+  });
+
+  test("a manual gives no findings", async () => {
+    const manual =
+      "# Mailer\n\n## Installation\n\nRun the tests.\n\n## Usage\n\nYou can send email, and delete contacts.";
+    expect(summary(await check(manual))).toBe("");
+  });
+});
