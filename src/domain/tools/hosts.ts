@@ -30,7 +30,8 @@ const TOOLS: Readonly<Record<Host, Partial<Record<Kind, string>>>> = {
     patch: "apply_patch",
     webSearch: "web_search",
     none: `update_plan request_user_input spawn_agent send_input send_message wait wait_agent
-      resume_agent close_agent list_agents tool_search list_mcp_resources`,
+      resume_agent close_agent list_agents tool_search list_mcp_resources get_goal create_goal
+      update_goal`,
   },
   gemini: {
     shell: "run_shell_command",
@@ -43,7 +44,8 @@ const TOOLS: Readonly<Record<Host, Partial<Record<Kind, string>>>> = {
     webSearch: "google_web_search",
     none: `write_todos ask_user enter_plan_mode exit_plan_mode update_topic activate_skill save_memory
       get_internal_docs complete_task invoke_agent codebase_investigator generalist cli_help
-      list_background_processes read_background_output`,
+      list_background_processes read_background_output list_mcp_resources tracker_create_task
+      tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize`,
   },
   cursor: {
     shell: "Shell",
