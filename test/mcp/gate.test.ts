@@ -239,6 +239,10 @@ describe("on the wire", () => {
     expect(await code({ ...look, id: 1, params: { name: "look", arguments: [] } })).toBe(-32602);
     for (const method of ["prompts/get", "tasks/result", "completion/complete", "Tools/Call"])
       expect(await code({ ...look, id: 1, method })).toBe(-32601);
+    const deep = `{"name":"look","arguments":{"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}}`;
+    expect(
+      await wire.line(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${deep}}`),
+    ).toContain("nested too deeply");
     expect(JSON.parse(await wire.line("{")).error.code).toBe(-32700);
     expect(shop.asked()).toEqual([]);
     expect((await call(wire, "look")).isError).toBeUndefined();

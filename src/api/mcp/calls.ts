@@ -6,7 +6,7 @@ import { readCall } from "../../domain/gate/call.js";
 import { type Caller, judge } from "../../domain/gate/gate.js";
 import { ledgerFault } from "../../domain/gate/notices.js";
 import { DEFAULT_LEASE, isRepeatable } from "../../domain/policy/policy.js";
-import { messageOf, orThrow } from "../../domain/refusal.js";
+import { GrantbookError, messageOf, orThrow } from "../../domain/refusal.js";
 import { quoted } from "../../domain/text.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import type { Decision } from "../../domain/verdict.js";
@@ -129,7 +129,11 @@ export class Calls {
     const { project, agent, run: runId } = this.gated;
     const { params } = exchange.round;
     const tool = boundName(this.gated.name, exchange.name);
-    const weighed = await this.weigh(exchange).catch((error) => ledgerFault(messageOf(error)));
+    const weighed = await this.weigh(exchange).catch((error) => {
+      if (error instanceof GrantbookError) return ledgerFault(error.message);
+      if (error instanceof RangeError) return { refused: "Its arguments are nested too deeply." };
+      throw error;
+    });
     if ("verdict" in weighed) return refusal(params, tool, weighed);
     if ("refused" in weighed)
       return toolError(params, `Grantbook did not run this. ${weighed.refused}`);
