@@ -1,12 +1,16 @@
 /** Copies a log from any store to any other, while it is in use, and checks it on the way. */
+import * as E from "fp-ts/lib/Either.js";
+import { isObject } from "../domain/codec.js";
 import type { Entry } from "../domain/entry.js";
 import { GrantbookError, orThrow } from "../domain/refusal.js";
 import { appendSurely } from "./append.js";
 import { Batch, type Command, FULL } from "./batch.js";
-import { COPY_MARK, isCopy } from "./copy-mark.js";
+import { COPY_MARK, isCopy, SUCCESSOR_MARK } from "./copy-mark.js";
 import { randomId, sha256 } from "./crypto.js";
+import { failOnPayload } from "./damage.js";
 import { Fold } from "./fold.js";
-import { Damage, openPayload, readEntry } from "./record.js";
+import { keptForGood, PayloadCheck } from "./integrity/payload-check.js";
+import { BrokenLink, Damage, openPayload, parseJson, readEntry } from "./record.js";
 import { PAGE } from "./replica.js";
 import { type Copyable, MAX_APPEND_BYTES, type Payload, type PayloadRef } from "./store.js";
 import { inGroups } from "./stores/waiting.js";
@@ -23,7 +27,7 @@ export const occupied = (problem: string) =>
 export const otherHistory = (position: number) =>
   occupied(`holds other records, from record ${position} on`);
 
-const refOf = ({ position, payload: hash }: Entry): PayloadRef | undefined =>
+export const refOf = ({ position, payload: hash }: Entry): PayloadRef | undefined =>
   hash === undefined ? undefined : { position, hash };
 
 export class Copy {
@@ -31,6 +35,8 @@ export class Copy {
   readonly fold = new Fold();
   /** How many records the target did not have. */
   added = 0;
+  /** Of the source's payloads that are never erased. */
+  readonly kept: PayloadCheck;
   private erasedThrough = -1;
   /** Positions whose payload the target is known not to have. */
   private readonly bare = new Set<number>();
@@ -41,20 +47,29 @@ export class Copy {
     private readonly target: Copyable,
     /** The hash of the first record. */
     private readonly root: string,
-  ) {}
+    private readonly purpose: "backup" | "successor",
+  ) {
+    this.kept = new PayloadCheck(source);
+  }
 
-  /** Copies up to the source's head. Whatever the target has already is compared instead. */
+  /**
+   * Copies up to the source's head. Whatever the target has already is compared instead.
+   * `Damage` is thrown once all that precedes it has been copied.
+   */
   async advance(): Promise<void> {
     for (;;) {
       const from = this.fold.head.position + 1;
       // The target first: were it the source itself, it could otherwise seem to be ahead.
       const held = await this.target.read(from, PAGE);
-      const texts = await this.source.read(from, PAGE);
-      const entries = texts.map((text) => this.check(text));
+      const page = await this.source.read(from, PAGE + 1);
+      const { entries, damage } = this.soundStartOf(page);
+      const texts = page.slice(0, entries.length);
       const differs = texts.findIndex((text, index) => text !== (held[index] ?? text));
       if (differs >= 0) throw otherHistory(from + differs);
       await inGroups(entries.slice(0, held.length), (entry) => this.comparePayload(entry));
       await this.carry(texts.slice(held.length), entries.slice(held.length));
+      if (damage) throw damage;
+      await this.kept.check(entries.filter(keptForGood));
       this.fold.activity.unarchived.clear();
       if (texts.length < PAGE) return;
     }
@@ -63,7 +78,12 @@ export class Copy {
   /** What the target holds past the copy: at most the first two records. */
   async beyond(): Promise<Entry[]> {
     const next = this.fold.head.position + 1;
-    return (await this.target.read(next, 2)).map((text, index) => readEntry(text, next + index));
+    const texts = await this.target.read(next, 2);
+    try {
+      return texts.map((text, index) => readEntry(text, next + index));
+    } catch {
+      throw otherHistory(next);
+    }
   }
 
   /** Appends a record to the target alone, and gives its hash. The copy cannot advance after it. */
@@ -82,6 +102,8 @@ export class Copy {
   /** Erases what the source has erased since it was copied. A payload that it merely lost is kept. */
   async matchErasures(): Promise<void> {
     const { source, target, erasedThrough } = this;
+    // Once the target is the ledger, the source has been set aside and has lost them all.
+    if (!(await isCopy(target))) return;
     for (let from = 1; from <= erasedThrough; from += PAGE) {
       const texts = await source.read(from, Math.min(PAGE, erasedThrough + 1 - from));
       const refs = texts
@@ -92,6 +114,20 @@ export class Copy {
         async (ref) => !(await source.readPayload(ref)) && !!(await target.readPayload(ref)),
       );
       if (isDue.includes(true)) await target.erasePayloads(refs.filter((_, index) => isDue[index]));
+    }
+  }
+
+  /** An altered record shows only in the next, so that one is looked at too, even past the page. */
+  private soundStartOf(page: readonly string[]): { entries: Entry[]; damage?: Damage } {
+    const entries: Entry[] = [];
+    try {
+      for (const text of page.slice(0, PAGE)) entries.push(this.check(text));
+      const [next, { position, hash }] = [parseJson(page[PAGE] ?? ""), this.fold.head];
+      if (isObject(next) && next.previous !== hash) throw new BrokenLink(position + 1);
+      return { entries };
+    } catch (damage) {
+      if (!(damage instanceof Damage)) throw damage;
+      return { entries: damage instanceof BrokenLink ? entries.slice(0, -1) : entries, damage };
     }
   }
 
@@ -124,12 +160,14 @@ export class Copy {
     if (ref === undefined) return [];
     const text = await this.source.readPayload(ref);
     if (text === undefined) {
-      if (ref.position === 0) throw new Damage(0, "Its payload, the digest key, is missing.");
+      if (ref.position === 0)
+        failOnPayload(new Damage(0, "Its payload, the digest key, is missing."));
       this.bare.add(ref.position);
       return [];
     }
-    orThrow(openPayload({ ...ref, text }));
-    return [{ ...ref, text }, ...(ref.position === 0 ? [COPY_MARK] : [])];
+    E.getOrElseW(failOnPayload)(openPayload({ ...ref, text }));
+    const marks = this.purpose === "backup" ? [COPY_MARK] : [COPY_MARK, SUCCESSOR_MARK];
+    return [{ ...ref, text }, ...(ref.position === 0 ? marks : [])];
   }
 
   private async carry(texts: readonly string[], entries: readonly Entry[]): Promise<void> {
@@ -153,7 +191,7 @@ export class Copy {
         }
       }
     }
-    await this.send(this.fold.head.position + 1);
+    await this.send((entries.at(-1)?.position ?? 0) + 1);
   }
 
   private async send(end: number): Promise<void> {

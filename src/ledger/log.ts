@@ -2,14 +2,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as E from "fp-ts/lib/Either.js";
 import type { Entry } from "../domain/entry.js";
-import { type Decided, orThrow, refuse, toRefusal } from "../domain/refusal.js";
+import { type Decided, refuse, toRefusal } from "../domain/refusal.js";
 import { appendSurely } from "./append.js";
 import { Batch, type Command, FULL, type Present } from "./batch.js";
-import type { Cache } from "./cache.js";
+import { type Cache, isCorruption } from "./cache.js";
 import { randomId } from "./crypto.js";
+import { damageIn, failOnPayload } from "./damage.js";
 import type { Fold } from "./fold.js";
 import { openPayload, readEntry } from "./record.js";
-import { PAGE, Replica, type ReplicaOptions } from "./replica.js";
+import { DAMAGE_NOTE, pagesOf, Replica, type ReplicaOptions } from "./replica.js";
 import { type Store, storeFault } from "./store.js";
 
 export interface LogOptions extends ReplicaOptions {
@@ -67,17 +68,44 @@ export class Log {
   }
 
   /** Stored records from a position to the head, a page at a time. Nothing is checked. */
-  async *pages(from: number): AsyncGenerator<{ readonly from: number; readonly texts: string[] }> {
-    for (let next = from; ; next += PAGE) {
-      const texts = await this.store.read(next, PAGE);
-      yield { from: next, texts };
-      if (texts.length < PAGE) return;
-    }
+  pages(from: number): AsyncGenerator<{ readonly from: number; readonly texts: string[] }> {
+    return pagesOf(this.store, from);
   }
 
-  async entry(position: number): Promise<Entry | undefined> {
-    const [text] = await this.store.read(position, 1);
-    return text === undefined ? undefined : readEntry(text, position);
+  entry(position: number): Promise<Entry | undefined> {
+    return this.watch(async () => {
+      const [text] = await this.store.read(position, 1);
+      return text === undefined ? undefined : readEntry(text, position);
+    });
+  }
+
+  /**
+   * Give it any error or refusal from reading this log. On damage to the chain the caches are
+   * dropped: the gate, which starts from a snapshot, then meets it too, in every process.
+   */
+  async notice(error: unknown): Promise<void> {
+    const position = damageIn(error);
+    if (position === undefined || this.isClosed) return;
+    const { dropCaches } = await import("./integrity/cache-check.js");
+    try {
+      // Once, or each blocked call would read the whole log again.
+      if (this.cache.note(DAMAGE_NOTE) === position) return;
+    } catch (failure) {
+      if (!isCorruption(failure)) throw failure;
+      this.replica.recoverFrom(failure);
+    }
+    dropCaches(this.folder);
+    this.cache.setNote(DAMAGE_NOTE, position);
+  }
+
+  /** Runs work that reads this log, and notices whatever it throws. */
+  async watch<A>(work: () => Promise<A>): Promise<A> {
+    try {
+      return await work();
+    } catch (error) {
+      await this.notice(error);
+      throw error;
+    }
   }
 
   /** Nothing, if the record never had a payload or it has been erased. */
@@ -87,7 +115,8 @@ export class Log {
   }: Pick<Entry, "position" | "payload">): Promise<A | undefined> {
     if (hash === undefined) return undefined;
     const text = await this.store.readPayload({ position, hash });
-    return text === undefined ? undefined : (orThrow(openPayload({ position, hash, text })) as A);
+    if (text === undefined) return undefined;
+    return E.getOrElseW(failOnPayload)(openPayload({ position, hash, text })) as A;
   }
 
   close(): Promise<void> {
@@ -121,6 +150,8 @@ export class Log {
           job.settle(answers[index] as Decided<unknown>);
         }
       } catch (error) {
+        // Whatever becomes of the caches, the callers must have their answer.
+        await this.notice(error).catch(() => undefined);
         const fault = E.left(storeFault("The ledger's store", error));
         for (const job of queue.splice(0)) job.settle(fault);
       }

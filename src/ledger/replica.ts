@@ -7,7 +7,7 @@ import { isCopy, promote } from "./copy-mark.js";
 import { keyedDigest, sha256 } from "./crypto.js";
 import type { Fold, Head } from "./fold.js";
 import { Damage, openPayload, readEntry } from "./record.js";
-import type { Store } from "./store.js";
+import type { Copyable, Store } from "./store.js";
 import { type Sighting, Witness } from "./witness.js";
 
 export interface ReplicaOptions {
@@ -25,6 +25,18 @@ const SNAPSHOT_AFTER = 32 * 1024;
 /** Between snapshots, so that a busy process spends at most a fortieth of its time on them. */
 const SHORTEST_PAUSE = 1000;
 const PAUSE_PER_SAVE = 40;
+
+/** The position of damage for which the caches were dropped. It stands until a load gets through. */
+export const DAMAGE_NOTE = "damage";
+
+/** Stored records from a position to the head, a page at a time. Nothing is checked. */
+export async function* pagesOf(store: Copyable, from: number) {
+  for (let next = from; ; next += PAGE) {
+    const texts = await store.read(next, PAGE);
+    yield { from: next, texts };
+    if (texts.length < PAGE) return;
+  }
+}
 
 const IS_COPY =
   "The ledger's store is a backup, or is still being restored. To go on from it as it stands, an admin must run grantbook recover --cause TEXT.";
@@ -107,7 +119,7 @@ export class Replica {
   private async load(): Promise<Fold> {
     this.loaded = undefined;
     this.keyed = undefined;
-    // First, so that a wrong store costs neither a long read nor the cache.
+    // First, so that a wrong store costs no long read.
     await this.readRoot();
     this.isCopy = await isCopy(this.options.store);
     let fold = this.cache.load();
@@ -115,6 +127,7 @@ export class Replica {
       fold = this.cache.drop();
       await this.follow(fold);
     }
+    if (this.cache.note(DAMAGE_NOTE) !== undefined) this.cache.setNote(DAMAGE_NOTE, undefined);
     this.loadedAfter = fold.authority.restoredAt;
     return fold;
   }

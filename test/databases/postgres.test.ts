@@ -1,13 +1,16 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { restore } from "../../src/services/project/backup.js";
+import { addressPath } from "../../src/services/project/home.js";
 import { unwrap } from "../../src/services/result.js";
 import { conformance } from "../stores/conformance.js";
 import { TestServer } from "../stores/eventstoredb-server.js";
-import { backUp, moves } from "../stores/moves.js";
+import { backUp, migrate, moves } from "../stores/moves.js";
 import { outages } from "../stores/outages.js";
 import {
   anotherMachine,
   BLOCKED,
+  folderOf,
   ledgerAt,
   newFile,
   newName,
@@ -15,6 +18,7 @@ import {
   opened,
   payloadAt,
   READ,
+  recordsIn,
 } from "../stores/support.js";
 import { openCompany, runCli, temporaryPlace } from "../support/company.js";
 import { PostgresServer } from "./postgres-server.js";
@@ -162,4 +166,56 @@ test("restores into the ledger's own database once that is empty, and not before
   expect(await company.ledger.authorize(READ)).toMatchObject(BLOCKED);
   await company.admin.recover("the tables were dropped");
   expect(await (await ledgerAt(company)).authorize(READ)).toMatchObject({ reason: "stopped" });
+});
+
+/** Addresses with one label: each role has its own schema, beside a ledger in `public`. */
+async function tenants(count) {
+  const database = await newDatabase();
+  await openCompany({ store: server.url("main", database) });
+  const roles = Array.from({ length: count }, newName);
+  for (const role of roles) {
+    await server.sql(
+      `CREATE ROLE "${role}" LOGIN PASSWORD 'x'; CREATE SCHEMA AUTHORIZATION "${role}"`,
+      database,
+    );
+  }
+  return roles.map((role) => server.url("main", database).replace(/\/\/.*@/, `//${role}:x@`));
+}
+
+test("closes the old log when it restores into another schema of the same database", async () => {
+  const [[store, to], from] = [await tenants(2), newFile()];
+  const company = await openCompany({ store });
+  const other = await anotherMachine(store);
+  await backUp(company, from);
+  expect(await unwrap(restore({ ...company, from, to }))).toMatchObject({ notClosed: undefined });
+  expect(await other.ledger.authorize(READ)).toMatchObject(BLOCKED);
+});
+
+test("migrates between schemas, but not to itself, nor a second time from the closed one", async () => {
+  const [store, to, third] = await tenants(3);
+  const company = await openCompany({ store });
+  await expect(migrate(company, `${store}&host=127.0.0.1`)).rejects.toThrow("already in");
+  const address = readFileSync(addressPath(folderOf(company)));
+  await migrate(company, to);
+  expect(await (await anotherMachine(to)).ledger.authorize(READ)).toMatchObject({
+    verdict: "allow",
+  });
+  // As a machine that missed the move.
+  writeFileSync(addressPath(folderOf(company)), address);
+  await expect(migrate(company, third)).rejects.toThrow("has moved");
+});
+
+test("the documented statements remove one ledger, and leave the table append-only", async () => {
+  const database = await newDatabase();
+  const [old, kept] = ["main", "kept"].map((name) => server.url(name, database));
+  for (const url of [old, kept]) await (await opened(url)).append(0, ["a"], [payloadAt(0, "b")]);
+  const [statements] = /^BEGIN;.*?^COMMIT;/ms.exec(readFileSync("docs/stores.md", "utf8"));
+  await server.sql(statements, database);
+  expect([await recordsIn(old), await recordsIn(kept)]).toEqual([[], ["a"]]);
+  expect(await server.sql("SELECT ledger FROM grantbook_payloads", database)).toEqual([
+    { ledger: "kept" },
+  ]);
+  await expect(server.sql("DELETE FROM grantbook_records", database)).rejects.toThrow(
+    "append-only",
+  );
 });

@@ -71,6 +71,10 @@ test("verify prints the root key and how each key was enrolled, and flags a reco
   ]);
   const { stdout, stderr } = await cli("verify");
   expect(stdout).toMatch(new RegExp(`Root key +${founder.key}`));
+  const hash = sha256(JSON.parse((await cli("export")).stdout.split("\n")[0]).record);
+  expect(stdout).toMatch(new RegExp(`Root hash +${hash}`));
+  expect(await cli("verify", "--root", hash)).toMatchObject({ exit: 0 });
+  expect(await cli("verify", "--root", "0".repeat(64))).toMatchObject({ exit: 1 });
   expect(stdout).toMatch(/tom +RECOVERY by ines/);
   expect(stderr).toBe("");
 

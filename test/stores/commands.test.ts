@@ -8,12 +8,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { sha256 } from "../../src/ledger/crypto.js";
 import { openCompany, runCli, temporaryPlace } from "../support/company.js";
 import { backUp, payloadsIn } from "./moves.js";
 import {
+  alter,
   BLOCKED,
   folderOf,
   ledgerAt,
@@ -22,16 +22,9 @@ import {
   newSqliteUrl,
   READ,
   recordsIn,
+  refused,
   urlOf,
 } from "./support.js";
-
-const refused = (exit, words) => ({ exit, stderr: expect.stringContaining(words) });
-
-function alter(path, statement) {
-  const db = new Database(path);
-  db.exec(statement);
-  db.close();
-}
 
 test("backs up to a private file, and restores over a ledger that no longer opens", async () => {
   const company = await openCompany();
@@ -46,7 +39,7 @@ test("backs up to a private file, and restores over a ledger that no longer open
   const damaged = join(folderOf(company), "ledger.db");
   writeFileSync(damaged, "not a database any more");
 
-  expect(await cli("restore", "shop.db")).toMatchObject({
+  expect(await cli("restore", "shop.db", "--yes")).toMatchObject({
     exit: 0,
     stdout: expect.stringContaining("recover"),
   });
@@ -63,14 +56,18 @@ test("a restore halts a process whose log was deleted under it", async () => {
   const [company, file] = [await openCompany(), newFile()];
   await backUp(company, file);
   rmSync(join(folderOf(company), "ledger.db"));
-  expect(await company.cli("restore", file)).toMatchObject(refused(0, "could not be closed"));
+  expect(await company.cli("restore", file, "--yes")).toMatchObject(
+    refused(0, "could not be closed"),
+  );
   expect(await company.ledger.authorize(READ)).toMatchObject(BLOCKED);
 });
 
 test("restores on a new machine, which then needs only an admin's key", async () => {
   const [company, file, place] = [await openCompany(), newFile(), temporaryPlace()];
   await backUp(company, file);
-  expect(await runCli(place, ["restore", file])).toMatchObject({ exit: 0, stderr: "" });
+  expect(await runCli(place, ["restore", file, "--yes"])).toMatchObject(
+    refused(0, "may still be live"),
+  );
   const ledger = await ledgerAt(place);
   expect(await ledger.authorize(READ)).toMatchObject(BLOCKED);
   cpSync(join(folderOf(company), "keys"), join(folderOf(place), "keys"), { recursive: true });
@@ -82,8 +79,8 @@ test("undoes a mistaken restore from the log that it set aside", async () => {
   const [company, file] = [await openCompany(), newFile()];
   await backUp(company, file);
   await company.admin.revoke("clerk-daily/stock");
-  const { setAside } = (await company.cli("restore", file, "--json")).json;
-  expect(await company.cli("restore", setAside)).toMatchObject({ exit: 0 });
+  const { setAside } = (await company.cli("restore", file, "--json", "--yes")).json;
+  expect(await company.cli("restore", setAside, "--yes")).toMatchObject({ exit: 0 });
   const ledger = await ledgerAt(company);
   const admin = await ledger.signAs("ines");
   await admin.recover("the restore was a mistake");
@@ -112,7 +109,7 @@ test.each([
   await backUp(company, file);
   alter(file, statement);
   const before = readdirSync(folderOf(company));
-  expect(await company.cli("restore", file)).toMatchObject(
+  expect(await company.cli("restore", file, "--yes")).toMatchObject(
     refused(1, "cannot be read past record"),
   );
   expect(readdirSync(folderOf(company))).toEqual(before);
@@ -140,9 +137,11 @@ test("overwrites nothing that it is pointed at by mistake", async () => {
   expect(await cli("backup", urlOf(company))).toMatchObject(refused(1, "not a backup"));
   expect(await cli("backup", database)).toMatchObject(refused(1, "something else"));
   expect(await cli("backup", text)).toMatchObject(refused(1, "not a database"));
-  expect(await cli("restore", theirs)).toMatchObject(refused(1, "already has a ledger"));
-  expect(await cli("restore", ours, "--to", ours)).toMatchObject(refused(2, "use up the backup"));
-  expect(await cli("restore", "missing.db")).toMatchObject(refused(1, "missing.db"));
+  expect(await cli("restore", theirs, "--yes")).toMatchObject(refused(1, "already has a ledger"));
+  expect(await cli("restore", ours, "--to", ours, "--yes")).toMatchObject(
+    refused(2, "use up the backup"),
+  );
+  expect(await cli("restore", "missing.db", "--yes")).toMatchObject(refused(1, "missing.db"));
   expect(await cli("migrate", "--to", urlOf(stranger), "--yes")).toMatchObject(
     refused(1, "other records"),
   );
@@ -170,9 +169,10 @@ test("migrates only on an admin's signature, and never back into a closed store"
     exit: 0,
     json: { from: old, store: `sqlite:${to}`, by: "ines" },
   });
-  expect(await cli("migrate", "--to", old, "--as", "ines", "--yes")).toMatchObject(
-    refused(1, "has been in use"),
-  );
+  expect(await cli("migrate", "--to", old, "--as", "ines", "--yes")).toMatchObject({
+    ...refused(1, "has been in use"),
+    stdout: "",
+  });
   expect(await cli("authorize", "clerk", "stock.read", "books/1")).toMatchObject({ exit: 0 });
 });
 
@@ -193,6 +193,9 @@ test("attaches by URL, and pins the first record", async () => {
   expect(await attach("--store", store, "--root", root.toUpperCase(), "--json")).toMatchObject({
     json: { ledger: basename(folderOf(company)), root },
   });
+  const [{ key }] = await company.ledger.keys();
+  expect(await attach("--store", store, "--root", key)).toMatchObject({ exit: 0 });
+  expect(await attach("--store", store, "--root", "0".repeat(24))).toMatchObject(refused(1, key));
   expect(await attach("--store", urlOf(stranger))).toMatchObject(
     refused(1, "already has a ledger"),
   );
@@ -206,6 +209,25 @@ test("attaches by URL, and pins the first record", async () => {
     ...BLOCKED,
     message: expect.stringContaining("not the first record"),
   });
+});
+
+test("keeps a password out of errors and file names, wherever it is given", async () => {
+  const { cli, dir } = await openCompany();
+  const before = readdirSync(dir);
+  const keywords = "host=db password=s3cret dbname=shop";
+  for (const words of [
+    ["verify", "postgress://ines:s3cret@db/shop"],
+    ["verify", "--checkpoint", "postgres://ines:x@s3cret@db/shop"],
+    ["plan", "postgres://ines:my s3cret@db/shop"],
+    ["plan", "postgres://db/shop?password=s3cret"],
+    ["plan", keywords],
+    ["backup", keywords],
+  ]) {
+    const { exit, stdout, stderr } = await cli(...words, "--json");
+    expect(exit).toBe(2);
+    expect(stdout + stderr).not.toContain("s3cret");
+  }
+  expect(readdirSync(dir)).toEqual(before);
 });
 
 test("loads no database client for a ledger in a file", async () => {

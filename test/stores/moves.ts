@@ -62,6 +62,7 @@ export function moves(newSource, newTarget) {
         started.push(decision.operationId);
       }
     })();
+    const payloads = await payloadsIn(store);
     await migrate(company, to);
 
     expect(await load).toMatchObject({
@@ -76,7 +77,9 @@ export function moves(newSource, newTarget) {
     );
     const [before, after] = [await recordsIn(store), await recordsIn(to)];
     expect(after.slice(0, -1)).toEqual(before);
-    expect(await payloadsIn(to)).toBe(await payloadsIn(store));
+    expect(await payloadsIn(to)).toContain(payloads);
+    expect(payloads).toContain("Your book has come.");
+    expect(await payloadsIn(store)).not.toContain("Your book has come.");
 
     await unwrap(attachStore({ ...other, store: to }));
     const ledger = await ledgerAt(other);

@@ -114,9 +114,16 @@ export function outages(newUrl, withPassword) {
       expect(await run(second, "attach", "--store", relay.url)).toBe(1);
       expect(await run(second, "attach", "--store", moved)).toBe(0);
       expect((await recordsIn(moved)).join()).not.toContain("s3cret");
+      expect(await run(second, "verify", moved)).toBe(0);
       relay.state = "down";
       expect(await run(second, "authorize", "clerk", "stock.read")).toBe(3);
       expect(await run(second, "restore", relay.url)).toBe(1);
+      for (const command of ["log", "why op_1", "verify", "export", "checkpoint"]) {
+        expect(await run(second, ...command.split(" "))).toBe(1);
+        const { json, stderr } = answers.at(-1);
+        expect(stderr).toMatch(/:\/\/127\.0\.0\.1:\S+ledger=moved-\S+ cannot be used/);
+        if (command !== "export") expect(json.error.code).toBe("ledger_fault");
+      }
       expect(JSON.stringify(answers)).not.toContain("s3cret");
       for (const place of [first, second]) {
         const files = [...filesUnder(place.dir), ...filesUnder(place.home)];

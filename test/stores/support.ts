@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import Database from "better-sqlite3";
+import { expect, onTestFinished } from "vitest";
 import { openLedger } from "../../src/api/library.js";
 import { sha256 } from "../../src/ledger/crypto.js";
 import { openStore } from "../../src/ledger/stores/open.js";
@@ -26,6 +27,14 @@ export const mail = (body) => ({
 });
 
 export const BLOCKED = { verdict: "block", reason: "ledger_fault" };
+
+export const refused = (exit, words) => ({ exit, stderr: expect.stringContaining(words) });
+
+export function alter(path, statement) {
+  const db = new Database(path);
+  db.exec(statement);
+  db.close();
+}
 
 export const newName = () => `test-${randomUUID().slice(0, 13)}`;
 export const newFile = () => join(temporaryPlace().dir, "log.db");

@@ -36,6 +36,8 @@ test.each([
   "postgres://db/shop?s3cret",
   "esdb://ines:s3cret@db/shop",
   "sqlite:",
+  "host=db password=s3cret dbname=shop",
+  "postgres://db/shop?s3cret=1",
 ])("refuses %s, and quotes none of it", (text) => {
   const refusal = { code: "bad_input", message: expect.not.stringContaining("s3cret") };
   expect(() => readFileOrUrl(text)).toThrow(expect.objectContaining(refusal));
@@ -52,6 +54,13 @@ test.each([
     code: "bad_input",
     message: expect.not.stringContaining("s3cret"),
   });
+});
+
+test.each([
+  ["sslmod=verify-full", "sslmode"],
+  ["leger=eu", "ledger"],
+])("refuses the PostgreSQL option %s", (option, meant) => {
+  expect(() => readStoreUrl(`postgres://db/shop?${option}`)).toThrow(`Did you mean "${meant}"?`);
 });
 
 test.each(["backup.db", "backup-2030-01-07T10:00.db", "./a:b.db", "C:\\backup.db"])(

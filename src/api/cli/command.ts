@@ -83,7 +83,7 @@ export async function withProject<A>(
 ): Promise<A> {
   const project = await unwrap(openProject({ dir }));
   try {
-    return await use(project);
+    return await project.log.watch(() => use(project));
   } finally {
     await project.log.close();
   }

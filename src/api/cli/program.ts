@@ -19,7 +19,7 @@ function buildProgram(register: (program: Command) => void): Command {
     .option("--json", "print one JSON value")
     .option("--dir <folder>", "a folder of the project (default: the working folder)")
     .option("--as <person>", "whose key signs, where there are several")
-    .option("-y, --yes", "sign without the question; a passphrase is still needed")
+    .option("-y, --yes", "sign or restore without the question; a passphrase is still needed")
     .configureHelp({
       showGlobalOptions: true,
       subcommandTerm: (command) =>
@@ -46,12 +46,23 @@ function refusalOf(error: unknown): Refusal {
   };
 }
 
+/** A store's address can be given where a file was expected, and come back in any message. */
+const masked = (text: string): string =>
+  text
+    .replace(/(:\/+[^\s:/]*:)(?!PASSWORD@)(?:\S*|(?!\d+[/?\s])[^\n@]*)@/g, "$1***@")
+    .replace(/(password\s*=\s*)(?:'[^']*'|[^\s&]+)/gi, "$1***");
+
+const withoutPasswords = ({ code, message, details }: Refusal): Refusal =>
+  JSON.parse(JSON.stringify({ code, message, details }), (_, value) =>
+    typeof value === "string" ? masked(value) : value,
+  );
+
 export async function runProgram(argv: readonly string[]): Promise<void> {
   try {
     await buildProgram(await commandsFor(argv[0])).parseAsync(argv, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
-    const { code, message, details } = refusalOf(error);
+    const { code, message, details } = withoutPasswords(refusalOf(error));
     const exit = code === "bad_input" || code === "not_found" ? EXIT.usage : EXIT.failed;
     note(message.split("\n").map(visible).join("\n"));
     print(

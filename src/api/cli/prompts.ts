@@ -4,22 +4,25 @@ import type { Passphrase } from "../../services/people/keyring.js";
 
 const isInteractive = () => process.stdin.isTTY === true && process.stderr.isTTY === true;
 
-const cancelled = () => new GrantbookError("failed", "Cancelled. Nothing was signed.");
+const SIGNING = { question: "Sign this?", verb: "sign", done: "signed" };
 
-export async function confirm(): Promise<void> {
+const cancelled = (done = SIGNING.done) =>
+  new GrantbookError("failed", `Cancelled. Nothing was ${done}.`);
+
+export async function confirm({ question, verb, done } = SIGNING): Promise<void> {
   if (!isInteractive()) {
     throw new GrantbookError(
       "bad_input",
-      "Nothing was signed: there is no terminal to ask on. Give --yes to sign without the question.",
+      `Nothing was ${done}: there is no terminal to ask on. Give --yes to ${verb} without the question.`,
     );
   }
   const prompts = await import("@clack/prompts");
   const answer = await prompts.confirm({
-    message: "Sign this?",
+    message: question,
     initialValue: false,
     output: process.stderr,
   });
-  if (answer !== true) throw cancelled();
+  if (answer !== true) throw cancelled(done);
 }
 
 /** Nothing, where the environment has one or nobody can be asked. */

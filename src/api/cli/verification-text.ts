@@ -26,10 +26,12 @@ function headline({ ok, position, records, statements, faults }: Verification): 
 }
 
 function facts(verification: Verification): string[] {
-  const { ledger, root, head, hold, payloads, cache, checkpoints, recoveries } = verification;
+  const { ledger, root, rootHash, head, hold, payloads, cache, checkpoints, recoveries } =
+    verification;
   const rows = [
     ledger && ["Ledger", visible(ledger)],
     root && ["Root key", root],
+    rootHash && ["Root hash", rootHash],
     head && ["Head", `record ${head.position} of ${head.time}, ${head.hash}`],
     hold && ["ON HOLD", hold],
     head && payloads && ["Payloads", `${payloads.present} intact, ${payloads.erased} erased`],

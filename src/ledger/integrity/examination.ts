@@ -1,8 +1,10 @@
 /** Checks records from position 0, wherever they come from, and against what is known elsewhere. */
 
 import { formatInstant } from "../../domain/calendar.js";
+import { scalar } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
 import type { Authority } from "../../domain/state/authority.js";
+import { describeHold } from "../../domain/state/roles.js";
 import { quoted } from "../../domain/text.js";
 import { Fold } from "../fold.js";
 import { BrokenLink, Damage, NewerFormat } from "../record.js";
@@ -33,8 +35,16 @@ export interface Recovery {
   readonly restored: boolean;
 }
 
+/** Either names a ledger. */
+export const Root = scalar<string>(
+  "the first key's fingerprint (24 hexadecimal digits) or the first record's hash (64)",
+  (value) => typeof value === "string" && /^(?:[\da-f]{24}|[\da-f]{64})$/.test(value),
+  { type: "string" },
+  (value) => (typeof value === "string" ? value.trim().toLowerCase() : value),
+);
+
 export interface Expectations {
-  /** The fingerprint of the first key. */
+  /** The fingerprint of the first key, or the hash of the first record. */
   readonly root?: string | undefined;
   readonly checkpoints?: readonly Checkpoint[] | undefined;
   /** The hash of the first record. */
@@ -70,6 +80,7 @@ export class Examination {
   readonly extended: Checkpoint[] = [];
   statements = 0;
   root: string | undefined;
+  rootHash: string | undefined;
   /** A record was refused, and nothing after it can be checked. */
   isBroken = false;
   /** Of the positions that something is expected of. */
@@ -142,8 +153,11 @@ export class Examination {
   private checkRoot({ hash, signer }: Entry): void {
     const { root, first } = this.expected;
     this.root = signer?.key;
-    if (root !== undefined && root !== this.root) {
-      const message = `Record 0 is signed by key ${this.root}, not ${root}. This is another ledger, or a made-up history.`;
+    this.rootHash = hash;
+    if (root !== undefined && root !== this.root && root !== hash) {
+      const own =
+        root.length === hash.length ? `has hash ${hash}` : `is signed by key ${this.root}`;
+      const message = `Record 0 ${own}, not ${root}. This is another ledger, or a made-up history.`;
       this.faults.push({ kind: "root", position: 0, message });
     }
     if (first !== undefined && first !== hash) {
@@ -153,8 +167,12 @@ export class Examination {
     }
   }
 
-  private rollbackFrom(seen: Sighting, { restoredAt }: Authority): Fault | undefined {
-    if (this.isBroken || restoredAt > seen.restoredAt) return undefined;
+  private rollbackFrom(seen: Sighting, { restoredAt, hold }: Authority): Fault | undefined {
+    if (this.isBroken) return undefined;
+    // A restore moves this machine's last seen head, but nobody has signed for it yet.
+    if (hold?.kind === "restored")
+      return { kind: "rollback", position: this.fold.head.position, message: describeHold(hold) };
+    if (restoredAt > seen.restoredAt) return undefined;
     const next =
       "If the ledger was restored on purpose, an admin must run grantbook recover --cause TEXT.";
     const found = this.difference(seen, "this machine saw", undefined);

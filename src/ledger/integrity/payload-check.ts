@@ -4,14 +4,14 @@ import type { Entry } from "../../domain/entry.js";
 import { counted } from "../../domain/text.js";
 import { sha256 } from "../crypto.js";
 import { parseJson } from "../record.js";
-import type { Store } from "../store.js";
+import type { Copyable } from "../store.js";
 import type { Fault } from "./examination.js";
 
 /** Enough to hide a network's delay, and few enough to hold in memory at their largest. */
 const READS_AT_ONCE = 8;
 
 /** What is never erased is also named, by its plain hash, in an event. */
-function keptForGood({ events }: Entry): { name: string; hash: string } | undefined {
+export function keptForGood({ events }: Entry): { name: string; hash: string } | undefined {
   for (const event of events) {
     if (event.type === "ledger_created") return { name: "the digest key", hash: event.digestKey };
     if (event.type === "identity_written")
@@ -35,7 +35,7 @@ export class PayloadCheck {
   private first: Fault | undefined;
   private further = 0;
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: Copyable) {}
 
   static concerns(entry: Entry): boolean {
     return entry.payload !== undefined || keptForGood(entry) !== undefined;

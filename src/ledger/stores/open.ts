@@ -1,5 +1,5 @@
 import { type Copyable, type Store, storeFault } from "../store.js";
-import { openSqliteStore } from "./sqlite.js";
+import { type Access, openSqliteStore } from "./sqlite.js";
 import { readStoreUrl, type ServerUrl, type StoreUrl } from "./url.js";
 
 async function openOnServer(url: ServerUrl, create: boolean): Promise<Store> {
@@ -16,36 +16,43 @@ async function openOnServer(url: ServerUrl, create: boolean): Promise<Store> {
   }
 }
 
-/**
- * With `create`, whatever the log needs in the database is set up first. Without, no server is
- * contacted yet: one that is down fails each call until it is back.
- */
-export async function openStore(text: string, create: boolean): Promise<Store> {
-  const url = readStoreUrl(text);
+/** Whatever fails in it is a `ledger_fault` that says which store. */
+function named(store: Store, label: string): Store {
+  const fail = (error: unknown) => Promise.reject(storeFault(label, error));
+  return {
+    append: (expected, records, payloads) => store.append(expected, records, payloads).catch(fail),
+    read: (from, limit) => store.read(from, limit).catch(fail),
+    readPayload: (ref) => store.readPayload(ref).catch(fail),
+    erasePayloads: (refs) => store.erasePayloads(refs).catch(fail),
+    exclusively: (work) => store.exclusively(work).catch(fail),
+    changed: (limit) => store.changed(limit),
+    close: () => store.close().catch(fail),
+  };
+}
+
+async function open(url: StoreUrl, access: Access): Promise<Store> {
   try {
-    return await (url.kind === "sqlite"
-      ? openSqliteStore(url.path, create)
-      : openOnServer(url, create));
+    const store = await (url.kind === "sqlite"
+      ? openSqliteStore(url.path, access)
+      : openOnServer(url, access === "create"));
+    return named(store, url.label);
   } catch (error) {
     throw storeFault(url.label, error);
   }
 }
 
-/** For work on two stores at once, where a failure must say which of them failed. */
+/** Without `create`, no server is contacted yet: one that is down fails each call until it is back. */
+export const openStore = async (text: string, create: boolean): Promise<Store> =>
+  open(readStoreUrl(text), create ? "create" : "write");
+
 export async function withStore<A>(
-  { url, label }: StoreUrl,
-  create: boolean,
+  url: StoreUrl,
+  access: Access,
   use: (store: Copyable) => Promise<A>,
 ): Promise<A> {
-  const store = await openStore(url, create);
-  const named = (error: unknown) => Promise.reject(storeFault(label, error));
+  const store = await open(url, access);
   try {
-    return await use({
-      append: (...batch) => store.append(...batch).catch(named),
-      read: (from, limit) => store.read(from, limit).catch(named),
-      readPayload: (ref) => store.readPayload(ref).catch(named),
-      erasePayloads: (refs) => store.erasePayloads(refs).catch(named),
-    });
+    return await use(store);
   } finally {
     await store.close();
   }

@@ -5,12 +5,16 @@ import { messageOf } from "../../domain/refusal.js";
 import { queryOf, type ServerUrl } from "./url.js";
 import { PATIENCE, Silence, unlessSilent } from "./waiting.js";
 
-/** These override whatever the database or the role has as its default. */
+/**
+ * These override whatever the database or the role has as its default. The path is cut to one
+ * schema, so that tables are looked for only where they would be created.
+ */
 const SETTINGS = `
   SELECT pg_is_in_recovery() AS standby,
     set_config('synchronous_commit',
       CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END,
       false),
+    set_config('search_path', quote_ident(current_schema()), false),
     set_config('bytea_output', 'hex', false),
     set_config('default_transaction_isolation', 'read committed', false)`;
 

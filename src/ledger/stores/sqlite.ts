@@ -1,12 +1,18 @@
 import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { COPY_MARK } from "../copy-mark.js";
 import { type Connection, openDatabase, sqliteCode } from "../sqlite.js";
 import type { Payload, PayloadRef, Store } from "../store.js";
+
+/** With `create`, whatever the log needs in the database is set up first. */
+export type Access = "read" | "write" | "create";
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS records (position INTEGER PRIMARY KEY, record TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS payloads (position INTEGER PRIMARY KEY, payload TEXT);
 `;
+
+const USE_WAL = "PRAGMA journal_mode = WAL";
 
 const LOCK_PATIENCE = 10_000;
 const ROWS_AT_ONCE = 16;
@@ -60,7 +66,8 @@ class SqliteStore implements Store {
 
   async append(expected: number, records: readonly string[], payloads: readonly Payload[]) {
     const { sql } = this;
-    if (!this.db.inTransaction) await whenFree(() => sql.begin.run());
+    // Outside a commit it may be a backup, which stays as it is until there is something to add.
+    if (!this.db.inTransaction) await whenFree(() => this.db.exec(`${USE_WAL}; BEGIN IMMEDIATE`));
     try {
       if (sql.length.get() !== expected) return false;
       this.insert(expected, records);
@@ -112,8 +119,18 @@ class SqliteStore implements Store {
     return sleep(Math.min(limit, POLL_INTERVAL));
   }
 
+  /** A copy is left as one file, since a write-ahead log cannot be read on read-only storage. */
   async close() {
-    this.db.close();
+    const { db, sql } = this;
+    try {
+      if (db.open && !db.readonly && sql.readPayload.get(COPY_MARK.position))
+        db.exec("PRAGMA journal_mode = DELETE");
+    } catch (error) {
+      // It is damaged, which its reader has said, or in use, and the last to close it does this.
+      if (!/^SQLITE_(BUSY|CORRUPT|NOTADB)/.test(sqliteCode(error))) throw error;
+    } finally {
+      db.close();
+    }
   }
 
   private insert(first: number, records: readonly string[]): void {
@@ -141,12 +158,18 @@ function makePrivate(path: string): void {
 function setUp(db: Connection): void {
   const others = "SELECT 1 FROM sqlite_schema WHERE tbl_name NOT IN ('records', 'payloads')";
   if (db.prepare(others).get()) throw new Error("it is a database of something else");
-  db.exec(`PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; ${SCHEMA}`);
+  if (db.prepare("SELECT count(*) FROM sqlite_schema").pluck().get() !== 2)
+    db.exec(`PRAGMA page_size = 8192; ${USE_WAL}; ${SCHEMA}`);
 }
 
-export async function openSqliteStore(path: string, create: boolean): Promise<Store> {
+export async function openSqliteStore(path: string, access: Access): Promise<Store> {
+  const create = access === "create";
   if (create) makePrivate(path);
-  const db = openDatabase(path, { timeout: 0, fileMustExist: !create });
+  const db = openDatabase(path, {
+    timeout: 0,
+    fileMustExist: !create,
+    readonly: access === "read",
+  });
   try {
     return await whenFree(() => {
       // A short write-ahead log is soon written over, and that flushes faster than one that grows.
@@ -154,7 +177,10 @@ export async function openSqliteStore(path: string, create: boolean): Promise<St
         "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 200",
       );
       if (create) setUp(db);
-      return new SqliteStore(db);
+      const store = new SqliteStore(db);
+      // It may be a backup that was put in the ledger's place.
+      if (access === "write") db.exec(USE_WAL);
+      return store;
     });
   } catch (error) {
     db.close();

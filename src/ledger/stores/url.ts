@@ -1,6 +1,7 @@
 /** Reads a store's URL. It may hold a password, so no message here quotes any of it. */
 import { resolve } from "node:path";
 import { GrantbookError } from "../../domain/refusal.js";
+import { suggestion } from "../../domain/text.js";
 
 interface Named {
   /** Means the same from any folder. It may hold a password. */
@@ -34,6 +35,12 @@ const DRIVER_SCHEMES = new Map([
 const SHAPE = /^([a-z+]+):\/\/(?:([^/?#]*)@)?([^/?#@]*)(\/[^?#@]*)?(?:\?([^#@]*))?$/i;
 const HOST = /^(?:[\w.%-]*|\[[\da-f:.]+\])(?::\d{1,5})?$/i;
 const FILE_OPTION = /^(?:ssl(?:rootcert|cert|key)|tlsCAFile|userCertFile|userKeyFile)$/i;
+/** The driver ignores any other. */
+const POSTGRES_OPTIONS = `ledger host port user password options application_name
+  ssl sslmode sslrootcert sslcert sslkey sslnegotiation uselibpqcompat
+  statement_timeout lock_timeout query_timeout`.split(/\s+/);
+/** As in `host=db user=ines`, which other PostgreSQL programs take. */
+const KEYWORDS = /(?:^|[\s;])(?:host|hostaddr|port|user|dbname)\s*=|password\s*=/i;
 const LEDGER_NAME = /^[a-z\d][a-z\d_-]{0,39}$/;
 const DEFAULT_LEDGER = "main";
 
@@ -73,6 +80,13 @@ function readOptions(query: string): Record<string, string> {
   return options;
 }
 
+function checkPostgresOptions(names: readonly string[]): void {
+  const unknown = names.find((name) => !POSTGRES_OPTIONS.includes(name));
+  if (unknown === undefined) return;
+  const hint = suggestion(unknown, POSTGRES_OPTIONS);
+  throw badUrl(`an option is unknown.${hint || ` Known: ${POSTGRES_OPTIONS.join(", ")}.`}`);
+}
+
 function readServerUrl(text: string, scheme: string): ServerUrl {
   const [, , login, hosts = "", slashed = "", query = ""] = SHAPE.exec(text) ?? [];
   if (!SHAPE.test(text) || !hosts.split(",").every((host) => HOST.test(host))) throw malformed();
@@ -82,6 +96,7 @@ function readServerUrl(text: string, scheme: string): ServerUrl {
   if (kind === "eventstoredb" && (path || !hosts))
     throw badUrl("name a host and no path. To choose a ledger, add ledger=NAME.");
   const { ledger = DEFAULT_LEDGER, ...options } = readOptions(query);
+  if (kind === "postgres") checkPostgresOptions(Object.keys(options));
   if (!LEDGER_NAME.test(ledger))
     throw badUrl("a ledger's name is at most 40 lower-case letters, digits, - and _.");
   const [, user, password] = /^([^:]+)?(?::(.*))?$/s.exec(login ?? "") ?? [];
@@ -112,8 +127,9 @@ export function readStoreUrl(given: string, folder = "."): StoreUrl {
   throw badUrl("it must begin with postgres://, esdb://, kurrentdb:// or sqlite: and a path.");
 }
 
+export const looksLikeUrl = (text: string): boolean =>
+  schemeOf(text.trim()) !== undefined || /:\/\/|:.*@/.test(text) || KEYWORDS.test(text);
+
 /** Whatever looks like a URL is read as one, so that a mistyped one never becomes a file's name. */
 export const readFileOrUrl = (text: string): StoreUrl =>
-  readStoreUrl(
-    schemeOf(text.trim()) === undefined && !/:\/\/|:.*@/.test(text) ? `sqlite:${text}` : text,
-  );
+  readStoreUrl(looksLikeUrl(text) ? text : `sqlite:${text}`);

@@ -26,13 +26,13 @@ function machineKey(folder: string): SigningKey {
   return machineKey(folder);
 }
 
-const withheld = (cause: string | undefined, position?: number) =>
-  refuse("ledger_fault", `No checkpoint was made. ${cause}`, { position });
+const withheld = (cause: string | undefined, details: object = {}) =>
+  refuse("ledger_fault", `No checkpoint was made. ${cause}`, details);
 
 function soundHead({ ok, faults, position, ledger, root, head }: Verification) {
   return ok && ledger !== undefined && root !== undefined && head !== undefined
     ? E.right({ ledger, root, position: head.position, hash: head.hash })
-    : withheld(faults[0]?.message, position);
+    : withheld(faults[0]?.message, { position, payload: faults[0]?.kind === "payload" });
 }
 
 /** The whole log is read: start-up reads only its tail, and would miss damage further back. */

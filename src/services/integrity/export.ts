@@ -20,7 +20,7 @@ async function* checkedPages<A>(
 ): AsyncGenerator<A[]> {
   const known = localKnowledge(log);
   const examination = new Examination(known);
-  for await (const { from, texts } of recordPages(log, known, onProgress)) {
+  for await (const { from, texts } of recordPages(log.store, known, onProgress)) {
     yield texts.map((text, index) => show(text, from + index, examination.read(text)));
     examination.fold.activity.unarchived.clear();
   }
@@ -28,7 +28,11 @@ async function* checkedPages<A>(
   const [fault] = examination.faults;
   if (fault !== undefined) {
     const { message, position } = fault;
-    throw new GrantbookError("ledger_fault", `The ledger is in fault. ${message}`, { position });
+    const error = new GrantbookError("ledger_fault", `The ledger is in fault. ${message}`, {
+      position,
+    });
+    await log.notice(error);
+    throw error;
   }
 }
 

@@ -1,8 +1,7 @@
-/** Checks a ledger, or an export of one, from position 0. */
+/** Checks a ledger, or a backup or an export of one, from position 0. */
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as E from "fp-ts/lib/Either.js";
 import { formatInstant } from "../../domain/calendar.js";
-import { scalar } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
 import { readOptional } from "../../domain/input.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
@@ -15,11 +14,16 @@ import {
   type Expectations,
   type Fault,
   type Recovery,
+  Root,
 } from "../../ledger/integrity/examination.js";
 import { checkReading, recordOn } from "../../ledger/integrity/export-line.js";
 import { PayloadCheck } from "../../ledger/integrity/payload-check.js";
 import type { Log } from "../../ledger/log.js";
 import { Damage } from "../../ledger/record.js";
+import { pagesOf } from "../../ledger/replica.js";
+import type { Copyable } from "../../ledger/store.js";
+import { withStore } from "../../ledger/stores/open.js";
+import { readFileOrUrl } from "../../ledger/stores/url.js";
 import { Witness } from "../../ledger/witness.js";
 import { type KeyRow, keysOf } from "../../projections/audit/keys.js";
 import { readAddress } from "../project/home.js";
@@ -30,7 +34,7 @@ import { type Chunks, linesOf } from "./lines.js";
 export type OnProgress = (done: number, total?: number) => void;
 
 export interface VerifyOptions {
-  /** The fingerprint that the first key must have. */
+  /** The fingerprint that the first key must have, or the hash of the first record. */
   readonly root?: string | undefined;
   readonly checkpoints?: readonly Checkpoint[] | undefined;
   readonly onProgress?: OnProgress | undefined;
@@ -47,6 +51,8 @@ export interface Verification {
   readonly ledger?: string | undefined;
   /** The fingerprint of the first key. */
   readonly root?: string | undefined;
+  /** The hash of the first record. */
+  readonly rootHash?: string | undefined;
   /** Absent if damage kept the last record from being reached. The lists are then empty. */
   readonly head?:
     | { readonly position: number; readonly hash: string; readonly time: string }
@@ -57,20 +63,13 @@ export interface Verification {
   readonly recoveries: readonly Recovery[];
   /** Those that the history extends. `machine` is the fingerprint of the key that signed one. */
   readonly checkpoints: readonly Pick<Checkpoint, "position" | "time" | "machine">[];
-  /** An export has neither of these. */
+  /** An export has neither of these, and a backup no cache. */
   readonly payloads?: { readonly present: number; readonly erased: number };
   readonly cache?: CacheState | "dropped";
 }
 
-const Fingerprint = scalar<string>(
-  "a key's fingerprint, which is 24 hexadecimal digits",
-  (value) => typeof value === "string" && /^[\da-f]{24}$/.test(value),
-  { type: "string" },
-  (value) => (typeof value === "string" ? value.trim().toLowerCase() : value),
-);
-
 const givenExpectations = ({ root, checkpoints = [] }: VerifyOptions): Expectations => ({
-  root: orThrow(readOptional("root", Fingerprint, root)),
+  root: orThrow(readOptional("root", Root, root)),
   checkpoints: orThrow(E.traverseArray(readCheckpoint)(checkpoints)),
 });
 
@@ -85,8 +84,12 @@ export function localKnowledge({ folder }: Log): Expectations {
 }
 
 /** Every stored record. Between pages, the process's other callers get their turn. */
-export async function* recordPages(log: Log, { seen }: Expectations, onProgress?: OnProgress) {
-  for await (const page of log.pages(0)) {
+export async function* recordPages(
+  store: Copyable,
+  { seen }: Expectations,
+  onProgress?: OnProgress,
+) {
+  for await (const page of pagesOf(store, 0)) {
     yield page;
     onProgress?.(page.from + page.texts.length, seen && seen.position + 1);
     await nextTurn();
@@ -107,6 +110,7 @@ function verification(examination: Examination, more: readonly Fault[] = []): Ve
     statements,
     ledger: root && fold.authority.ledger,
     root,
+    rootHash: examination.rootHash,
     head: isBroken ? undefined : { position, hash, time: formatInstant(time) },
     hold: isBroken ? undefined : hold && describeHold(hold),
     keys: isBroken ? [] : keysOf(fold.authority),
@@ -125,30 +129,46 @@ const CACHE_FAULT: Fault = {
     "The cache does not agree with the log, so recent decisions may have been wrong. It has been dropped. Run grantbook verify again, and grantbook replay to check those decisions.",
 };
 
-async function examine(log: Log, options: VerifyOptions, cache: CacheCheck): Promise<Verification> {
-  const expected = { ...givenExpectations(options), ...localKnowledge(log) };
+async function readStore(
+  store: Copyable,
+  expected: Expectations,
+  onProgress?: OnProgress,
+  cache?: CacheCheck,
+) {
   const examination = new Examination(expected);
-  const payloads = new PayloadCheck(log.store);
-  for await (const { texts } of recordPages(log, expected, options.onProgress)) {
+  const payloads = new PayloadCheck(store);
+  for await (const { texts } of recordPages(store, expected, onProgress)) {
     const withPayload: Entry[] = [];
     for (const text of texts) {
       const entry = examination.read(text);
       if (entry === undefined) break;
-      cache.follow(examination.fold);
+      if (cache) cache.follow(examination.fold);
+      else examination.fold.activity.unarchived.clear();
       if (PayloadCheck.concerns(entry)) withPayload.push(entry);
     }
     await payloads.check(withPayload);
     if (examination.isBroken) break;
   }
   examination.conclude();
+  const { present, erased } = payloads;
+  return { examination, faults: payloads.faults(), payloads: { present, erased } };
+}
+
+async function examine(log: Log, options: VerifyOptions, cache: CacheCheck): Promise<Verification> {
+  const expected = { ...givenExpectations(options), ...localKnowledge(log) };
+  const { examination, faults, payloads } = await readStore(
+    log.store,
+    expected,
+    options.onProgress,
+    cache,
+  );
   // The cache cannot agree with a log that is no longer the one it was made from.
   const isLogAtFault =
     examination.isBroken || examination.faults.some(({ kind }) => kind === "rollback");
   const state = isLogAtFault ? "dropped" : cache.verdict(examination.fold);
   if (state === "dropped" || state === "disagrees") dropCaches(log.folder);
-  const faults = [...payloads.faults(), ...(state === "disagrees" ? [CACHE_FAULT] : [])];
-  const { present, erased } = payloads;
-  return { ...verification(examination, faults), payloads: { present, erased }, cache: state };
+  if (state === "disagrees") faults.push(CACHE_FAULT);
+  return { ...verification(examination, faults), payloads, cache: state };
 }
 
 /** Others may append meanwhile. A fault is part of the answer, not a refusal. */
@@ -161,6 +181,15 @@ export const verify = (log: Log, options: VerifyOptions = {}): Result<Verificati
       cache.close();
     }
   });
+
+/** A SQLite file or a store's URL. It is only read, and nothing on this machine is used or changed. */
+export const verifyBackup = (source: string, options: VerifyOptions = {}): Result<Verification> =>
+  attempt(() =>
+    withStore(readFileOrUrl(source), "read", async (store) => {
+      const read = await readStore(store, givenExpectations(options), options.onProgress);
+      return { ...verification(read.examination, read.faults), payloads: read.payloads };
+    }),
+  );
 
 function checkIsExport(firstLine: string): void {
   // Loosely, since an export whose first line is damaged is still an export.

@@ -1,11 +1,13 @@
 /** Points this machine at a ledger that is already in a store. */
 
 import * as E from "fp-ts/lib/Either.js";
+import { readOptional } from "../../domain/input.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
 import { describeHold } from "../../domain/state/roles.js";
 import { visible } from "../../domain/text.js";
 import { isCopy } from "../../ledger/copy-mark.js";
 import { Fold } from "../../ledger/fold.js";
+import { Root } from "../../ledger/integrity/examination.js";
 import { Log } from "../../ledger/log.js";
 import { Damage } from "../../ledger/record.js";
 import type { Copyable } from "../../ledger/store.js";
@@ -27,6 +29,8 @@ import { locateAt, type OpenOptions, realFolder } from "./project.js";
 export interface Recognised {
   readonly ledger: string;
   readonly root: string;
+  /** The fingerprint of the first key. */
+  readonly key: string | undefined;
   readonly folder: string;
   /** Where this machine has kept that ledger until now, if it knows it. */
   readonly address: Address | undefined;
@@ -42,7 +46,7 @@ export async function recognise(
   const [first] = await store.read(0, 1);
   if (first === undefined) throw new GrantbookError("not_found", `${label} holds no ledger.`);
   const fold = new Fold();
-  const { hash: root } = fold.read(first);
+  const { hash: root, signer } = fold.read(first);
   const { ledger } = fold.authority;
   // It is about to name a folder.
   if (!isLedgerId(ledger)) throw new Damage(0, "It does not give the ledger a valid id.");
@@ -51,12 +55,12 @@ export async function recognise(
   const address = readAddress(folder);
   if ((address?.root ?? root) !== root)
     throw new Damage(0, "It is not the first record that this machine pinned for that ledger.");
-  return { ledger, root, folder, address };
+  return { ledger, root, key: signer?.key, folder, address };
 }
 
 export interface JoinOptions extends OpenOptions {
   readonly store: string;
-  /** The hash of the first record, as `init` printed it. Without it, the store is taken at its word. */
+  /** The first record's hash, or the first key's fingerprint. Without it, the store is taken at its word. */
   readonly root?: string | undefined;
 }
 
@@ -67,12 +71,6 @@ export interface Joined extends Attachment {
   readonly records: number;
   /** Why the gate blocks until an admin's `recover`. */
   readonly fault?: string | undefined;
-}
-
-function readRoot(given: string | undefined): string | undefined {
-  const root = given?.trim().toLowerCase();
-  if (root === undefined || /^[\da-f]{64}$/.test(root)) return root;
-  throw new GrantbookError("bad_input", "A root is 64 hexadecimal digits.");
 }
 
 /** Reads what this machine has not read yet, so that a log it cannot use is refused now. */
@@ -101,15 +99,16 @@ async function readThrough(url: StoreUrl, { folder, root }: Recognised, options:
 export const attachStore = (options: JoinOptions): Result<Joined> =>
   attempt(async () => {
     const [home, project] = [homeOf(options.home), realFolder(options.dir)];
-    const [url, expected] = [readStoreUrl(options.store), readRoot(options.root)];
-    const found = await withStore(url, false, async (store) => {
+    const url = readStoreUrl(options.store);
+    const expected = orThrow(readOptional("root", Root, options.root));
+    const found = await withStore(url, "read", async (store) => {
       if (!(await isCopy(store))) return recognise(home, project, store, url);
       const problem = "is a backup or an unfinished copy. Only restore or migrate puts it to use.";
       throw new GrantbookError("conflict", `${visible(url.label)} ${problem}`);
     });
-    const { ledger, root, folder } = found;
-    if ((expected ?? root) !== root) {
-      const problem = `holds another ledger: its root is ${root}. Nothing was attached.`;
+    const { ledger, root, key, folder } = found;
+    if (expected !== undefined && expected !== root && expected !== key) {
+      const problem = `holds another ledger: its root hash is ${root}, and its root key ${key}. Nothing was attached.`;
       throw new GrantbookError("conflict", `${visible(url.label)} ${problem}`);
     }
     const head = await readThrough(url, found, options);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createReadStream } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { type Command, Option } from "commander";
 import * as E from "fp-ts/lib/Either.js";
 import { oneOf } from "../../../domain/codec.js";
@@ -7,6 +7,7 @@ import { GrantbookError, messageOf } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
 import type { Checkpoint } from "../../../ledger/integrity/checkpoint.js";
 import type { ExportLine } from "../../../ledger/integrity/export-line.js";
+import { looksLikeUrl } from "../../../ledger/stores/url.js";
 import type { OnProgress } from "../../../services/integrity/verify.js";
 import { unwrap } from "../../../services/result.js";
 import {
@@ -34,6 +35,20 @@ async function* chunksOf(file: string): AsyncGenerator<Buffer> {
   } catch (error) {
     throw badInput(`${visible(file)} cannot be read: ${visible(messageOf(error))}.`);
   }
+}
+
+/** Only a plain file is looked into: a pipe can be read just once. */
+async function isStore(source: string): Promise<boolean> {
+  const stats = E.toUnion(
+    E.tryCatch(
+      () => statSync(source),
+      () => undefined,
+    ),
+  );
+  if (source === "-" || !stats?.isFile()) return stats === undefined && looksLikeUrl(source);
+  for await (const chunk of chunksOf(source))
+    return chunk.toString("latin1", 0, 16) === "SQLite format 3\0";
+  return false;
 }
 
 async function checkpointsIn(files: readonly string[]): Promise<Checkpoint[]> {
@@ -91,15 +106,16 @@ async function writeArray(pages: AsyncIterable<ExportLine[]>): Promise<string | 
 
 function verifyCommand(program: Command): void {
   define(program, {
-    usage: "verify [export]",
-    summary: "Check the ledger, or an export, from its first record",
+    usage: "verify [export-or-backup]",
+    summary: "Check the ledger, an export or a backup from its first record",
     examples: [
       "verify",
       "verify --checkpoint audit/checkpoints.jsonl",
+      "verify /backups/shop.db",
       "verify history.jsonl --root 5be0c7a1d2f34e6a90b1c2d3",
     ],
   })
-    .option("--root <fingerprint>", "the key that must have founded the ledger")
+    .option("--root <key-or-hash>", "the root key or root hash that the ledger must have")
     .option(
       "--checkpoint <file>",
       "checkpoints that the history must extend (repeatable)",
@@ -112,14 +128,19 @@ function verifyCommand(program: Command): void {
           if ([file, ...files].filter((each) => each === "-").length > 1)
             throw badInput("Standard input can be read only once.");
           const checkpoints = await checkpointsIn(files);
-          const { verify, verifyExport } = await import("../../../services/integrity/verify.js");
-          const found = await withProgress("Verifying", (onProgress) =>
-            file === undefined
-              ? withProject(options, ({ log }) =>
-                  unwrap(verify(log, { root, checkpoints, onProgress })),
-                )
-              : unwrap(verifyExport(chunksOf(file), { root, checkpoints, onProgress })),
+          const { verify, verifyBackup, verifyExport } = await import(
+            "../../../services/integrity/verify.js"
           );
+          const found = await withProgress("Verifying", async (onProgress) => {
+            const given = { root, checkpoints, onProgress };
+            if (file === undefined)
+              return withProject(options, ({ log }) => unwrap(verify(log, given)));
+            return unwrap(
+              (await isStore(file))
+                ? verifyBackup(file, given)
+                : verifyExport(chunksOf(file), given),
+            );
+          });
           return {
             json: found,
             text: () => describeVerification(found),

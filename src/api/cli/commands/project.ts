@@ -54,7 +54,7 @@ async function join(options: JoinOptions): Promise<Answer> {
     json: joined,
     text: () => [
       `${visible(joined.project)} now uses ledger ${joined.ledger}, in ${visible(joined.store)}.`,
-      `It has ${counted(joined.records, "record")}, and its root is ${joined.root}.`,
+      `It has ${counted(joined.records, "record")}, and its root hash is ${joined.root}.`,
     ],
     warnings: joined.fault ? [joined.fault] : [],
   };
@@ -109,7 +109,7 @@ export function projectCommands(program: Command): void {
     ],
   })
     .option("--store <url>", "the ledger's database; also after a migration or a new password")
-    .option("--root <hash>", "with --store: refuse unless its first record has this hash")
+    .option("--root <hash-or-key>", "with --store: refuse unless this is its root hash or root key")
     .action(
       answering<[string | undefined], { store?: string; root?: string }>(
         async ({ dir, store, root }, ledger) => {
