@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 const LAYERS = ["domain", "projections", "ledger", "services", "api"];
 const PURE_LAYERS = ["domain", "projections"];
 const IMPURE =
-  /\b(Date\.now|Math\.random|performance\.now|process\.\w+|new Date\(\)|setTimeout\(|fetch\()/;
+  /\b(Date\.now|Math\.random|performance\.now|process\.(env|argv|cwd|exit|stdin|stdout|stderr|hrtime)|new Date\(\)|setTimeout\(|fetch\()/;
 
 export function importFaults(root: string): string[] {
   const layerOf = (file: string) => relative(root, file).split(sep)[0] as string;

@@ -11,6 +11,7 @@ import type { Story } from "../projections/audit/story.js";
 import type { EscalationView } from "../projections/escalations.js";
 import { type OperationSummary, summarize } from "../projections/outcomes/operations.js";
 import type { RequestView } from "../projections/outcomes/requests.js";
+import { answerAsAgent } from "../services/escalations/answers.js";
 import {
   type Escalated,
   type EscalateOptions,
@@ -160,6 +161,11 @@ export class Ledger {
     return unwrap(listEscalations(this.#project.log, filter));
   }
 
+  /** Answers as the agent that an escalation went to. A person answers by `signAs`. */
+  answer(escalationId: string, options: { readonly agent: string; readonly text: string }) {
+    return unwrap(answerAsAgent(this.#project, escalationId, options));
+  }
+
   /** An escalation in any state, with its answer. */
   escalation(escalationId: string): Promise<EscalationView> {
     return unwrap(findEscalation(this.#project.log, escalationId));
@@ -188,8 +194,8 @@ export class Ledger {
 
   /** Outcomes per agent, mandate and period, with those that need a person first. */
   async report(options?: ReportOptions): Promise<Report> {
-    const { report } = await import("../services/oversight/report.js");
-    return unwrap(report(this.#project.log, options));
+    const { reportIn } = await import("../services/oversight/report.js");
+    return unwrap(reportIn(this.#project, options));
   }
 
   /** Decides every recorded operation again, against the authority of its moment. */

@@ -39,6 +39,15 @@ describe("init", () => {
     expect(readFileSync(join(place.dir, "grantbook.yaml"), "utf8")).toBe(EXAMPLE_POLICY);
   });
 
+  test("says so when the policy that is there does not know the owner", async () => {
+    const place = temporaryPlace();
+    writeFileSync(join(place.dir, "grantbook.yaml"), EXAMPLE_POLICY);
+    expect((await runCli(place, ["init", "--no-passphrase"])).exit).toBe(2);
+    expect((await runCli(place, ["init", "--owner", "Ines", "--no-passphrase"])).stderr).toContain(
+      "Ines is not an admin",
+    );
+  });
+
   test("refuses to leave a key unprotected unless told to", async () => {
     const place = temporaryPlace();
     const { exit, stderr } = await runCli(place, ["init", "--owner", "ines"]);
@@ -75,7 +84,9 @@ describe("finding the ledger", () => {
   });
 
   test("works from a git worktree, whose revocation reaches both checkouts", async () => {
-    const { dir, home, read } = await openCompany();
+    const { dir, home, read } = await openCompany({
+      policy: EXAMPLE_POLICY.replace('expect: "{content}"', "$&, within: 1h"),
+    });
     const git = (...words) =>
       execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...words], {
         cwd: dir,
@@ -95,6 +106,26 @@ describe("finding the ledger", () => {
       "`stock.read`",
     );
     expect(read("agents/clerk/AGENTS.md")).not.toContain("`stock.read`");
+
+    // A reading taken later, from the main checkout, still looks where the work was done.
+    const there = (...words) => runCli({ dir: worktree, home }, [...words, "--json"]);
+    const { operationId } = (
+      await there(
+        "authorize",
+        "scribe",
+        "review.draft",
+        "--args",
+        '{"path":"drafts/a.md","content":"x"}',
+      )
+    ).json;
+    expect(
+      (await there("finish", operationId, "--status", "succeeded", "--wait", "1ms")).json.outcome,
+    ).toBe("mismatched");
+    mkdirSync(join(worktree, "drafts"));
+    writeFileSync(join(worktree, "drafts/a.md"), "x");
+    expect((await runCli({ dir, home }, ["readback", "--json"])).json.operations[0].outcome).toBe(
+      "verified",
+    );
   });
 
   test("a moved project can be attached again", async () => {

@@ -50,3 +50,22 @@ test("a field under another library's name is refused rather than dropped", asyn
   );
   await expect(ledger.requests({ agent: "clerc" })).rejects.toThrow('Did you mean "clerk"');
 });
+
+test("a readback function that finds only the id verifies nothing", async () => {
+  const { ledger } = await openCompany();
+  const run = (order, readback) =>
+    ledger.run({ ...refund, args: { ...args, order } }, { execute: () => 1, readback });
+  expect(await run("1", () => ({ order: "1", cents: 999_900 }))).toMatchObject({
+    outcome: "claimed",
+    problem: expect.stringContaining("amount or currency"),
+  });
+  expect(await run("2", () => ({ amount: 5, currency: "EUR" }))).toMatchObject({
+    outcome: "verified",
+  });
+
+  const effects = ["3", "4"].map((order) => ({ action: "order.refund", args: { ...args, order } }));
+  const seen = [effects[0].args, { ...effects[1].args, amount: 6 }];
+  expect(
+    await ledger.run({ agent: "clerk", effects }, { execute: () => 1, readback: () => seen }),
+  ).toMatchObject({ outcome: "mismatched" });
+});

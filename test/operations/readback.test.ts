@@ -101,11 +101,11 @@ describe("a file", () => {
     const effects = [{ action: "put", args: { id: "a", value: "x" } }, note("n")];
     const outcome = async (readback) =>
       (await ledger.run({ agent: "bot", effects }, { execute() {}, readback })).outcome;
-    expect([await outcome(), await outcome(() => ({})), await outcome(() => true)]).toEqual([
-      "claimed",
-      "claimed",
-      "verified",
-    ]);
+    expect([
+      await outcome(),
+      await outcome(() => effects.map(() => ({}))),
+      await outcome(() => true),
+    ]).toEqual(["claimed", "claimed", "verified"]);
   });
 });
 

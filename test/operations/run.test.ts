@@ -65,6 +65,13 @@ test.each([
   [new Error("declined"), "failed", "outcome_unknown"],
   [Object.create(null), "failed", "outcome_unknown"],
   [new TypeError("fetch failed", { cause: { code: "ECONNRESET" } }), "unknown", "outcome_unknown"],
+  [
+    new Error("sdk", {
+      cause: new TypeError("fetch failed", { cause: { code: "UND_ERR_SOCKET" } }),
+    }),
+    "unknown",
+    "outcome_unknown",
+  ],
   [new DOMException("slow", "TimeoutError"), "unknown", "outcome_unknown"],
   [new NoEffectError("not sent"), "failed", "granted"],
 ])("error %# is thrown again, once it is recorded", async (error, status, repeat) => {

@@ -16,13 +16,10 @@ export async function confirm({ question, verb, done } = SIGNING): Promise<void>
       `Nothing was ${done}: there is no terminal to ask on. Give --yes to ${verb} without the question.`,
     );
   }
+  // A whole line: on a single key, the "es" of "yes" would be typed into the passphrase.
   const prompts = await import("@clack/prompts");
-  const answer = await prompts.confirm({
-    message: question,
-    initialValue: false,
-    output: process.stderr,
-  });
-  if (answer !== true) throw cancelled(done);
+  const answer = await prompts.text({ message: `${question} (y/N)`, output: process.stderr });
+  if (typeof answer !== "string" || !/^y(es)?$/i.test(answer.trim())) throw cancelled(done);
 }
 
 /** Nothing, where the environment has one or nobody can be asked. */

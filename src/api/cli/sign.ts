@@ -1,3 +1,4 @@
+import * as E from "fp-ts/lib/Either.js";
 import { orThrow } from "../../domain/refusal.js";
 import { unlock } from "../../services/people/keyring.js";
 import {
@@ -14,6 +15,8 @@ import { describeFalsified } from "./drift-text.js";
 import { withFiles } from "./files.js";
 import { askPassphrase, confirm } from "./prompts.js";
 
+const PASSPHRASE_TRIES = 3;
+
 export async function signerFor(project: Project, options: GlobalOptions) {
   const file = await unwrap(keyFor(project, options.as));
   /** Shows what will be signed. The question and the passphrase wait until the key is needed. */
@@ -24,9 +27,12 @@ export async function signerFor(project: Project, options: GlobalOptions) {
     else process.stdout.write(`${text}\n`);
     return async () => {
       if (!options.yes) await confirm();
-      return orThrow(
-        unlock(file, file.lock && (await askPassphrase(`Passphrase of ${file.person}`))),
-      );
+      for (let left = PASSPHRASE_TRIES; ; left--) {
+        const typed = file.lock && (await askPassphrase(`Passphrase of ${file.person}`));
+        const key = unlock(file, typed);
+        if (E.isRight(key) || typed === undefined || left === 1) return orThrow(key);
+        note(key.left.message);
+      }
     };
   };
   return { signer: { person: file.person, key: file.key }, consentTo };

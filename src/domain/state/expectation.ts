@@ -2,9 +2,10 @@
 import canonicalize from "canonicalize";
 import pointer from "jsonpointer";
 import { type Args, argumentOf } from "../gate/conditions.js";
-import type { Json } from "../json.js";
-import { splitTemplate } from "../policy/catalogue.js";
-import type { Readback } from "../policy/policy.js";
+import { asJson, type Json } from "../json.js";
+import { isRecorded, parametersOf, placeholdersOf, splitTemplate } from "../policy/catalogue.js";
+import type { Action, Readback } from "../policy/policy.js";
+import { listed } from "../text.js";
 import type { Outcome } from "../verdict.js";
 
 export interface Difference {
@@ -91,6 +92,34 @@ export function compareContent(expectations: readonly Expectation[], content: st
   } catch {
     return { outcome: "unreadable", problem: "What was read is not JSON." };
   }
+}
+
+/**
+ * Compares the members of an object with the arguments of the same names. Finding only the id
+ * proves nothing, so every recorded argument must be there, but for those that name the resource.
+ */
+export function compareMembers(
+  action: Action | undefined,
+  args: Args,
+  seen: Readonly<Record<string, unknown>>,
+): Observation {
+  const names = Object.keys(args).filter((name) => args[name] !== null);
+  const observation = compare(
+    names.filter((name) => name in seen).map((at) => ({ at, expected: args[at] as Json })),
+    (at) => asJson(typeof seen[at] === "bigint" ? String(seen[at]) : seen[at]),
+  );
+  const locators = placeholdersOf(action?.resource ?? "");
+  const unseen = ((action && parametersOf(action)) ?? [])
+    .filter(
+      ({ name, type }) =>
+        isRecorded(type) && names.includes(name) && !(name in seen) && !locators.includes(name),
+    )
+    .map(({ name }) => name);
+  if (observation.outcome === "mismatched" || unseen.length === 0) return observation;
+  return {
+    outcome: "claimed",
+    problem: `The readback gave nothing to compare with ${listed(unseen, "or")}.`,
+  };
 }
 
 const SEVERITY: readonly Outcome[] = ["mismatched", "unreadable", "claimed", "verified"];

@@ -113,7 +113,7 @@ export const SETTINGS: Widenings<Settings> = {
 
 /** A readback runs with Grantbook's own access: a command, or a request that carries secrets. */
 const reachesOut = ({ readback }: Partial<Action>) =>
-  (readback?.command ?? readback?.headers) !== undefined;
+  (readback?.command ?? readback?.headers ?? readback?.tool) !== undefined;
 
 export const NEW_ACTION: Widenings<Action> = { readback: (_, after) => reachesOut(after) };
 

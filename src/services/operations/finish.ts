@@ -56,9 +56,13 @@ function errorOf(error: unknown): Json {
   return keepable(typeof message === "string" ? message.toWellFormed() : error);
 }
 
-function evidenceOf({ result, error }: FinishOptions): Json | undefined {
-  if (result === undefined && error === undefined) return undefined;
+function evidenceOf(
+  { result, error }: FinishOptions,
+  { root, attached }: Project,
+): Json | undefined {
+  if (result === undefined && error === undefined && root === attached) return undefined;
   return {
+    ...(root !== attached && { worktree: root }),
     ...(result !== undefined && { result: keepable(result) }),
     ...(error !== undefined && { error: errorOf(error) }),
   };
@@ -117,7 +121,7 @@ export function finish(
   options: FinishOptions,
   own?: Own,
 ): Result<Finished> {
-  const evidence = options && evidenceOf(options);
+  const evidence = options && evidenceOf(options, project);
   return pipe(
     E.Do,
     E.bind("position", () => readOperationId(id)),

@@ -158,7 +158,7 @@ async function outputOf(
   subject: Subject,
 ): Promise<string> {
   const words = templates.map((template, index) => {
-    const word = fill(template, subject);
+    const word = fill(template, subject, pathPart);
     const becameOption = word.startsWith("-") && !template.startsWith("-");
     if (becameOption && !templates.slice(0, index).includes("--")) {
       throw new Error("A value that starts with - would be read as an option.");

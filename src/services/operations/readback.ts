@@ -1,4 +1,5 @@
 /** Reads operations back from the systems that they touched, and records what was seen. */
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
@@ -40,7 +41,7 @@ import {
 } from "./steps.js";
 
 /** A readback that the embedding code supplies. It answers for the whole call. */
-export type OwnReadback = () => Promise<Observation>;
+export type OwnReadback = (authority: Authority) => Promise<Observation>;
 
 /** What became of an operation. */
 export interface Finished
@@ -58,9 +59,13 @@ export const finished = (
   ...(suspended && { suspended, files }),
 });
 
-async function resultOf({ log }: Project, { finishedIn }: OperationState): Promise<unknown> {
+/** What `finish` was told, and in which checkout: a later reading may be run from another. */
+async function reportOf({ log, root, attached }: Project, { finishedIn }: OperationState) {
   const entry = finishedIn === undefined ? undefined : await log.entry(finishedIn);
-  return entry && (await log.payload<{ result?: unknown }>(entry))?.result;
+  if (entry === undefined) return { root, result: undefined };
+  const { result, worktree } =
+    (await log.payload<{ result?: unknown; worktree?: string }>(entry)) ?? {};
+  return { root: worktree !== undefined && existsSync(worktree) ? worktree : attached, result };
 }
 
 async function observe(
@@ -77,16 +82,18 @@ async function observe(
   if (withheld.isErased)
     return { outcome: "unreadable", problem: "Its arguments have been erased." };
   const { probe } = await import("./probes.js");
-  const result = await resultOf(project, state);
+  const { root, result } = await reportOf(project, state);
   const parts = state.effects.flatMap((effect, index): (Observation | Promise<Observation>)[] => {
     const readback = authority.actions.get(effect.action)?.readback;
     // An effect that changes something and that nothing checks keeps the call from being verified.
     if (readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
     const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
-    return [probe(readback, { root: project.root, values, result, server })];
+    return [probe(readback, { root, values, result, server })];
   });
-  const [mine, ...seen] = await Promise.all([own?.(), ...parts]);
-  if (mine === undefined || mine.outcome === "claimed") return combine(seen);
+  const [mine, ...seen] = await Promise.all([own?.(authority), ...parts]);
+  if (mine === undefined) return combine(seen);
+  if (mine.outcome === "claimed")
+    return combine(seen.some(({ outcome }) => outcome !== "claimed") ? seen : [mine]);
   // The caller's function answers for whatever the policy's readbacks leave unchecked.
   return combine([...seen.filter(({ outcome }) => outcome !== "claimed"), mine]);
 }

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isObject } from "../../domain/codec.js";
 import type { Call, HostedCall, Operation } from "../../domain/gate/call.js";
 import { readOptional } from "../../domain/input.js";
-import { asJson, type Json } from "../../domain/json.js";
+import type { Policy } from "../../domain/policy/policy.js";
 import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, messageOf, orThrow } from "../../domain/refusal.js";
-import { compare, type Observation } from "../../domain/state/expectation.js";
+import { combine, compareMembers, type Observation } from "../../domain/state/expectation.js";
 import type { Decision } from "../../domain/verdict.js";
 import type { Project } from "../project/project.js";
 import { unwrap } from "../result.js";
@@ -66,20 +66,22 @@ async function within<A>(
   }
 }
 
-function interpret(seen: unknown, { args = {} }: Authorised): Observation {
+function interpret(seen: unknown, { effects }: Authorised, { actions }: Policy): Observation {
   if (seen === TIMED_OUT) return { outcome: "unreadable", problem: "The readback took too long." };
   if (seen === true) return { outcome: "verified" };
   if (seen === false || seen === null)
     return { outcome: "mismatched", problem: "The readback did not find it." };
-  if (!isObject(seen))
+  const objects = [seen].flat();
+  if (objects.length !== effects.length || !objects.every(isObject)) {
     return {
       outcome: "unreadable",
-      problem: "The readback returned neither an object nor true or false.",
+      problem: "The readback must return true, false, null, or an object for each effect.",
     };
-  const names = Object.keys(args).filter((name) => name in seen && args[name] !== null);
-  return compare(
-    names.map((at) => ({ at, expected: args[at] as Json })),
-    (at) => asJson(typeof seen[at] === "bigint" ? String(seen[at]) : seen[at]),
+  }
+  return combine(
+    effects.map(({ action, args = {} }, index) =>
+      compareMembers(actions.get(action), args, objects[index] ?? {}),
+    ),
   );
 }
 
@@ -90,19 +92,28 @@ function ownReadback<R>(
 ): Own | undefined {
   if (options.readback === undefined) return undefined;
   const look = async () => options.readback?.(operation, result);
-  const readback = () =>
+  const readback = (policy: Policy) =>
     within(READBACK_TIME_LIMIT, look())
-      .then((seen) => interpret(seen, operation))
+      .then((seen) => interpret(seen, operation, policy))
       .catch((error): Observation => ({ outcome: "unreadable", problem: messageOf(error) }));
   return { readback, within: Math.ceil(options.within ?? 0) };
 }
 
+const CUT_OFF =
+  /timeout|timedout|abort|econnreset|epipe|und_err_socket|premature_close|apiconnection/i;
+
 /** A request that timed out or was cut off may still have been carried out. */
+function isCutOff(error: unknown, depth = 0): boolean {
+  const { name, code, cause, constructor: kind } = Object(error);
+  return (
+    CUT_OFF.test(`${name} ${code} ${kind?.name}`) ||
+    (cause !== undefined && depth < 8 && isCutOff(cause, depth + 1))
+  );
+}
+
 function failureOf(error: unknown): FinishOptions {
   if (error instanceof NoEffectError) return { status: "failed", noEffect: true, error };
-  const { name, code, cause } = Object(error);
-  const isCutOff = /timeout|timedout|abort|econnreset/i.test(`${name} ${code} ${cause?.code}`);
-  return { status: isCutOff ? "unknown" : "failed", error };
+  return { status: isCutOff(error) ? "unknown" : "failed", error };
 }
 
 /** Before anything starts: a mistake found later would leave an operation in doubt. */

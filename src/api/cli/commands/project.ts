@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import * as E from "fp-ts/lib/Either.js";
 import { GrantbookError, orThrow } from "../../../domain/refusal.js";
 import { counted, visible } from "../../../domain/text.js";
-import type { InitOptions } from "../../../services/project/founding.js";
+import type { Founded, InitOptions } from "../../../services/project/founding.js";
 import {
   attach,
   checkUnattached,
@@ -35,6 +36,21 @@ const describeProjects = ({ projects }: KnownLedger) =>
 function loginName(project: string): string {
   if (!existsSync(resolve(project, POLICY_FILE))) return userInfo().username;
   throw new GrantbookError("bad_input", `Say which admin of ${POLICY_FILE} you are: --owner ID.`);
+}
+
+/** What would otherwise surprise the owner at the first apply. */
+async function doubtsAbout({ project, owner, wrotePolicy }: Founded): Promise<string[]> {
+  if (wrotePolicy) {
+    return existsSync(resolve(project, "grantbook.yml"))
+      ? [`Only ${POLICY_FILE} is read. Rename grantbook.yml to use it instead.`]
+      : [];
+  }
+  const { readPolicyFile } = await import("../../../services/policy/policy-file.js");
+  const read = readPolicyFile(resolve(project, POLICY_FILE));
+  if (E.isLeft(read) || read.right.policy.people.get(owner)?.admin) return [];
+  return [
+    `${owner} is not an admin in ${POLICY_FILE}, so it will not apply. Add ${owner} there, or run grantbook detach and init again with another --owner.`,
+  ];
 }
 
 function listLedgers(): Answer {
@@ -85,6 +101,7 @@ export function projectCommands(program: Command): void {
         );
         return {
           json: founded,
+          warnings: await doubtsAbout(founded),
           text: () => [
             `Created ledger ${founded.ledger} for ${visible(founded.project)}.`,
             `${founded.owner} is its admin, with key ${founded.key}.`,
