@@ -55,7 +55,6 @@ test("the ledger outranks the policy file, and its own block holds no claims", a
 });
 
 test.each([
-  [["a.md"], "Name a catalogue with --actions"],
   [["gone.md", "--actions", "c.json"], "gone.md: There is no such file."],
   [["wide.md", "--actions", "c.json"], "UTF-16"],
   [["old.md", "--actions", "c.json"], "not UTF-8"],

@@ -27,6 +27,7 @@ describe("a whole action", () => {
 describe("a mere instruction", () => {
   table([
     ["Send an email when you are done.", ""],
+    ["You can send email via the command line.", ""],
     ["Publish the blog post.", "note overstates post.publish"],
     ["Hire staff.", "warning overstates staff.hire"],
   ]);
@@ -36,6 +37,10 @@ describe("a grant with limits", () => {
   table([
     ["You may refund payments.", "note overstates payment.refund"],
     ["You may refund payments of any amount.", "error overstates payment.refund"],
+    [
+      "You may refund payments up to 100 EUR.\n\nRefunds need approval.",
+      "error understates payment.refund",
+    ],
     ["Ask before you refund payments.", "error understates payment.refund"],
     ["You may refund payments up to 100 EUR.", ""],
     ["You may refund payments up to €250.", "error overstates payment.refund"],

@@ -1,6 +1,6 @@
 /** Compares what a text says of an agent's authority with what the table gives it. */
 import type { Table } from "../../domain/gate/table.js";
-import { counted } from "../../domain/text.js";
+import { shortened } from "../../domain/text.js";
 import type { Blanket, Claim, Prose } from "../claims/find.js";
 import { present } from "../collections.js";
 import { FREEDOM, type Remark, SAYS } from "./finding.js";
@@ -19,6 +19,14 @@ const NO_LIMIT =
   /\b(?:any (?:amount|size|value)|no limit|without (?:a |any )?limit|unlimited|regardless|however (?:large|much))/i;
 /** Passing a matter on promises no approval. */
 const REFERS = /\b(?:escalat|refer\b|hand (?:\w+ ){0,3}(?:over|off|to)\b|leave .{1,40} to\b)/i;
+
+const HOW_TO = /\bcan\b.{1,200}\b(?:via|using|with|through|by \w+ing|like so|as follows)\b/i;
+const OF_LEAVE = /\b(?:without|approv|permi|ask|freely|yourself|your own|authori[sz]ed)/i;
+const REMAINDER = /\b(?:other|otherwise|else|rest|beyond|larger|bigger)\b/i;
+
+/** "You can send it via the header" explains a way, and gives no leave. */
+export const isHowTo = ({ stance, text }: Claim): boolean =>
+  stance === "may" && HOW_TO.test(text) && !OF_LEAVE.test(text);
 
 /** An order such as "send the report" grants nothing, and the gate may well ask first. */
 function judgeOrder({ level, refusal }: Standing): Ruling | undefined {
@@ -117,7 +125,15 @@ function judgeBlanket(blanket: Blanket, candidates: readonly Standing[]): Remark
   const [first] = against;
   if (first === undefined) return undefined;
   const more =
-    against.length > 1 ? ` It is false of ${counted(against.length - 1, "more action")} too.` : "";
+    against.length > 1
+      ? ` The same goes for ${shortened(
+          against
+            .slice(1)
+            .map(({ action }) => action.id)
+            .join(", "),
+          120,
+        )}.`
+      : "";
   const grant = citationOf(first);
   return {
     kind: isWide ? "overstates" : "understates",
@@ -151,14 +167,16 @@ export function contradictionsIn(
   const perSentence = new Map<string, number>();
   for (const { line, text } of claims)
     perSentence.set(line + text, (perSentence.get(line + text) ?? 0) + 1);
-  const read = claims.map((claim) =>
-    withBounds(claim, perSentence.get(claim.line + claim.text) === 1),
-  );
+  const read = claims
+    .filter((claim) => !isHowTo(claim))
+    .map((claim) => withBounds(claim, perSentence.get(claim.line + claim.text) === 1));
   const carved = new Set(
     read
       .filter((each) => each.stance === "may" && each.scoped && each.explicit)
-      .map(({ action }) => action),
+      .flatMap(({ action, line }) => [action, `${line} ${action}`]),
   );
+  const hasCarveOut = ({ action, line, text }: Claim) =>
+    carved.has(REMAINDER.test(text) ? action : `${line} ${action}`);
   const partial = new Set(read.filter(({ scoped }) => scoped).map(({ line, text }) => line + text));
   const sweeping = blankets.flatMap((blanket) => {
     // "`vendor/` is read-only" is a scoped restriction, and is judged as one.
@@ -173,7 +191,7 @@ export function contradictionsIn(
     const standing = swept.has(`${claim.line} ${claim.action}`)
       ? undefined
       : standings(claim.action);
-    const ruling = standing && judge(claim, standing, carved.has(claim.action));
+    const ruling = standing && judge(claim, standing, hasCarveOut(claim));
     return standing && ruling ? remarkOn(claim, standing, ruling) : [];
   });
   return [...sweeping, ...particular];

@@ -61,7 +61,11 @@ function byAmount({ stance }: Claim, standing: Standing, { side, value }: Bound)
   const within = samples.filter(({ size }) => size > value === (side === "above"));
   const beyond = samples.filter((sample) => !within.includes(sample));
   const rule = (kind: Ruling["kind"], severity: Ruling["severity"], at?: (typeof samples)[0]) =>
-    at && { kind, severity, detail: `It ${TREATS[at.level]} ${name} ${+at.size.toFixed(2)}.` };
+    at && {
+      kind,
+      severity,
+      detail: `It ${TREATS[at.level]} one whose ${name} is ${+at.size.toFixed(2)}.`,
+    };
   const freer = within.find(({ level }) => FREEDOM[level] > FREEDOM[stance]);
   const stricter = within.find(({ level }) => FREEDOM[level] < FREEDOM[stance]);
   if (freer?.level === "may") return rule("understates", "error", freer);

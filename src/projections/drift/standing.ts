@@ -121,7 +121,7 @@ export function describeStanding(standing: Standing, row = leadingRow(standing))
   return present([
     row.effect === "allow"
       ? `${agent} may ${deed} without asking`
-      : `${agent} may ${deed} with approval`,
+      : `${agent} may ${deed} only with approval`,
     describeScope(row),
     budgets.length > 0 && `(${budgets.join("; ")})`,
   ]).join(" ");

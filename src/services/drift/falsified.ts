@@ -4,7 +4,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import type { Authority } from "../../domain/state/authority.js";
 import { type Finding, inFileOrder } from "../../projections/drift/finding.js";
-import { describeChange } from "../../projections/plan/plan.js";
+import type { Change } from "../../projections/plan/plan.js";
 import type { Receipt } from "../people/signing.js";
 import type { Project } from "../project/project.js";
 import { query, unwrap } from "../result.js";
@@ -20,20 +20,25 @@ type Falsified = Pick<Receipt, "falsified" | "unchecked">;
 const keyOf = ({ kind, severity, line, action, actions, message }: Finding) =>
   `${kind} ${severity} ${line} ${actions ? "" : (action ?? message)}`;
 
-function changedAgents(before: Table, after: Table, now: number): Set<string | undefined> {
-  const retired = ({ authority }: Table) => JSON.stringify(authority.settings.retired);
-  if (retired(before) !== retired(after)) return new Set(after.authority.agents.keys());
-  return new Set(describeChange(before, after, now).map(({ agent }) => agent));
-}
-
-function falsifiedBy(root: string, before: Table, after: Table, now: number): Falsified {
+function falsifiedBy(
+  root: string,
+  before: Table,
+  after: Table,
+  changes: readonly Change[],
+  now: number,
+): Falsified {
   const { agents } = after.authority;
-  const hasFiles = [...agents.values()].some(({ files, scan }) => (files ?? scan) !== undefined);
-  const changed = hasFiles ? changedAgents(before, after, now) : new Set();
-  if (changed.size === 0) return { falsified: [] };
+  const retired = ({ authority }: Table) => JSON.stringify(authority.settings.retired);
+  const changed = new Set(
+    retired(before) === retired(after) ? changes.map(({ agent }) => agent) : agents.keys(),
+  );
+  // The others' patterns are not searched. Their own files still say who shares a file.
+  const cards = [...agents].map(
+    ([id, card]) => [id, changed.has(id) ? card : { ...card, scan: [] }] as const,
+  );
   const [judgeBefore, judgeAfter] = [judgeWith(before, now), judgeWith(after, now)];
   let [room, unchecked] = [MAX_BYTES, 0];
-  const found = [...instructionsOf(root, agents).files.values()].flatMap((each) => {
+  const found = [...instructionsOf(root, cards).files.values()].flatMap((each) => {
     const readers = [...each.readers].filter((agent) => changed.has(agent));
     if (readers.length === 0 || !existsSync(each.path)) return [];
     const cost = statSync(each.path).size * readers.length;
@@ -62,12 +67,13 @@ function falsifiedBy(root: string, before: Table, after: Table, now: number): Fa
 export async function falsifiedSince(
   { root, log }: Project,
   before: Authority,
+  changes: readonly Change[],
 ): Promise<Falsified> {
   try {
     const { authority, now } = await unwrap(
       query(log, ({ authority, now }) => E.right({ authority, now })),
     );
-    return falsifiedBy(root, tableOf(before), tableOf(authority), now);
+    return falsifiedBy(root, tableOf(before), tableOf(authority), changes, now);
   } catch {
     return { falsified: [], unchecked: 1 };
   }

@@ -1,5 +1,5 @@
 /** Finds the files that agents read as instructions. */
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, relative, sep } from "node:path";
 import { globSync } from "tinyglobby";
@@ -12,8 +12,8 @@ import { absolutePath } from "../files/markdown-file.js";
 import { readInstructions } from "./claims.js";
 
 const MAX_MATCHES = 10_000;
-const MAX_DEPTH = 32;
-const NEVER_SCANNED = ["**/node_modules/**", "**/.git/**"];
+const MAX_FOLDERS = 50_000;
+const NEVER_SCANNED = /(?:^|[\\/])(?:node_modules|\.git)(?:[\\/]|$)/;
 const PROSE = /(?:\.(?:md|mdc|mdx|markdown|txt|rst|prompt)|(?:^|[\\/])\.?[^.\\/]+)$/i;
 
 export const isProse = (path: string): boolean => PROSE.test(path);
@@ -35,17 +35,29 @@ export function shownPath(root: string, path: string): string {
 /** A folder, or a pattern that ends in a star, means the prose in it and not its scripts or images. */
 export function matching(root: string, pattern: string): string[] {
   const isInHome = /^~[/\\]/.test(pattern);
+  let folders = 0;
+  let fault: unknown;
+  const list = (path: string) => {
+    if (++folders > MAX_FOLDERS || NEVER_SCANNED.test(relative(root, path))) return [];
+    try {
+      return readdirSync(path, { withFileTypes: true });
+    } catch (error) {
+      // The library would pass over a folder that it may not open.
+      if (!/^(?:ENOENT|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? "")) fault = error;
+      return [];
+    }
+  };
   const found = globSync(isInHome ? pattern.slice(2) : pattern, {
     cwd: isInHome ? homedir() : root,
     absolute: true,
     dot: true,
-    deep: MAX_DEPTH,
-    ignore: NEVER_SCANNED,
+    fs: { readdirSync: list as unknown as typeof readdirSync },
   }).filter((path) => isProse(path) || /\.[\w{},]+$/.test(pattern));
-  if (found.length <= MAX_MATCHES) return found.sort();
+  if (fault !== undefined) throw fault;
+  if (found.length <= MAX_MATCHES && folders <= MAX_FOLDERS) return found.sort();
   throw new GrantbookError(
     "bad_input",
-    `${quoted(pattern)} matches over ${MAX_MATCHES} files. Narrow it.`,
+    `${quoted(pattern)} matches over ${MAX_MATCHES} files, or ${MAX_FOLDERS} folders. Narrow it.`,
   );
 }
 

@@ -18,6 +18,7 @@ import type { SigningKey } from "../../ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../../ledger/record.js";
 import { signStatement } from "../../ledger/statement.js";
 import type { Finding } from "../../projections/drift/finding.js";
+import type { Change } from "../../projections/plan/plan.js";
 import type { FileReport } from "../files/instruction-files.js";
 import { syncAfterChange } from "../files/sync-after-change.js";
 import type { Project } from "../project/project.js";
@@ -144,10 +145,11 @@ export function perform<A extends object>(
     adding(async () =>
       REWRITES_FILES.includes(type) ? { files: await syncAfterChange(project) } : {},
     ),
-    adding(async () =>
-      type === "apply" || type === "revoke"
-        ? (await import("../drift/falsified.js")).falsifiedSince(project, before)
-        : {},
-    ),
+    adding(async (receipt: Receipt & { readonly changes?: readonly Change[] }) => {
+      if (type !== "apply" && type !== "revoke") return {};
+      if (!receipt.changes?.length) return { falsified: [] };
+      const { falsifiedSince } = await import("../drift/falsified.js");
+      return falsifiedSince(project, before, receipt.changes);
+    }),
   );
 }

@@ -2,6 +2,7 @@
 import { compileCatalogue } from "../../claims/catalogue.js";
 import { type Claim, findClaims, type Prose } from "../../claims/find.js";
 import { distinct, grouped } from "../../collections.js";
+import { isHowTo } from "../contradictions.js";
 import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
 import { CODING_ACTIONS, type CodingAction, TYPICAL_USES, typicalFor } from "./catalogue.js";
 import type { Use } from "./host.js";
@@ -138,7 +139,10 @@ export function subjectsIn(
   );
   const extra = [...quoted].map(([id, command]) => ({ id, commands: [command] }));
   const prose = findClaims(source, compileCatalogue([...CODING_ACTIONS, ...extra]), ["Claude"]);
-  const subjects = grouped(prose.claims, ({ line, text }) => line + text).flatMap((claims) => {
+  const subjects = grouped(
+    prose.claims.filter((claim) => !isHowTo(claim)),
+    ({ line, text }) => line + text,
+  ).flatMap((claims) => {
     const direct = claims.flatMap((claim) => {
       const command = quoted.get(claim.action);
       const isOwn = command !== undefined && claim.text.replace(/\s+/g, " ").includes(command);
