@@ -11,6 +11,7 @@ import type { Story } from "../projections/audit/story.js";
 import type { EscalationView } from "../projections/escalations.js";
 import { type OperationSummary, summarize } from "../projections/outcomes/operations.js";
 import type { RequestView } from "../projections/outcomes/requests.js";
+import type { Drift, DriftOptions } from "../services/drift/drift.js";
 import { answerAsAgent } from "../services/escalations/answers.js";
 import {
   type Escalated,
@@ -190,6 +191,12 @@ export class Ledger {
   async sync(options: { readonly check?: boolean } = {}): Promise<FileReport[]> {
     const { checkFiles, sync } = await import("../services/files/sync.js");
     return unwrap((options.check ? checkFiles : sync)(this.#project));
+  }
+
+  /** Where hand-written instructions contradict the table. */
+  async drift(options?: DriftOptions): Promise<Drift> {
+    const { drift } = await import("../services/drift/drift.js");
+    return unwrap(drift(this.#project, options));
   }
 
   /** Outcomes per agent, mandate and period, with those that need a person first. */

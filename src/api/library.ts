@@ -21,6 +21,7 @@ export type { OperationSummary } from "../projections/outcomes/operations.js";
 export type { RequestView } from "../projections/outcomes/requests.js";
 export type { GrantRow, ProhibitionRow } from "../projections/permissions/permissions.js";
 export type { Change } from "../projections/plan/plan.js";
+export type { Drift, DriftOptions } from "../services/drift/drift.js";
 export type { Escalated, EscalateOptions } from "../services/escalations/escalate.js";
 export type { EscalationFilter } from "../services/escalations/escalations.js";
 export type { FileReport } from "../services/files/instruction-files.js";

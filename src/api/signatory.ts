@@ -1,5 +1,6 @@
 import type { Signer } from "../domain/events.js";
 import type { SigningKey } from "../ledger/crypto.js";
+import { prepareAnswer } from "../services/escalations/answers.js";
 import { approve, reject } from "../services/people/approvals.js";
 import { recover, resume, revoke, stop } from "../services/people/control.js";
 import { type InviteOptions, invite, revokeKey } from "../services/people/people.js";
@@ -86,7 +87,6 @@ export class Signatory {
 
   /** Answers an escalation. It grants nothing. */
   async answer(escalationId: string, text: string) {
-    const { prepareAnswer } = await import("../services/escalations/answers.js");
     const prepared = await unwrap(prepareAnswer(this.#project, this.#signer, escalationId, text));
     return unwrap(prepared.perform(this.#key));
   }

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import {
@@ -37,6 +37,7 @@ describe("two changes planned from the same starting point", () => {
     await cli("plan", second);
     expect((await cli("apply", first, "--yes", "--as", "ines")).exit).toBe(0);
 
+    appendFileSync(second, "# Edited since, but not merged.\n");
     const refused = await cli("apply", second, "--yes", "--as", "tom");
     expect(refused.exit).toBe(1);
     expect(refused.stderr).toContain("plan again");
@@ -134,6 +135,14 @@ test("a prohibition lifted while an agent runs gives back the action", async () 
   expect(await ledger.authorize(READ_STOCK)).toMatchObject({ verdict: "allow" });
   expect(await actions()).toContain("stock.read");
   expect(allowed()).toContain("`stock.read`");
+});
+
+test("plan previews a policy before there is a ledger", async () => {
+  const place = temporaryPlace();
+  writeFileSync(join(place.dir, "grantbook.yaml"), EXAMPLE_POLICY);
+  const { exit, stdout } = await runCli(place, ["plan"]);
+  expect(exit).toBe(0);
+  expect(stdout).toMatch(/WIDENS.*clerk gains stock\.read.*no ledger here/s);
 });
 
 describe("apply", () => {

@@ -1,5 +1,5 @@
 /** Planning and applying a policy file. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
@@ -9,7 +9,13 @@ import { amend } from "../../domain/policy/amendment.js";
 import type { Policy } from "../../domain/policy/policy.js";
 import { accepted, type Decided, refuse } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
-import { type Authority, activeKeys, authorityAfter } from "../../domain/state/authority.js";
+import {
+  type Authority,
+  activeKeys,
+  authorityAfter,
+  authorityOf,
+  emptyAuthority,
+} from "../../domain/state/authority.js";
 import { checkGovernable, isAdmin } from "../../domain/state/roles.js";
 import { counted, listed, visible } from "../../domain/text.js";
 import { grouped } from "../../projections/collections.js";
@@ -53,8 +59,8 @@ interface Planned {
   readonly events: readonly SignedEvent[];
   readonly policy: Policy;
   readonly moment: Pick<Moment, "authority" | "now">;
-  /** Under this name the cache remembers when this file was last planned. */
-  readonly memo: string;
+  /** Under these names the cache remembers when this text, and this file, were last planned. */
+  readonly memos: readonly string[];
 }
 
 function checkKeepsAdmin(before: Authority, after: Authority): Decided<void> {
@@ -86,9 +92,17 @@ const warningsOf = (reports: readonly FileReport[]): string[] =>
     [message, warning].flatMap((text) => (text ? `${file}: ${text}` : [])),
   );
 
+const pathOf = ({ root }: Pick<Project, "root">, file?: string) =>
+  resolve(file ?? join(root, POLICY_FILE));
+
+const remember = ({ log }: Project, { memos }: Planned, version: number | undefined) =>
+  attempt(() => {
+    for (const memo of memos) log.cache.setNote(memo, version);
+  });
+
 const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result<Planned> =>
   pipe(
-    TE.fromIOEither(() => readPolicyFile(file ?? join(project.root, POLICY_FILE))),
+    TE.fromIOEither(() => readPolicyFile(file ?? pathOf(project))),
     TE.bind("planned", ({ policy }) =>
       query(project.log, (moment) => planFor(moment, policy, regrant)),
     ),
@@ -107,7 +121,7 @@ const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result
       events,
       policy,
       moment,
-      memo: `plan ${hash}`,
+      memos: [`plan ${hash}`, `plan ${pathOf(project, file)}`],
     })),
   );
 
@@ -131,14 +145,35 @@ const withHistory = ({ log }: Project, { plan, policy }: Planned, options: PlanO
 export const plan = (project: Project, options: PlanOptions): Result<Plan> =>
   pipe(
     readPlan(project, options),
-    TE.tap(({ memo, moment }) =>
-      attempt(() => project.log.cache.setNote(memo, moment.authority.policyVersion)),
+    TE.tap((planned) =>
+      remember(
+        project,
+        planned,
+        planned.plan.changed ? planned.moment.authority.policyVersion : undefined,
+      ),
     ),
     TE.flatMap((planned) =>
       planned.plan.changed
         ? TE.fromTask(withHistory(project, planned, options))
         : TE.right(planned.plan),
     ),
+  );
+
+/** What a first apply would do, for a project that has no ledger yet. */
+export const previewPlan = (root: string, file: string | undefined, now: number): Decided<Plan> =>
+  pipe(
+    readPolicyFile(file ?? pathOf({ root })),
+    E.map(({ policy }) => tableOf(authorityOf(policy))),
+    E.map((table) => ({
+      basis: 0,
+      changed: true,
+      changes: describeChange(tableOf(emptyAuthority()), table, now),
+      leftOut: [],
+      warnings: [
+        "There is no ledger here, so this is what a first apply would do after grantbook init.",
+        ...warningsOf(syncFiles({ root, table, now, write: false })),
+      ],
+    })),
   );
 
 const changeLine = ({ widens, sentence }: Change) =>
@@ -189,16 +224,17 @@ export const describePlan = (plan: Plan): string[] => [
 /** What was read in a plan is what gets signed: a file planned before another apply could undo it. */
 function checkFresh(
   { log }: Project,
-  { memo, moment, plan }: Planned,
+  { memos, moment, plan }: Planned,
   basis: number | undefined,
 ): Decided<void> {
-  const plannedAt = log.cache.note<number>(memo) ?? moment.authority.policyVersion;
-  const isFresh =
-    basis === undefined ? plannedAt === moment.authority.policyVersion : basis === plan.basis;
+  const { policyVersion } = moment.authority;
+  const isCurrent = (memo: string) =>
+    (log.cache.note<number>(memo) ?? policyVersion) === policyVersion;
+  const isFresh = basis === undefined ? memos.every(isCurrent) : basis === plan.basis;
   if (isFresh || !plan.changed) return accepted;
   return refuse(
     "conflict",
-    "Someone has changed the ledger since this file was planned, and applying it could undo their change. Nothing was applied. Merge their change, and plan again.",
+    "The ledger has changed since this file was planned, and applying it could undo that change. Nothing was applied. Merge the change if it should stay, and plan again.",
   );
 }
 
@@ -208,7 +244,7 @@ export const apply =
     pipe(
       readPlan(project, options),
       TE.tapEither((planned) => checkFresh(project, planned, options.basis)),
-      TE.tap(({ memo }) => attempt(() => project.log.cache.setNote(memo, undefined))),
+      TE.tap((planned) => remember(project, planned, undefined)),
       TE.flatMap(({ plan, events, moment: { authority } }) =>
         pipe(
           // Pinned to the Authority that was planned from, whatever has happened since.

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { Position } from "../../../domain/input.js";
+import { orThrow } from "../../../domain/refusal.js";
 import { counted } from "../../../domain/text.js";
 import type { FileReport } from "../../../services/files/instruction-files.js";
 import { upkeep } from "../../../services/operations/upkeep.js";
 import { revoke } from "../../../services/people/control.js";
-import { locate, POLICY_FILE } from "../../../services/project/project.js";
+import { locate, POLICY_FILE, realFolder } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import {
   type Answer,
@@ -31,7 +32,9 @@ function filesAnswer(files: readonly FileReport[], source: "ledger" | "policy"):
     source === "policy"
       ? [`There is no ledger here, so the files were compared with ${POLICY_FILE}.`]
       : [];
-  const text = () => [`${counted(current, "instruction file")} already up to date.`];
+  if (files.length === 0) warnings.push(`No agent in the ${source} has an instruction file.`);
+  const text = () =>
+    current > 0 ? [`${counted(current, "instruction file")} already up to date.`] : [];
   return withFiles({ json: { source, files }, text, warnings }, files);
 }
 
@@ -58,13 +61,19 @@ export function policyCommands(program: Command): void {
   })
     .option(...REGRANT)
     .action(
-      inProject<[string | undefined], { regrant?: string[] }>(
-        async (project, { regrant }, file) => {
-          const { describePlan, plan } = await import("../../../services/policy/apply.js");
-          const planned = await unwrap(plan(project, { file, regrant }));
-          return { json: planned, text: () => describePlan(planned) };
-        },
-      ),
+      answering<[string | undefined], { regrant?: string[] }>(async (options, file) => {
+        const { describePlan, plan, previewPlan } = await import(
+          "../../../services/policy/apply.js"
+        );
+        const location = locate({ dir: options.dir });
+        const planned =
+          location?.ledger === undefined
+            ? orThrow(previewPlan(location?.root ?? realFolder(options.dir), file, Date.now()))
+            : await withProject(options, (project) =>
+                unwrap(plan(project, { file, regrant: options.regrant })),
+              );
+        return { json: planned, text: () => describePlan(planned) };
+      }),
     );
 
   define(program, {
