@@ -1,17 +1,6 @@
-interface Cache<K, V> {
-  get(key: K): V | undefined;
-  set(key: K, value: V): unknown;
-}
+import { entryOf } from "../domain/memo.js";
 
-/** The value under the key, made and stored on first use. */
-export function entryOf<K, V>(cache: Cache<K, V>, key: K, make: () => NoInfer<V>): V {
-  let value = cache.get(key);
-  if (value === undefined) {
-    value = make();
-    cache.set(key, value);
-  }
-  return value;
-}
+export { entryOf };
 
 export type Group<Item> = [Item, ...Item[]];
 

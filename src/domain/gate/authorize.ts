@@ -23,7 +23,7 @@ import {
   type Request,
   requestStatus,
 } from "../state/request.js";
-import { type Decision, operationId, type Verdict } from "../verdict.js";
+import { type Decision, operationId, STRICTNESS } from "../verdict.js";
 import {
   amountsOf,
   type Charge,
@@ -72,13 +72,6 @@ interface Case {
 }
 
 export const MAX_RECORDED_SIZE = 65_536;
-
-const STRICTNESS: Record<Verdict, number> = {
-  allow: 0,
-  needs_approval: 1,
-  insufficient_data: 2,
-  block: 3,
-};
 
 function weigh(moment: Moment, call: HostedCall, digestOf: Digest): Case {
   const table = tableOf(moment.authority);

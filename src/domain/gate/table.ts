@@ -4,6 +4,7 @@
  * of agents a check costs what its memory look-ups cost.
  */
 
+import { entryOf } from "../memo.js";
 import { type CatalogueEntry, catalogueEntry, isRecorded } from "../policy/catalogue.js";
 import {
   type Agent,
@@ -91,11 +92,6 @@ export interface Permission {
   readonly rules: readonly Rule[];
 }
 
-function remember<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as V;
-}
-
 /** Whether the action declares every argument that the conditions name. */
 export const canMeet = (action: CatalogueEntry, { when = {} }: Scope): boolean =>
   Object.keys(when).every((name) =>
@@ -131,7 +127,7 @@ export class Table {
       action.prohibitions = tests;
     }
     for (const [id, { agent }] of authority.mandates) {
-      remember(this.mandateIds, agent, () => []).push(id);
+      entryOf(this.mandateIds, agent, () => []).push(id);
     }
   }
 
@@ -150,7 +146,7 @@ export class Table {
 
   /** The catalogue's actions that these patterns name. */
   expand(patterns: readonly string[]): readonly TableAction[] {
-    return remember(this.expansions, patterns.join(" "), () => {
+    return entryOf(this.expansions, patterns.join(" "), () => {
       if (patterns.some((pattern) => pattern.includes("*"))) {
         const matcher = globMatcher(patterns);
         return this.catalogue().filter(({ id }) => matcher.matches(id));
@@ -175,12 +171,12 @@ export class Table {
     return {
       matcher: coversAll
         ? undefined
-        : remember(this.matchers, `${loose}\0${resource.join("\0")}`, () =>
+        : entryOf(this.matchers, `${loose}\0${resource.join("\0")}`, () =>
             pathMatcher(resource.map(normalPattern), loose),
           ),
       tests:
         when &&
-        remember(this.conditions, `${loose}${JSON.stringify(when)}`, () =>
+        entryOf(this.conditions, `${loose}${JSON.stringify(when)}`, () =>
           compileConditions(when, loose),
         ),
       scope,
@@ -192,7 +188,7 @@ export class Table {
     for (const prohibition of never) {
       const test = this.compileScope(prohibition, true);
       for (const action of this.expand(prohibition.action)) {
-        if (canRestrict(action, prohibition)) remember(byAction, action, () => []).push(test);
+        if (canRestrict(action, prohibition)) entryOf(byAction, action, () => []).push(test);
       }
     }
     return byAction;
@@ -233,7 +229,7 @@ export class Table {
     for (const [name, definition] of sortedByKey(Object.entries(budgets))) {
       const actions = this.expand(definition.actions);
       const budget = { name, definition, actions: actions.map(({ id }) => id) };
-      for (const action of actions) remember(covering, action, () => []).push(budget);
+      for (const action of actions) entryOf(covering, action, () => []).push(budget);
     }
     const firstRules = new Map<TableAction, Rule>();
     for (const [name, grant] of sortedByKey(Object.entries(grants)).reverse()) {

@@ -1,12 +1,14 @@
 /** From what a file says to a checked Policy: decode it, resolve it, then check what it means. */
+
 import * as E from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
 import { formatInstant, readMoment } from "../calendar.js";
 import { pathOf, wrongKeyOf } from "../codec.js";
+import { entryOf } from "../memo.js";
 import { quoted, shortened, sortedByKey, suggestion, visible } from "../text.js";
 import { checkPolicy, type Problem } from "./check.js";
 import { Damage, type Path } from "./checks/damage.js";
-import { remember, Selector } from "./checks/selection.js";
+import { Selector } from "./checks/selection.js";
 import {
   type Agent,
   type ArgumentType,
@@ -107,7 +109,7 @@ class Resolver {
 
   private moment(path: Path, written: string | undefined, edge: "start" | "end") {
     return this.read(path, written, (text) =>
-      remember(this.moments, `${edge} ${text}`, () =>
+      entryOf(this.moments, `${edge} ${text}`, () =>
         readMoment(text, this.zone ?? DEFAULT_TIMEZONE, edge),
       ),
     );

@@ -1,11 +1,12 @@
 /** People and agent cards. */
+
 import { fold } from "../../gate/pattern.js";
+import { entryOf } from "../../memo.js";
 import { listed, quoted, shortened } from "../../text.js";
 import type { Agent } from "../policy.js";
 import type { Path } from "./damage.js";
 import { trapIn } from "./patterns.js";
 import type { Review } from "./review.js";
-import { remember } from "./selection.js";
 
 const HOST_FOLDERS = ["~/.claude/", "~/.codex/", "~/.gemini/", "~/.openclaw/"];
 
@@ -70,7 +71,7 @@ export function checkReportingLines(review: Review): void {
 export function checkDomains(review: Review): void {
   const spellings = new Map<string, string>();
   const check = (path: Path, domain: string) => {
-    const first = remember(spellings, fold(domain).replace(/[._-]/g, ""), () => domain);
+    const first = entryOf(spellings, fold(domain).replace(/[._-]/g, ""), () => domain);
     if (first === domain) return;
     const cause = `The domain ${quoted(domain)} is spelt ${quoted(first)} elsewhere.`;
     review.report(path, `${cause} Use one spelling throughout.`);

@@ -2,8 +2,9 @@
 
 import { fold, globMatcher, type Matcher, pathMatcher } from "../../gate/pattern.js";
 import { looksLikeUrl, normalPattern } from "../../gate/resource.js";
+import { entryOf } from "../../memo.js";
 import { splitTemplate } from "../catalogue.js";
-import { headOf, remember } from "./selection.js";
+import { headOf } from "./selection.js";
 
 type Trap = readonly [sign: RegExp, message: string];
 
@@ -78,7 +79,7 @@ export class Ban {
     for (const pattern of patterns.map((each) => fold(normalPattern(each)))) {
       const head = headOf(pattern);
       this.headLengths.add(head.length);
-      remember(this.byHead, head, () => new Map()).set(pattern, pathMatcher([pattern], true));
+      entryOf(this.byHead, head, () => new Map()).set(pattern, pathMatcher([pattern], true));
     }
   }
 

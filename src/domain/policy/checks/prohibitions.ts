@@ -1,9 +1,10 @@
+import { entryOf } from "../../memo.js";
 import type { Prohibition } from "../policy.js";
 import type { Path } from "./damage.js";
 import { Ban, resourceTrap } from "./patterns.js";
 import type { Review } from "./review.js";
 import { checkScope, isGrantable } from "./scope.js";
-import { remember, type Selection } from "./selection.js";
+import type { Selection } from "./selection.js";
 
 /** The prohibitions that hold actions back whatever their arguments. */
 export class Bans {
@@ -16,7 +17,7 @@ export class Bans {
 
   /** True only where every one of these actions is prohibited on every one of these resources. */
   cover(selection: Selection, resources: readonly string[] = ["**"]): boolean {
-    const groups = remember(this.groups, selection, () => this.groupsIn(selection));
+    const groups = entryOf(this.groups, selection, () => this.groupsIn(selection));
     const covers = (group: readonly Ban[]) =>
       resources.every((pattern) => group.some((ban) => ban.covers(pattern)));
     return groups.length > 0 && groups.every(covers);
@@ -52,7 +53,7 @@ export function checkProhibitions(
     checkScope(review, { path, kind: "never", scope, selection });
     if (scope.when !== undefined || !review.isSound(...path)) continue;
     const resources = scope.resource?.filter((pattern) => resourceTrap(pattern) === undefined);
-    remember(bans, selection, () => new Ban()).add(resources);
+    entryOf(bans, selection, () => new Ban()).add(resources);
   }
   return bans.size === 0 && inherited ? inherited : new Bans(bans, inherited);
 }

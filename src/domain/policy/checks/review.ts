@@ -1,11 +1,12 @@
 /** What the checks of one policy share: the policy, its damage, and the problems found so far. */
 
 import { MAX_ERRORS } from "../../codec.js";
+import { entryOf } from "../../memo.js";
 import { quoted, suggestion } from "../../text.js";
 import type { CatalogueEntry } from "../catalogue.js";
 import { type Category, holdersOf, type Policy } from "../policy.js";
 import type { Damage, Path } from "./damage.js";
-import { remember, type Selection, Selector } from "./selection.js";
+import { type Selection, Selector } from "./selection.js";
 
 export interface Problem {
   /** Keys and list indexes, as in the file. The last key may be one that is missing there. */
@@ -50,7 +51,7 @@ export class Review {
   }
 
   holders(category: Category): number {
-    return remember(this.holderCounts, category, () => holdersOf(this.policy, category).length);
+    return entryOf(this.holderCounts, category, () => holdersOf(this.policy, category).length);
   }
 
   report(path: Path, message: string, onKey?: true): void {

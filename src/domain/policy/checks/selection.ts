@@ -1,14 +1,10 @@
 /** The actions that a rule names, worked out once for all the rules that name the same ones. */
 
 import { globMatcher } from "../../gate/pattern.js";
+import { entryOf } from "../../memo.js";
 import { sortedByKey } from "../../text.js";
 import { type CatalogueEntry, catalogueEntry } from "../catalogue.js";
 import type { Action, ArgumentType } from "../policy.js";
-
-export function remember<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as V;
-}
 
 /** The text before a pattern's first wildcard. */
 export const headOf = (pattern: string): string => pattern.split("*", 1)[0] as string;
@@ -41,7 +37,7 @@ export class Selection {
     this.declared = new Map();
     for (const action of this.actions) {
       for (const { name, type } of action.parameters ?? []) {
-        const types = remember(this.declared, name, () => new Map());
+        const types = entryOf(this.declared, name, () => new Map());
         if (!types.has(type)) types.set(type, action);
       }
     }
@@ -51,7 +47,7 @@ export class Selection {
   /** The first action that passes a test. The answer is kept under the question's name. */
   find(question: string, test: (action: CatalogueEntry) => boolean): CatalogueEntry | undefined {
     if (this.actions.length < 8) return this.actions.find(test);
-    return remember(this.searches, question, () => this.actions.find(test));
+    return entryOf(this.searches, question, () => this.actions.find(test));
   }
 }
 
@@ -65,7 +61,7 @@ export class Selector {
   }
 
   matching(pattern: string): readonly CatalogueEntry[] {
-    return remember(this.matches, pattern, () => {
+    return entryOf(this.matches, pattern, () => {
       const head = headOf(pattern);
       const end = head === pattern ? `${head}\0` : `${head}\uffff`;
       const matcher = globMatcher([pattern]);
@@ -76,7 +72,7 @@ export class Selector {
   }
 
   select(patterns: readonly string[]): Selection {
-    return remember(this.selections, patterns.join(" "), () => {
+    return entryOf(this.selections, patterns.join(" "), () => {
       const union = (some: readonly string[]) => [
         ...new Set(some.flatMap((pattern) => this.matching(pattern))),
       ];
