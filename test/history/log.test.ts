@@ -134,7 +134,9 @@ test("time filters and erasure see past a clock that was set back", async () => 
 test.each([
   [["--agent", "clrk"], /never been any agent "clrk".*Did you mean "clerk"/],
   [["--person", "clerk"], /never been any person "clerk"/],
-  [["--mandate", "clerk-daily/stock"], /never been any mandate/],
+  [["--mandate", "clerk-daily/stock"], /names a grant.*Give --mandate clerk-daily\./],
+  [["--mandate", "nobody/stock"], /never been any mandate/],
+  [["--action", "ordre.*"], /never been any action/],
   [["--verdict", "denied"], /allow, block/],
   [["--since", "01/02/2030"], /ambiguous/],
   [["--since", "2030-02-01", "--until", "2030-01-01"], /later than until/],
@@ -147,6 +149,19 @@ test.each([
     stdout: "",
     stderr: expect.stringMatching(message),
   });
+});
+
+test("a wildcard finds what each of its actions does", async () => {
+  const { ledger } = await openCompany();
+  const update = { agent: "clerk", action: "stock.update", args: { isbn: "1", count: 1 } };
+  const ids = [];
+  for (const call of [READ, refund("1"), update])
+    ids.push((await ledger.authorize(call)).operationId);
+  expect(positionsOf(await ledger.log({ action: "stock.*" }))).toEqual([
+    1,
+    numberIn(ids[0]),
+    numberIn(ids[2]),
+  ]);
 });
 
 test("an agent that has been removed can still be looked up", async () => {

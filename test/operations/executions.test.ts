@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { unlock } from "../../src/services/people/keyring.js";
 import { resolve } from "../../src/services/people/settling.js";
@@ -254,4 +256,52 @@ test("a withdrawal has an owner and a check, says what cannot be recalled, and r
     owner: "vic",
   });
   expect(await reason(pay(1))).toBe("approval_required");
+});
+
+describe("a failure whose effect the readback finds", () => {
+  /** The file is there from an earlier payment, so the readback finds it whatever this one does. */
+  async function paidBefore() {
+    const readback = { file: "{to}", expect: "paid" };
+    const args = { to: "string", amount: "number" };
+    const shop = await openShop({ actions: { pay: { risk: "R3", args, lease: "2m", readback } } });
+    writeFileSync(join(shop.dir, "ana"), "paid");
+    const id = await shop.start(pay(60, { to: "ana" }, { key: "k" }));
+    return { ...shop, id, attention: async () => (await shop.ledger.report()).attention };
+  }
+
+  test.each(["before", "after"])("reported %s it, is for a person to correct", async (order) => {
+    const { ledger, tom, id, attention, clock, reason, start } = await paidBefore();
+    const steps = [() => ledger.finish(id, { status: "failed" }), () => ledger.readback()];
+    clock.advance(HOUR);
+    for (const step of order === "before" ? steps : steps.reverse()) {
+      await step();
+      await attention();
+    }
+    expect(await ledger.operation(id)).toMatchObject({ outcome: "verified" });
+    expect(await attention()).toMatchObject([{ kind: "disputed", operationId: id }]);
+    expect((await ledger.check(pay(60))).verdict).toBe("needs_approval");
+
+    expect(await tom.resolve(id, NO_EFFECT)).toMatchObject({ outcome: "failed" });
+    expect(await ledger.readback()).toEqual([]);
+    expect(await ledger.report()).toMatchObject({
+      attention: [],
+      totals: { failed: 1, verified: 0 },
+    });
+    expect(await ledger.check(pay(60, { to: "ana" }, { key: "k" }))).toMatchObject({
+      recorded: { status: "failed" },
+    });
+    await start(pay(100));
+    expect(await reason(pay(1))).toBe("approval_required");
+    await expect(tom.resolve(id, SUCCEEDED)).rejects.toThrow("already been resolved");
+    expect(await ledger.replay()).toMatchObject({ different: 0, undecided: 0 });
+  });
+
+  test("is settled too by a person who agrees with the readback", async () => {
+    const { ledger, tom, id, attention } = await paidBefore();
+    await ledger.finish(id, { status: "failed" });
+    await ledger.readback();
+    await tom.resolve(id, SUCCEEDED);
+    expect(await attention()).toEqual([]);
+    expect((await ledger.check(pay(60))).verdict).toBe("needs_approval");
+  });
 });

@@ -212,6 +212,22 @@ describe("plan", () => {
     expect((await ledger.plan({ regrant })).history).toMatchObject({ decisions: 1, different: 1 });
   });
 
+  test("follows every kind of change to Authority", async () => {
+    const { ledger, admin, enrol, perform, clock, writePolicy } = await openClocked();
+    await enrol("tom");
+    for (const order of [1, 2]) await perform(refund(order, 5), { status: "failed" });
+    await admin.resolve(await perform(refund(3, 5)), { status: "failed" });
+    expect((await ledger.authorize(refund(4, 5))).reason).toBe("stopped");
+    await admin.resume("clerk", "the bank is back");
+    await admin.stop("scout");
+    clock.advance(DAY);
+    await perform(read(1));
+    clock.advance(-DAY);
+    await admin.recover("the clock ran ahead");
+    writePolicy(edited("name: Clara", "name: Cleo"));
+    expect(await ledger.plan()).toMatchObject({ warnings: [], history: { same: 5, different: 0 } });
+  });
+
   test("reads only the tail of a long ledger, from the spending and authority of the time", {
     timeout: 60_000,
   }, async () => {

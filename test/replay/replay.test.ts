@@ -44,7 +44,7 @@ describe("an honest ledger", () => {
     const progress = [];
     const audit = await unwrap(replay(log, { onProgress: (...told) => progress.push(told) }));
     expect(audit).toMatchObject({ decisions: 9501, same: 9501 });
-    expect(progress.at(-1)).toEqual([9216, audit.records]);
+    expect(progress.at(-1)).toEqual([audit.records, audit.records]);
   });
 });
 

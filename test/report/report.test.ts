@@ -80,7 +80,8 @@ describe("counts", () => {
     expect(kinds(made)).toEqual(["mismatched", "failed", "unknown", "unreadable"]);
     expect(made.attention[0]).toMatchObject({
       differences: [{ at: "content", expected: "five stars", observed: "one star" }],
-      command: `grantbook resolve ${mismatched} --status SUCCEEDED_OR_FAILED`,
+      command: `grantbook resolve ${mismatched} --status succeeded`,
+      alternative: `grantbook resolve ${mismatched} --status failed`,
     });
     expect(made.attention[3].problem).toContain("the bank is closed");
     expect(kinds(await company.report({ agent: "scribe" }))).toEqual(["mismatched"]);
@@ -197,6 +198,18 @@ describe("what needs a person", () => {
     expect(reportText(made).join("\n")).toContain("What differed has been erased");
   });
 
+  test("does not say that an unreadable system differed", async () => {
+    const { unreadable, ledger, clock, report } = await open();
+    await unreadable(1);
+    clock.advance(100 * DAY);
+    await ledger.erase();
+    const made = await report();
+    for (const lines of [reportText(made), reportMarkdown(made)])
+      expect(lines.join("\n")).toMatch(
+        /Why it could not be read has been erased.*--status failed/s,
+      );
+  });
+
   test("goes once it is resolved or withdrawn", async () => {
     const { review, admin, report } = await open();
     const [first, second] = [await review("a.md", "x", "y"), await review("b.md", "x", "y")];
@@ -256,8 +269,9 @@ describe("what needs a person", () => {
     const { review, log, report } = await open();
     await review("a.md", "x", "y");
     await report();
-    const note = log.cache.note("report 2");
-    log.cache.setNote("report 2", { ...note, hash: "other", kept: { ...note.kept, doubts: [] } });
+    const { marks, kept } = log.cache.note("report 3");
+    const other = [[marks[0][0], "other"]];
+    log.cache.setNote("report 3", { marks: other, kept: { ...kept, doubts: [] } });
     expect(kinds(await report())).toEqual(["mismatched"]);
   });
 });

@@ -25,7 +25,8 @@ async function open(options = {}) {
     signAs,
     items,
     ids: async (kind, asked) => (await items(kind, asked)).map(({ id }) => id),
-    attest: (id, person = "ines") => signAs(person, attest(id, "Looked at it.")),
+    attest: (id, person = "ines", unused = undefined) =>
+      signAs(person, attest(id, "Looked at it.", unused)),
     amend(from, to) {
       expect(policy).toContain(from);
       policy = policy.replace(from, () => to);
@@ -65,7 +66,8 @@ describe("unused grants", () => {
     const { ids, clock, attest } = await open();
     const id = "unused:scout-research/look";
     clock.advance(8 * DAY);
-    await attest(id);
+    await expect(attest(id)).rejects.toThrow(/no open review item.*--unused/);
+    await attest(id, "ines", 7 * DAY);
     expect(await ids("unused", { unused: 7 * DAY })).not.toContain(id);
     clock.advance(7 * DAY);
     expect(await ids("unused", { unused: 7 * DAY })).toContain(id);

@@ -4,7 +4,7 @@ import type { OnProgress } from "../../services/history/history.js";
 import type { At } from "../../services/history/standpoint.js";
 import { type Result, unwrap } from "../../services/result.js";
 import type { Answer } from "./command.js";
-import { progressBar } from "./progress.js";
+import { withProgress } from "./progress.js";
 
 export interface AtOptions {
   readonly at?: string;
@@ -13,17 +13,11 @@ export interface AtOptions {
 export const atOption = (): Option =>
   new Option("--at <when>", "as of an instant, the end of a date, or a position in the log");
 
-export const indexingBar = () => progressBar("Indexing the history");
+export const INDEXING = "Indexing the history";
 
 /** Shows a bar while a cold index is built. */
-export async function indexing<A>(read: (onProgress: OnProgress) => Result<A>): Promise<A> {
-  const bar = indexingBar();
-  try {
-    return await unwrap(read(bar.update));
-  } finally {
-    bar.stop();
-  }
-}
+export const indexing = <A>(read: (onProgress: OnProgress) => Result<A>): Promise<A> =>
+  withProgress(INDEXING, (onProgress) => unwrap(read(onProgress)));
 
 export const describeAt = ({ position, time, future }: At): string =>
   future

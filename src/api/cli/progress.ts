@@ -1,4 +1,5 @@
 /** A progress bar on standard error. Only a terminal shows it, and only if the work takes a while. */
+import type { OnProgress } from "../../services/history/history.js";
 
 const FIRST_DRAW_AFTER = 300;
 const REDRAW_AFTER = 100;
@@ -38,4 +39,13 @@ export function progressBar(label: string): ProgressBar {
       due = 0;
     },
   };
+}
+
+export async function withProgress<A>(label: string, work: (onProgress: OnProgress) => Promise<A>) {
+  const bar = progressBar(label);
+  try {
+    return await work(bar.update);
+  } finally {
+    bar.stop();
+  }
 }

@@ -154,8 +154,6 @@ function mayResolve({ authority, activity }: Moment, person: string, event: Even
   if (operation === undefined) return refuse("conflict", `${id} is not open.`);
   if (operation.resolved)
     return refuse("conflict", `${id} has already been resolved as ${operation.status}.`);
-  if (operation.outcome === "verified")
-    return refuse("conflict", `${id} has been verified by readback.`);
   if (operation.noEffect)
     return refuse("conflict", `${id} is already recorded as having had no effect.`);
   if (decidersOf(authority, operation).includes(person)) return accepted;

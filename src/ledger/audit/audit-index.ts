@@ -30,8 +30,18 @@ export class AuditIndex {
     this.tables = new AuditTables(log.folder);
   }
 
-  /** Should the index prove wrong, it is dropped and the work, which only reads, starts again. */
+  /** Runs work that only reads. The gate learns of any damage, whether it is thrown or answered. */
   async use<A>(work: () => Promise<A>): Promise<A> {
+    try {
+      return await this.log.watch(() => this.retrying(work));
+    } finally {
+      // Afterwards, since this drops the index too.
+      if (this.damage) await this.log.notice(this.damage);
+    }
+  }
+
+  /** Should the index prove wrong, it is dropped and the work starts again. */
+  private async retrying<A>(work: () => Promise<A>): Promise<A> {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       try {
         await this.load();

@@ -12,7 +12,7 @@ import { operationId } from "../../domain/verdict.js";
 import { type OperationSummary, summarize } from "./operations.js";
 
 export interface Attention extends Omit<Observation, "outcome"> {
-  readonly kind: "mismatched" | "unreadable" | "unknown" | "failed" | "withdrawal" | "suspended";
+  readonly kind: Doubt["outcome"] | "unknown" | "failed" | "withdrawal" | "suspended";
   readonly agent: string;
   readonly mandate: string;
   /** Absent for a suspended mandate. */
@@ -21,15 +21,20 @@ export interface Attention extends Omit<Observation, "outcome"> {
   /** When the operation started, or the withdrawal or suspension did. */
   readonly since: string;
   readonly message: string;
-  /** What differed was kept as a payload, which has been erased. */
+  /** What the reading found was kept as a payload, which has been erased. */
   readonly erased?: true;
   readonly command: string;
+  /** Where a person must choose, the other command. */
+  readonly alternative?: string;
 }
 
-/** A success whose last reading did not confirm it. The gate closes these, so Activity lacks them. */
+/**
+ * A success whose last reading did not confirm it or, if `disputed`, a failure whose effect a
+ * reading found. The gate closes these, so Activity lacks them.
+ */
 export interface Doubt {
   readonly operation: number;
-  readonly outcome: "mismatched" | "unreadable";
+  readonly outcome: "mismatched" | "unreadable" | "disputed";
   /** The records whose payloads say what differed. The last may only say that it could not look. */
   readonly readIn: readonly number[];
   readonly provisional?: boolean | undefined;
@@ -40,25 +45,36 @@ export interface Doubt {
 export interface KeptDoubts {
   readonly doubts: readonly Doubt[];
   readonly resolved: readonly number[];
+  readonly failed: readonly number[];
 }
 
 export class Doubts {
   readonly open: Map<number, Doubt>;
   /** Operations that a person resolved, and that await their reading. */
   private readonly resolved: Set<number>;
+  /** Operations that were reported as failed, and that may have had an effect. */
+  private readonly failed: Set<number>;
 
   constructor(kept: KeptDoubts | undefined) {
     this.open = new Map(kept?.doubts.map((doubt) => [doubt.operation, doubt]));
     this.resolved = new Set(kept?.resolved);
+    this.failed = new Set(kept?.failed);
   }
 
   /** Whether any reading of this operation matters, and not only a bad one. */
   follows(operation: number): boolean {
-    return this.open.has(operation) || this.resolved.has(operation);
+    return this.open.has(operation) || this.resolved.has(operation) || this.failed.has(operation);
   }
 
   read({ events, position }: Entry): void {
     for (const event of events) {
+      if (event.type === "operation_finished" && event.status === "failed") {
+        // A report that comes after the reading has to reopen the operation.
+        const before = events.find((each) => each.type === "operation_reopened")?.state;
+        if (before?.outcome === "verified" && !before.resolved) this.dispute(event.operation);
+        else if (!event.noEffect) this.failed.add(event.operation);
+      }
+      if (event.type === "resolved") this.failed.delete(event.operation);
       if (event.type === "resolved" && event.readbackBy !== undefined)
         this.resolved.add(event.operation);
       if (event.type === "resolved" || event.type === "withdrawal_closed")
@@ -75,12 +91,22 @@ export class Doubts {
       // A person's word stands against a system that cannot be read, but not against one that differs.
       if (outcome === "mismatched" || (outcome === "unreadable" && !resolved))
         this.open.set(operation, { operation, outcome, readIn, provisional, resolved });
+      else if (outcome === "verified" && !resolved && this.failed.delete(operation))
+        this.dispute(operation);
       else this.open.delete(operation);
     }
   }
 
   kept(): KeptDoubts {
-    return { doubts: [...this.open.values()], resolved: [...this.resolved] };
+    return {
+      doubts: [...this.open.values()],
+      resolved: [...this.resolved],
+      failed: [...this.failed],
+    };
+  }
+
+  private dispute(operation: number): void {
+    this.open.set(operation, { operation, outcome: "disputed", readIn: [] });
   }
 }
 
@@ -95,31 +121,36 @@ function about(state: OperationState) {
   };
 }
 
-/** Pasted as it stands, it must not choose for the person. */
-const resolveCommand = (position: number) =>
-  `grantbook resolve ${operationId(position)} --status SUCCEEDED_OR_FAILED`;
+/** Both can be pasted as they stand, and the choice is the person's. */
+const resolving = ({ position }: OperationState) => ({
+  command: `grantbook resolve ${operationId(position)} --status succeeded`,
+  alternative: `grantbook resolve ${operationId(position)} --status failed`,
+});
+
+const SEEN: Record<Doubt["outcome"], string> = {
+  mismatched: "The system does not show what was authorised.",
+  unreadable: "The system could not be read, so nothing confirms it.",
+  disputed:
+    "It was reported as failed, but the readback found it. That may be the effect of an earlier operation.",
+};
 
 export function doubtAttention(state: OperationState, doubt: Doubt): Attention {
-  const seen =
-    doubt.outcome === "mismatched"
-      ? "The system does not show what was authorised."
-      : "The system could not be read, so nothing confirms it.";
-  const [more, command] = doubt.provisional
-    ? [" It may only be lagging.", "grantbook readback"]
+  const [more, commands] = doubt.provisional
+    ? [" It may only be lagging.", { command: "grantbook readback" }]
     : doubt.resolved
       ? [
           " It had been resolved as succeeded.",
-          `grantbook withdraw ${operationId(state.position)} --cause TEXT`,
+          { command: `grantbook withdraw ${operationId(state.position)} --cause TEXT` },
         ]
-      : ["", resolveCommand(state.position)];
-  return { kind: doubt.outcome, ...about(state), message: seen + more, command };
+      : ["", resolving(state)];
+  return { kind: doubt.outcome, ...about(state), message: SEEN[doubt.outcome] + more, ...commands };
 }
 
 export const blockingAttention = (state: OperationState): Attention => ({
   kind: state.status === "failed" ? "failed" : "unknown",
   ...about(state),
   message: `${state.status === "failed" ? "It failed, and may have had its effect" : "Nobody knows whether it had its effect"}. Repeats are blocked.`,
-  command: resolveCommand(state.position),
+  ...resolving(state),
 });
 
 export const withdrawalAttention = (state: OperationState, open: Withdrawal): Attention => ({

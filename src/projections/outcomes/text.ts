@@ -25,7 +25,6 @@ export interface Report extends Interruptions {
 }
 
 const NUMBERS = [...COUNTED, "total"] as const;
-const ERASED = "What differed has been erased: it was past its retention.";
 const NOBODY_NEEDED = "Nothing needs a person.";
 const WEEKS = "Interruptions of people, by week";
 const NONE_STARTED = "No operation started in this period.";
@@ -36,7 +35,11 @@ const local = (instant: string, { timezone }: Report) =>
 const periodTitle = (report: Report) =>
   `Operations started from ${local(report.since, report)} to ${local(report.until, report)} (${report.timezone})`;
 
-const findingsOf = (item: Attention): string[] => (item.erased ? [ERASED] : describeFindings(item));
+const erasureOf = ({ kind }: Attention) =>
+  `${kind === "unreadable" ? "Why it could not be read" : "What differed"} has been erased: it was past its retention.`;
+
+const findingsOf = (item: Attention): string[] =>
+  item.erased ? [erasureOf(item)] : describeFindings(item);
 
 const leftOut = ({ needsPerson, attention }: Report): string[] =>
   needsPerson > attention.length
@@ -141,6 +144,7 @@ export function reportText(report: Report): string[] {
     ...[visible(item.message), ...findingsOf(item), `Settle it: ${visible(item.command)}`].map(
       (line) => `    ${line}`,
     ),
+    ...present([item.alternative && `           or: ${item.alternative}`]),
   ];
   return [
     needsPerson === 0 ? NOBODY_NEEDED : `Needs a person: ${needsPerson}`,
@@ -177,13 +181,13 @@ function markdownEntry(item: Attention, report: Report): string[] {
   ]);
   const details = present([
     plain(item.message),
-    item.erased && ERASED,
+    item.erased && erasureOf(item),
     item.problem && plain(item.problem),
     ...(item.differences ?? []).map(
       ({ at, expected, observed }) =>
         `At ${code(at)}: expected ${value(expected)}, found ${value(observed)}`,
     ),
-    `Settle it: ${code(item.command)}`,
+    `Settle it: ${present([item.command, item.alternative]).map(code).join(" or ")}`,
   ]);
   return [`- **${item.kind}**: ${subject.join(", ")}`, ...details.map((line) => `  - ${line}`)];
 }
@@ -231,6 +235,7 @@ const COLUMNS = [
   "message",
   "differences",
   "command",
+  "alternative",
   ...WEEKLY,
   "observed",
 ] as const;
@@ -250,6 +255,7 @@ export function reportCells(report: Report): Cell[][] {
       message: item.message,
       differences: findingsOf(item).join("; "),
       command: item.command,
+      alternative: item.alternative,
     })),
     ...report.rows.map((row) => ({ kind: "count", ...row })),
     ...report.interruptions.map((row) => ({ kind: "week", period: row.week, ...row })),

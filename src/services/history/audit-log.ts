@@ -1,19 +1,22 @@
 /** The log, filtered and a page at a time. */
+import { setTimeout as sleep } from "node:timers/promises";
 import type * as t from "io-ts";
 import { scalar, string, struct } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
 import { globMatcher } from "../../domain/gate/pattern.js";
 import { Position, readInput } from "../../domain/input.js";
+import { mandateOf } from "../../domain/policy/policy.js";
 import { Count, SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
 import { emptyAuthority } from "../../domain/state/authority.js";
 import { quoted, suggestion } from "../../domain/text.js";
 import { Verdict } from "../../domain/verdict.js";
 import { AuditIndex } from "../../ledger/audit/audit-index.js";
-import type { Sought, Span } from "../../ledger/audit/tables.js";
+import type { AuditTables, Sought, Span } from "../../ledger/audit/tables.js";
 import { sha256 } from "../../ledger/crypto.js";
 import type { Log } from "../../ledger/log.js";
 import { BrokenLink, readEntry } from "../../ledger/record.js";
+import { storeFault } from "../../ledger/store.js";
 import { type LogEntry, logEntry } from "../../projections/audit/audit.js";
 import {
   ALL_AGENTS,
@@ -87,21 +90,39 @@ function readFilter(given: unknown): LogFilter {
   throw new GrantbookError("bad_input", message);
 }
 
-/** A name is also found where a stop of every agent, or a mandate's wildcard, takes it in. */
+function notFound(tables: AuditTables, facet: Facet, name: string): GrantbookError {
+  const mandate = facet === "mandate" && name.includes("/") ? mandateOf(name) : "";
+  return new GrantbookError(
+    "not_found",
+    tables.hasTopic(topic("mandate", mandate))
+      ? `${quoted(name)} names a grant, and the log is searched by mandate. Give --mandate ${mandate}.`
+      : `There has never been any ${facet} ${quoted(name)} in this ledger.${suggestion(name, tables.names(facet))}`,
+  );
+}
+
+/** The actions that a name or wildcard stands for, and the mandates' wildcards that take them in. */
+function actionTopics(tables: AuditTables, name: string): string[] {
+  const asked = globMatcher([name]);
+  const actions = name.includes("*")
+    ? tables.names("action").filter((each) => asked.matches(each))
+    : [name];
+  const patterns = tables.names("pattern").filter((each) => {
+    const matcher = globMatcher([each]);
+    return actions.some((action) => matcher.matches(action));
+  });
+  return [
+    ...actions.map((each) => topic("action", each)),
+    ...patterns.map((each) => topic("pattern", each)),
+  ];
+}
+
+/** An agent is also found in a stop of every agent. */
 function topicsFor({ index, fault }: History, facet: Facet, name: string): string[] {
   return index.read((tables) => {
-    const own = topic(facet, name);
-    if (facet !== "verdict" && fault === undefined && !tables.hasTopic(own)) {
-      const hint = suggestion(name, tables.names(facet));
-      throw new GrantbookError(
-        "not_found",
-        `There has never been any ${facet} ${quoted(name)} in this ledger.${hint}`,
-      );
-    }
-    if (facet === "agent") return [own, ALL_AGENTS];
-    if (facet !== "action") return [own];
-    const patterns = tables.names("pattern").filter((each) => globMatcher([each]).matches(name));
-    return [own, ...patterns.map((each) => topic("pattern", each))];
+    const topics = facet === "action" ? actionTopics(tables, name) : [topic(facet, name)];
+    if (facet !== "verdict" && fault === undefined && !tables.hasTopic(topics[0] ?? ""))
+      throw notFound(tables, facet, name);
+    return facet === "agent" ? [...topics, ALL_AGENTS] : topics;
   });
 }
 
@@ -231,46 +252,64 @@ export const readLog = (log: Log, filter: LogFilter, onProgress?: OnProgress): R
 export interface FollowOptions {
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: OnProgress | undefined;
+  /** Told once each time that the store goes away. Default: a warning of the process. */
+  readonly onOutage?: ((message: string) => void) | undefined;
 }
 
-/** False once the follower is to stop. */
-async function hasMoved(log: Log, { head }: AuditIndex, isOver: () => boolean): Promise<boolean> {
-  for (;;) {
-    await log.store.changed(SECOND);
-    if (isOver()) return false;
-    const texts = await log.store.read(head.position, 2);
-    if (texts.length !== 1 || sha256(texts[0] as string) !== head.hash) return true;
+async function hasMoved({ store }: Log, { head }: AuditIndex): Promise<boolean> {
+  await store.changed(SECOND);
+  const texts = await store.read(head.position, 2);
+  return texts.length !== 1 || sha256(texts[0] as string) !== head.hash;
+}
+
+/** Outlasts any failure of the store but damage. Nothing, once the follower is to stop. */
+async function patiently<A>(
+  work: () => Promise<A>,
+  isOver: () => boolean,
+  onOutage: (message: string) => void,
+): Promise<A | undefined> {
+  for (let failures = 0; !isOver(); failures++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (isOver()) break;
+      const { code, details, message } = storeFault("The ledger's store", error);
+      if (code !== "ledger_fault" || details !== undefined) throw error;
+      if (failures === 0) onOutage(`${message} Trying again every second.`);
+      await sleep(SECOND);
+    }
   }
+  return undefined;
 }
 
 /**
  * The filter's first page, and then every entry that matches, once and in order, until the signal
- * or the closing of the ledger. It throws at a fault, after giving what it could.
+ * or the closing of the ledger. It throws at a fault in the history, after giving what it could.
  */
 export async function* followLog(
   log: Log,
   given: LogFilter,
-  { signal, onProgress }: FollowOptions = {},
+  { signal, onProgress, onOutage = (message) => process.emitWarning(message) }: FollowOptions = {},
 ): AsyncGenerator<readonly LogEntry[]> {
   let filter = readFilter(given);
   if (filter.until !== undefined || filter.before !== undefined)
     throw new GrantbookError("bad_input", "Following has no end: leave out until and before.");
   const isOver = () => signal?.aborted === true || log.isClosed;
   const index = new AuditIndex(log);
+  const nextPage = () =>
+    index.use(async () => pageOf(log, await historyOf(log, index, onProgress), filter));
   try {
-    while (!isOver()) {
-      const { entries, next, head, fault } = await index.use(async () =>
-        pageOf(log, await historyOf(log, index, onProgress), filter),
-      );
+    for (;;) {
+      const page = await patiently(nextPage, isOver, onOutage);
+      if (page === undefined) return;
+      const { entries, next, head, fault } = page;
       yield entries;
       const later = next !== null && "after" in next ? next.after : undefined;
       filter = { ...filter, after: later ?? Math.max(head, filter.after ?? 0), limit: MAX_PAGE };
       if (later !== undefined) continue;
       if (fault !== undefined) throw new GrantbookError("ledger_fault", fault);
-      if (isOver() || !(await hasMoved(log, index, isOver))) return;
+      while ((await patiently(() => hasMoved(log, index), isOver, onOutage)) === false);
     }
-  } catch (error) {
-    if (!log.isClosed) throw error;
   } finally {
     index.close();
   }

@@ -9,8 +9,8 @@ import type { Log } from "../../ledger/log.js";
 import { attempt, type Result } from "../result.js";
 import type { Standpoint } from "./standpoint.js";
 
-/** Told of records indexed, while there are many to go. */
-export type OnProgress = (done: number, total: number) => void;
+/** Told of records read, while there are many to go. */
+export type OnProgress = (done: number, total?: number) => void;
 
 export interface History {
   readonly index: AuditIndex;
@@ -25,7 +25,8 @@ export async function historyOf(
   onProgress?: OnProgress,
 ): Promise<History> {
   const head = await log.query(({ position, rollback }) => E.right({ position, rollback }));
-  if (E.isLeft(head) && log.isClosed) throw new GrantbookError(head.left.code, head.left.message);
+  // Damage has details. A store that is closed or away says nothing about the history.
+  if (E.isLeft(head) && head.left.details === undefined) orThrow(head);
   await index.catchUp((done) => {
     if (E.isRight(head)) onProgress?.(done, Math.max(done, head.right.position));
   });

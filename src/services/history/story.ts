@@ -13,6 +13,7 @@ import { readEntry } from "../../ledger/record.js";
 import { PAGE } from "../../ledger/replica.js";
 import { operationIn } from "../../projections/outcomes/operations.js";
 import { attempt, query, type Result } from "../result.js";
+import { pagesBetween } from "./links.js";
 
 /** Up to this many records, a scan is quicker than bringing the index up to date would be. */
 const LONGEST_SCAN = 32 * PAGE;
@@ -22,7 +23,7 @@ const isAbout = ({ events, position }: Entry, subject: number): boolean =>
 
 async function scan(log: Log, subject: number, start: number): Promise<Entry[]> {
   const story: Entry[] = [];
-  for await (const { from, texts } of log.pages(start)) {
+  for await (const { from, texts } of pagesBetween(log, start)) {
     for (const [index, text] of texts.entries()) {
       if (!text.includes(`:${subject}`)) continue;
       const entry = readEntry(text, from + index);
@@ -37,7 +38,7 @@ const reaches = async (log: Log, position: number): Promise<boolean> =>
 
 /** Every record about the operation or request that began at this position, in order. */
 export async function storyOf(log: Log, subject: number): Promise<Entry[]> {
-  if (!(await reaches(log, subject + PAGE))) return scan(log, subject, subject);
+  if (!(await reaches(log, subject + PAGE))) return log.watch(() => scan(log, subject, subject));
   return withIndex(log, async (index) => {
     if (await reaches(log, Math.max(subject, index.head.position) + LONGEST_SCAN))
       await index.catchUp();

@@ -6,7 +6,8 @@ import { Examination } from "../../ledger/integrity/examination.js";
 import { type ExportLine, exportLine, unreadLine } from "../../ledger/integrity/export-line.js";
 import type { Log } from "../../ledger/log.js";
 import { EVENT_COLUMNS, eventRows } from "../../projections/audit/event-rows.js";
-import { localKnowledge, type OnProgress, recordPages } from "./verify.js";
+import type { OnProgress } from "../history/history.js";
+import { localKnowledge, recordPages } from "./verify.js";
 
 export interface ExportOptions {
   readonly onProgress?: OnProgress | undefined;

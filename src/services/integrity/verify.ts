@@ -26,12 +26,10 @@ import { withStore } from "../../ledger/stores/open.js";
 import { readFileOrUrl } from "../../ledger/stores/url.js";
 import { Witness } from "../../ledger/witness.js";
 import { type KeyRow, keysOf } from "../../projections/audit/keys.js";
+import type { OnProgress } from "../history/history.js";
 import { readAddress } from "../project/home.js";
 import { attempt, type Result } from "../result.js";
 import { type Chunks, linesOf } from "./lines.js";
-
-/** In records. The total is an estimate, where there is one. */
-export type OnProgress = (done: number, total?: number) => void;
 
 export interface VerifyOptions {
   /** The fingerprint that the first key must have, or the hash of the first record. */

@@ -1,25 +1,19 @@
 /** Tries a policy on the last few thousand records, at a cost that does not grow with the ledger. */
-
-import { list } from "../../domain/codec.js";
+import * as E from "fp-ts/lib/Either.js";
 import type { Entry } from "../../domain/entry.js";
-import { SignedEvent } from "../../domain/events.js";
 import { mandateOf, type Policy } from "../../domain/policy/policy.js";
 import { DAY } from "../../domain/policy/values.js";
-import type { Activity } from "../../domain/state/activity.js";
-import {
-  type Authority,
-  authorityAfter,
-  changesAuthority,
-  emptyAuthority,
-  evolveAuthority,
-} from "../../domain/state/authority.js";
+import { type Activity, evolveActivity } from "../../domain/state/activity.js";
+import { changesAuthority } from "../../domain/state/authority.js";
 import { type Account, accountName, refund } from "../../domain/state/spending.js";
+import { sha256 } from "../../ledger/crypto.js";
+import { EMPTY_HEAD, Fold } from "../../ledger/fold.js";
 import type { Log } from "../../ledger/log.js";
-import { Damage, parseStored, readEntry } from "../../ledger/record.js";
+import { Damage, parseRecord, readEntry, SYSTEM_ACTOR } from "../../ledger/record.js";
 import { isDecision } from "../../projections/replay/call.js";
 import { Trial, type TrialTotals } from "../../projections/replay/trial.js";
+import { checkLink, pagesBetween } from "../history/links.js";
 import { withScratch } from "./replay-scratch.js";
-import { pagesBetween } from "./running-summary.js";
 
 const RECENT_RECORDS = 5000;
 const RECENT_TIME = 30 * DAY;
@@ -30,35 +24,43 @@ export interface RecentHead {
   readonly accounts: ReadonlyMap<string, Account>;
 }
 
-/** A large statement stands for the events in the parts recorded shortly before it. */
-async function withParts(log: Log, entry: Entry): Promise<Entry> {
+/** A large statement's parts were recorded shortly before it. The fold joins and checks them. */
+async function stageParts(log: Log, { activity }: Fold, entry: Entry): Promise<void> {
   const [first] = entry.events;
-  if (first?.type !== "parts_activated") return entry;
-  const texts: string[] = [];
-  for (let position = entry.position - 1; position > 0 && texts[0] === undefined; position--) {
-    for (const event of (await log.entry(position))?.events ?? []) {
-      if (event.type === "statement_part" && event.hash === first.hash)
-        texts[event.index] = event.text;
-    }
+  if (first?.type !== "parts_activated") return;
+  const parts = [];
+  for (let position = entry.position - 1; position > 0 && parts[0]?.index !== 0; position--) {
+    for (const event of (await log.entry(position))?.events ?? [])
+      if (event.type === "statement_part" && event.hash === first.hash) parts.unshift(event);
   }
-  const events = parseStored(list(SignedEvent), texts.join(""));
-  if (events === undefined) throw new Damage(entry.position, "Its parts are missing or altered.");
-  return { ...entry, events };
+  for (const part of parts) evolveActivity(activity, part, entry);
 }
 
-/** Each record names the last change of Authority before it, so only those records are read. */
-async function authorityBefore(log: Log, entry: Entry): Promise<Authority> {
-  const changes: Entry[] = [];
-  for (let next: Entry | undefined = entry; next && next.authority < next.position; ) {
+/** Puts a change of Authority to a fold that is shown nothing else. It checks signature and role. */
+async function foldChange(log: Log, fold: Fold, position: number): Promise<void> {
+  const [text = "", next] = await log.store.read(position, 2);
+  if (next !== undefined) checkLink(next, position + 1, sha256(text));
+  const [record, entry] = [parseRecord(text, position), readEntry(text, position)];
+  await stageParts(log, fold, entry);
+  fold.head = { ...EMPTY_HEAD, hash: record.previous };
+  // A suspension is unsigned, and shares its record with a step that this fold could not judge.
+  const events = record.events.filter((event) => event.type === "mandate_suspended");
+  const change = events.length > 0 ? { ...record, actor: SYSTEM_ACTOR, events } : record;
+  const folded = fold.accept(change, text);
+  if (E.isLeft(folded)) throw new Damage(position, folded.left.message);
+}
+
+/** Each record names the last change before it. A cold audit index would read the whole log. */
+async function foldBefore(log: Log, entry: Entry): Promise<Fold> {
+  const changes: number[] = [];
+  let next: Entry | undefined = entry;
+  while (next && next.authority >= 0 && next.authority < next.position) {
+    changes.push(next.authority);
     next = await log.entry(next.authority);
-    if (next) changes.push(next);
   }
-  const draft = emptyAuthority();
-  for (const change of changes.reverse()) {
-    for (const event of (await withParts(log, change)).events)
-      evolveAuthority(draft, event, change);
-  }
-  return draft;
+  const fold = new Fold();
+  for (const position of changes.reverse()) await foldChange(log, fold, position);
+  return fold;
 }
 
 /** Spending as it stood before these records: the head's, less what they spent. */
@@ -93,8 +95,7 @@ function openAccounts({ accounts }: Activity, head: RecentHead, entries: readonl
   }
 }
 
-/** Nothing, if no decision is recent. */
-export async function replayRecent(
+async function tryRecent(
   log: Log,
   head: RecentHead,
   policy: Policy,
@@ -108,16 +109,20 @@ export async function replayRecent(
   if (!entries.some(({ time, events }) => time >= since && events.some(isDecision)))
     return undefined;
 
-  let authority = await authorityBefore(log, entries[0] as Entry);
+  const fold = await foldBefore(log, entries[0] as Entry);
   return withScratch(async (scratch) => {
     const { activity } = scratch;
     openAccounts(activity, head, entries);
     const trial = new Trial({ policy, regrant, activity, scratch, from, since });
     for (const entry of entries) {
-      trial.read(entry, () => authority);
-      const { events } = await withParts(log, entry);
-      if (events.some(changesAuthority)) authority = authorityAfter(authority, events, entry);
+      trial.read(entry, () => fold.authority);
+      if (entry.events.some((event) => changesAuthority(event) || event.type === "parts_activated"))
+        await foldChange(log, fold, entry.position);
     }
     return trial.totals();
   });
 }
+
+/** Nothing, if no decision is recent. */
+export const replayRecent: typeof tryRecent = (log, ...rest) =>
+  log.watch(() => tryRecent(log, ...rest));

@@ -1,5 +1,4 @@
 /** Decides the whole history again: against the authority of each moment, or against a policy file. */
-import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import type { Entry } from "../../domain/entry.js";
@@ -8,14 +7,14 @@ import type { Decided, Refusal } from "../../domain/refusal.js";
 import type { Activity } from "../../domain/state/activity.js";
 import { Fold } from "../../ledger/fold.js";
 import type { Log } from "../../ledger/log.js";
-import { Damage, type StoredRecord } from "../../ledger/record.js";
+import type { StoredRecord } from "../../ledger/record.js";
 import { isDecision } from "../../projections/replay/call.js";
 import { type Audit, Auditor } from "../../projections/replay/replay.js";
 import { Trial, type TrialResult } from "../../projections/replay/trial.js";
 import type { OnProgress } from "../history/history.js";
-import { attempt, query, type Result, unwrap } from "../result.js";
+import { pagesBetween } from "../history/links.js";
+import { attempt, type Result } from "../result.js";
 import { withScratch } from "./replay-scratch.js";
-import { pagesBetween } from "./running-summary.js";
 
 export interface ReplayOptions {
   readonly onProgress?: OnProgress | undefined;
@@ -58,20 +57,16 @@ class AuditedFold extends Fold {
 }
 
 /** Reads to the head as it is now, and gives the number of records. */
-async function readAll(
+const readAll = (
   log: Log,
   fold: Fold,
   { onProgress }: ReplayOptions,
   readPage: (texts: readonly string[]) => void,
-): Promise<number> {
-  const { position: end, head } = await unwrap(
-    query(log, ({ position, head }) => E.right({ position, head })),
-  );
-  for await (const { texts } of pagesBetween(log, 0, end, onProgress)) readPage(texts);
-  if (fold.head.hash !== head)
-    throw new Damage(fold.head.position, "It is not the head that this machine knows.");
-  return end;
-}
+): Promise<number> =>
+  log.watch(async () => {
+    for await (const { texts } of pagesBetween(log, 0, Infinity, onProgress)) readPage(texts);
+    return fold.head.position + 1;
+  });
 
 /** Damage has a position. Nothing that follows it can be relied on, so there is no partial result. */
 const referringDamage = (refusal: Refusal): Refusal =>

@@ -18,7 +18,7 @@ interface Kept extends KeptDoubts {
 const TIME = /"time":(-?\d+)/;
 /** Inside a statement the quotes are escaped. A look-alike in an argument costs only a reading. */
 const OPERATION = /"operation\\?":(\d+)/g;
-const MAY_RAISE_DOUBT = /"outcome":"(?:mismatched|unreadable)"|"type":"signed"/;
+const MAY_RAISE_DOUBT = /"outcome":"(?:mismatched|unreadable)"|"status":"failed"|"type":"signed"/;
 export const MAY_INTERRUPT = /"type":"(?:approval_requested|escalated)"|"(?:inHost|observed)":true/;
 
 export class Outline implements Summarizer<Kept> {

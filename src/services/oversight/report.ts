@@ -40,6 +40,7 @@ import {
 import type { Report } from "../../projections/outcomes/text.js";
 import type { OnProgress } from "../history/history.js";
 import { readPoint } from "../history/history.js";
+import type { CheckedRecords } from "../history/links.js";
 import { storyOf } from "../history/story.js";
 import { knownAgent } from "../names.js";
 import type { Project } from "../project/project.js";
@@ -128,12 +129,23 @@ const readHead = (moment: Moment, options: ReportOptions) =>
 
 type Head = Extract<ReturnType<typeof readHead>, { _tag: "Right" }>["right"];
 
-async function countOutcomes(log: Log, head: Head, outline: Outline, onProgress?: OnProgress) {
+interface Reading {
+  readonly log: Log;
+  readonly head: Head;
+  readonly outline: Outline;
+  readonly records: CheckedRecords;
+}
+
+const textsOf = async ({ records, head }: Reading, from: number) =>
+  (await records.page(from)).texts.slice(0, head.end - from);
+
+async function countOutcomes(reading: Reading, onProgress?: OnProgress) {
+  const { log, head, outline } = reading;
   const tally = new OutcomeTally(head.asked);
   const pages = outline.pagesFor(head.asked.since, head.asked.until).filter((at) => at < head.end);
   const wasRead = new Set(pages);
   for (const [done, from] of pages.entries()) {
-    const texts = await log.store.read(from, Math.min(PAGE, head.end - from));
+    const texts = await textsOf(reading, from);
     for (const [index, text] of texts.entries()) {
       const entry = readEntry(text, from + index);
       const lacked = tally.lacks(entry);
@@ -151,10 +163,12 @@ async function countOutcomes(log: Log, head: Head, outline: Outline, onProgress?
   return tally.finish(head.running);
 }
 
-async function countInterruptions(log: Log, { asked, end }: Head, outline: Outline) {
+async function countInterruptions(reading: Reading) {
+  const { log, head, outline } = reading;
+  const { asked, end } = head;
   const tally = new InterruptionTally(asked, (await log.entry(0))?.time ?? 0);
   for (const from of outline.interruptingPages(tally.from, asked.until).filter((at) => at < end)) {
-    const texts = await log.store.read(from, Math.min(PAGE, end - from));
+    const texts = await textsOf(reading, from);
     for (const [index, text] of texts.entries())
       if (MAY_INTERRUPT.test(text)) tally.read(readEntry(text, from + index));
   }
@@ -167,9 +181,8 @@ async function isOfPeriod(log: Log, asked: OutcomeQuery, pages: Set<number>, pos
   return time >= asked.since && time <= asked.until;
 }
 
-async function startOf(log: Log, position: number): Promise<OperationState> {
-  const entry = await log.entry(position);
-  const state = entry && operationIn([entry], position);
+async function startOf(records: CheckedRecords, position: number): Promise<OperationState> {
+  const state = operationIn([await records.entry(position)], position);
   if (state !== undefined) return state;
   throw new GrantbookError(
     "ledger_fault",
@@ -177,11 +190,14 @@ async function startOf(log: Log, position: number): Promise<OperationState> {
   );
 }
 
-async function whatDiffered(log: Log, { readIn }: Doubt): Promise<Partial<Attention>> {
+async function whatDiffered(
+  { log, records }: Reading,
+  { readIn }: Doubt,
+): Promise<Partial<Attention>> {
   let found: Partial<Attention> = {};
   for (const position of readIn) {
-    const entry = await log.entry(position);
-    if (entry?.payload === undefined) continue;
+    const entry = await records.entry(position);
+    if (entry.payload === undefined) continue;
     const seen = await log.payload<Omit<Observation, "outcome">>(entry);
     found = seen ? { differences: found.differences, ...seen } : { erased: true };
   }
@@ -189,41 +205,43 @@ async function whatDiffered(log: Log, { readIn }: Doubt): Promise<Partial<Attent
 }
 
 /** The gravest kind first, and within a kind the oldest. */
-async function* attentionIn(log: Log, head: Head, outline: Outline) {
+async function* attentionIn({ head, outline, records }: Reading) {
   const { authority, now, withdrawals } = head;
   const doubts = [...outline.doubts.open.values()].sort((a, b) => a.operation - b.operation);
   const doubted = async function* (outcome: Doubt["outcome"]) {
     for (const doubt of doubts) {
       // Once a withdrawal is open, closing it is what is left to do.
       if (doubt.outcome !== outcome || withdrawals.has(doubt.operation)) continue;
-      yield { item: doubtAttention(await startOf(log, doubt.operation), doubt), doubt };
+      yield { item: doubtAttention(await startOf(records, doubt.operation), doubt), doubt };
     }
   };
   for (const item of suspendedAttention(authority, now)) yield { item };
   yield* doubted("mismatched");
+  yield* doubted("disputed");
   for (const state of head.blocking) yield { item: blockingAttention(state) };
   yield* doubted("unreadable");
   for (const open of withdrawals.values())
-    yield { item: withdrawalAttention(await startOf(log, open.operation), open) };
+    yield { item: withdrawalAttention(await startOf(records, open.operation), open) };
 }
 
 async function compile(log: Log, head: Head, options: ReportOptions): Promise<Report> {
   const { asked, end } = head;
   const { onProgress, limit = Number.POSITIVE_INFINITY } = options;
-  const outline: Outline = await summaryUpTo(
+  const [outline, records] = await summaryUpTo(
     log,
-    { name: "report 2", end, onProgress },
+    { name: "report 3", end, onProgress },
     (kept: ReturnType<Outline["kept"]> | undefined) => new Outline(kept),
   );
-  const rows = await countOutcomes(log, head, outline, onProgress);
-  const disturbed = await countInterruptions(log, head, outline);
+  const reading = { log, head, outline, records };
+  const rows = await countOutcomes(reading, onProgress);
+  const disturbed = await countInterruptions(reading);
   const attention: Attention[] = [];
   let needsPerson = 0;
-  for await (const found of attentionIn(log, head, outline)) {
+  for await (const found of attentionIn(reading)) {
     const { item } = found;
     if (!passes(asked, item.agent, item.mandate.split("+")) || ++needsPerson > limit) continue;
     attention.push(
-      "doubt" in found ? { ...item, ...(await whatDiffered(log, found.doubt)) } : item,
+      "doubt" in found ? { ...item, ...(await whatDiffered(reading, found.doubt)) } : item,
     );
   }
   // An agent that the policy has dropped may have a history, so only an empty report checks its name.
@@ -245,7 +263,7 @@ async function compile(log: Log, head: Head, options: ReportOptions): Promise<Re
 export const report = (log: Log, options: ReportOptions = {}): Result<Report> =>
   pipe(
     query(log, (moment) => readHead(moment, options)),
-    TE.flatMap((head) => attempt(() => compile(log, head, options))),
+    TE.flatMap((head) => attempt(() => log.watch(() => compile(log, head, options)))),
   );
 
 /** Best a finding on the most frequent action, and next a blanket statement. */

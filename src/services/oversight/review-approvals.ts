@@ -10,13 +10,13 @@ import { Activity } from "../../domain/state/activity.js";
 import { type Authority, authorityOf, originOf } from "../../domain/state/authority.js";
 import { counted, listed } from "../../domain/text.js";
 import { operationId, requestId } from "../../domain/verdict.js";
-import type { Log } from "../../ledger/log.js";
 import { grouped, present } from "../../projections/collections.js";
 import { someOf } from "../../projections/plan/fields.js";
 import { type DecisionEvent, isDecision, redecide } from "../../projections/replay/call.js";
 import type { Mention } from "../../projections/review/history.js";
 import { narrowestMandate } from "../../projections/review/mandate.js";
 import type { ReviewItem, Scene } from "../../projections/review/review.js";
+import type { CheckedRecords } from "../history/links.js";
 import { parsePolicy } from "../policy/policy-file.js";
 
 /** One effect that a person answered. */
@@ -33,10 +33,13 @@ const SPAN = 30 * DAY;
 
 const topicOf = ({ event, effect }: Answered) => `${event.agent}:${effect.action}`;
 
-async function answeredIn(log: Log, mentions: readonly Mention[]): Promise<Answered[]> {
+async function answeredIn(
+  records: CheckedRecords,
+  mentions: readonly Mention[],
+): Promise<Answered[]> {
   const answered: Answered[] = [];
   for (const [position, time] of mentions) {
-    const event = (await log.entry(position))?.events.find(isDecision);
+    const event = (await records.entry(position)).events.find(isDecision);
     if (event === undefined) continue;
     const isWhole = event.type === "operation_started" && !event.inHost;
     for (const effect of event.effects)
@@ -132,7 +135,7 @@ function propose(
 }
 
 export async function repeatedApprovals(
-  log: Log,
+  records: CheckedRecords,
   scene: Scene,
   agents: ReadonlySet<string>,
 ): Promise<ReviewItem[]> {
@@ -143,17 +146,17 @@ export async function repeatedApprovals(
     .sort(([a], [b]) => a - b);
   const isUnattested = (each: Answered) =>
     each.position > (history.attestation(each.event.agent, `approvals:${topicOf(each)}`)?.[0] ?? 0);
-  const withdrawn = await answeredIn(log, recent.length < REPEATED ? [] : history.withdrawn);
+  const withdrawn = await answeredIn(records, recent.length < REPEATED ? [] : history.withdrawn);
   const regretted = new Set(
     withdrawn.flatMap(({ event, position }) => [position, "request" in event && event.request]),
   );
-  const counting = (await answeredIn(log, recent)).filter(
+  const counting = (await answeredIn(records, recent)).filter(
     (each) => isUnattested(each) && !regretted.has(each.position) && isStillAsked(scene, each),
   );
   const timesOf = (group: readonly Answered[]) => new Set(group.map((each) => each.position)).size;
   const groups = grouped(counting, topicOf).filter((group) => timesOf(group) >= REPEATED);
   if (groups.length === 0) return [];
-  const refusals = [...(await answeredIn(log, history.rejected)), ...withdrawn];
+  const refusals = [...(await answeredIn(records, history.rejected)), ...withdrawn];
   const refused = new Map(grouped(refusals, topicOf).map((group) => [topicOf(group[0]), group]));
   return groups.map((group) => {
     const [first] = group;

@@ -20,6 +20,7 @@ import {
   standingItems,
 } from "../../projections/review/review.js";
 import type { OnProgress } from "../history/history.js";
+import type { CheckedRecords } from "../history/links.js";
 import { knownAgent } from "../names.js";
 import { draft, type Preparation } from "../people/signing.js";
 import { attempt, query, type Result } from "../result.js";
@@ -57,10 +58,13 @@ function summarizerOf(kept: KeptHistory | undefined) {
   };
 }
 
-async function actionsOf(log: Log, operations: readonly number[]): Promise<Set<string>> {
+async function actionsOf(
+  records: CheckedRecords,
+  operations: readonly number[],
+): Promise<Set<string>> {
   const actions = new Set<string>();
   for (const position of operations) {
-    const started = (await log.entry(position))?.events.find(isDecision);
+    const started = (await records.entry(position)).events.find(isDecision);
     for (const { action } of started?.effects ?? []) actions.add(action);
   }
   return actions;
@@ -70,16 +74,17 @@ type Head = Pick<Moment, "authority" | "now" | "position"> & { readonly agents: 
 
 async function itemsAt(log: Log, head: Head, unused: number, onProgress: OnProgress | undefined) {
   const { authority, now, position: end, agents } = head;
-  const { history } = await summaryUpTo(log, { name: "review 2", end, onProgress }, summarizerOf);
+  const wanted = { name: "review 3", end, onProgress };
+  const [{ history }, records] = await summaryUpTo(log, wanted, summarizerOf);
   const scene: Scene = {
     table: tableOf(authority),
     now,
     history,
     unused,
-    tried: await actionsOf(log, history.takenBack),
+    tried: await actionsOf(records, history.takenBack),
     tagOf: (text) => sha256(text).slice(0, 8),
   };
-  const repeated = await repeatedApprovals(log, scene, new Set(agents));
+  const repeated = await repeatedApprovals(records, scene, new Set(agents));
   return [...standingItems(scene, agents), ...repeated].sort(
     (a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareText(a.id, b.id),
   );
@@ -101,7 +106,7 @@ export const review = (log: Log, options: ReviewOptions = {}): Result<Review> =>
         ? readHead(moment, agent)
         : refuse("bad_input", "unused: expected a whole number of milliseconds, above 0."),
     ),
-    TE.flatMap((head) => attempt(() => itemsAt(log, head, unused, onProgress))),
+    TE.flatMap((head) => attempt(() => log.watch(() => itemsAt(log, head, unused, onProgress)))),
     TE.map((items) => ({ items })),
   );
 };
@@ -110,7 +115,8 @@ function findItem(items: readonly ReviewItem[], id: string): Decided<ReviewItem>
   const item = items.find((each) => each.id === id);
   if (item !== undefined) return E.right(item);
   const ids = items.map((each) => each.id);
-  const hint = suggestion(id, ids) || " grantbook review lists them.";
+  const period = id.startsWith("unused:") ? " If review was given --unused, give it here too." : "";
+  const hint = (suggestion(id, ids) || " grantbook review lists them.") + period;
   return refuse("not_found", `There is no open review item ${quoted(id)}.${hint}`);
 }
 
@@ -119,16 +125,17 @@ export interface Attested {
   readonly note: string;
 }
 
+/** `unused` is the period of the review that listed the item. */
 export const attest =
-  (id: string, text: string): Preparation<Attested> =>
+  (id: string, text: string, unused?: number): Preparation<Attested> =>
   ({ log }, signer) =>
     pipe(
       TE.Do,
       TE.bind("note", () => TE.fromEither(readInput("note", Text, text))),
-      TE.bind("head", () => query(log, (moment) => readHead(moment))),
-      // The review may have been run with any period, so every grant counts as unused here.
-      TE.bind("items", ({ head }) => attempt(() => itemsAt(log, head, 0, undefined))),
-      TE.bind("item", ({ items }) => TE.fromEither(findItem(items, String(id).trim().normalize()))),
+      TE.bind("found", () => review(log, { unused })),
+      TE.bind("item", ({ found }) =>
+        TE.fromEither(findItem(found.items, String(id).trim().normalize())),
+      ),
       TE.flatMap(({ item, note }) =>
         query(log, (moment) =>
           pipe(

@@ -103,7 +103,9 @@ async function askAt(options: CallOptions & AtOptions, words: Words): Promise<An
     ...call,
     ...(call.effects[0] as Effect),
   });
-  const decision = { verdict, reason, message, grant };
+  // The gate's own words for an allow tell the agent to act.
+  const within = `It is within grant ${grant} as of that moment. That is no permission to act now.`;
+  const decision = { verdict, reason, message: verdict === "allow" ? within : message, grant };
   return asOf(standpoint.at, {
     ...decisionAnswer(decision),
     json: { ...decision, authorityOnly: true },

@@ -4,13 +4,22 @@ import { visible } from "../../../domain/text.js";
 import type { Log } from "../../../ledger/log.js";
 import { describeEntry } from "../../../projections/audit/audit.js";
 import type { LogFilter, LogPage } from "../../../services/history/audit-log.js";
-import { type Answer, define, EXIT, type GlobalOptions, inProject, toJson } from "../command.js";
-import { indexing, indexingBar } from "../past.js";
+import {
+  type Answer,
+  define,
+  EXIT,
+  type GlobalOptions,
+  inProject,
+  note,
+  toJson,
+} from "../command.js";
+import { INDEXING, indexing } from "../past.js";
+import { progressBar } from "../progress.js";
 
 const FILTERS = {
   agent: ["<id>", "what this agent did, and what was done to it"],
   person: ["<id>", "what this person signed, and changes to the person"],
-  action: ["<id>", "calls of this action with their later steps, and grants of it"],
+  action: ["<id>", "calls of this action, or of 'order.*', with their later steps and grants"],
   verdict: ["<verdict>", "decisions: allow, block, needs_approval or insufficient_data"],
   mandate: ["<id>", "calls under this mandate with their later steps, and changes to it"],
   since: ["<when>", "from an instant, the start of a date, or a position"],
@@ -57,9 +66,16 @@ function pageAnswer(page: LogPage, options: LogOptions): Answer {
 
 async function follow(log: Log, options: LogOptions): Promise<undefined> {
   const { followLog } = await import("../../../services/history/audit-log.js");
-  const bar = indexingBar();
+  const bar = progressBar(INDEXING);
+  const onOutage = (message: string) => {
+    bar.stop();
+    note(visible(message));
+  };
   try {
-    for await (const entries of followLog(log, filterIn(options), { onProgress: bar.update })) {
+    for await (const entries of followLog(log, filterIn(options), {
+      onProgress: bar.update,
+      onOutage,
+    })) {
       bar.stop();
       for (const line of options.json ? entries.map(toJson) : entries.flatMap(describeEntry))
         if (!process.stdout.write(`${line}\n`)) await once(process.stdout, "drain");

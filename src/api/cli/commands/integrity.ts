@@ -8,7 +8,6 @@ import { visible } from "../../../domain/text.js";
 import type { Checkpoint } from "../../../ledger/integrity/checkpoint.js";
 import type { ExportLine } from "../../../ledger/integrity/export-line.js";
 import { looksLikeUrl } from "../../../ledger/stores/url.js";
-import type { OnProgress } from "../../../services/integrity/verify.js";
 import { unwrap } from "../../../services/result.js";
 import {
   answering,
@@ -21,7 +20,7 @@ import {
   toJson,
   withProject,
 } from "../command.js";
-import { progressBar } from "../progress.js";
+import { withProgress } from "../progress.js";
 import { describeVerification } from "../verification-text.js";
 
 const MAX_CHECKPOINT_BYTES = 32 * 1024 * 1024;
@@ -67,15 +66,6 @@ async function checkpointsIn(files: readonly string[]): Promise<Checkpoint[]> {
     found.push(read.right);
   }
   return found.flat();
-}
-
-async function withProgress<A>(label: string, work: (onProgress: OnProgress) => Promise<A>) {
-  const bar = progressBar(label);
-  try {
-    return await work(bar.update);
-  } finally {
-    bar.stop();
-  }
 }
 
 async function write(text: string): Promise<void> {

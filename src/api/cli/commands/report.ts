@@ -3,7 +3,7 @@ import { GrantbookError } from "../../../domain/refusal.js";
 import type { ReportOptions } from "../../../services/oversight/report.js";
 import { unwrap } from "../../../services/result.js";
 import { define, inProject, toJson } from "../command.js";
-import { progressBar } from "../progress.js";
+import { withProgress } from "../progress.js";
 
 const FORMATS = ["text", "json", "markdown", "csv"] as const;
 
@@ -39,10 +39,9 @@ export function reportCommands(program: Command): void {
         const { reportIn } = await import("../../../services/oversight/report.js");
         const say = await import("../../../projections/outcomes/text.js");
         const limit = format === "text" || format === "markdown" ? MOST_TO_READ : undefined;
-        const bar = progressBar("Reading");
-        const made = await unwrap(
-          reportIn(project, { agent, since, until, mandate, by, limit, onProgress: bar.update }),
-        ).finally(bar.stop);
+        const made = await withProgress("Reading", (onProgress) =>
+          unwrap(reportIn(project, { agent, since, until, mandate, by, limit, onProgress })),
+        );
         if (format === "csv") {
           const { csvText } = await import("../../../projections/csv.js");
           process.stdout.write(csvText(say.reportCells(made)));

@@ -1,23 +1,32 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { Duration } from "../../../domain/policy/values.js";
 import type { Project } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, decodedBy, define, EXIT, inProject } from "../command.js";
-import { progressBar } from "../progress.js";
+import { withProgress } from "../progress.js";
 import { sign } from "../sign.js";
 
 async function replayCommand({ log }: Project, { policy }: { policy?: string }): Promise<Answer> {
   const { replay, replayPolicy } = await import("../../../services/oversight/replay.js");
   const { describeAudit, describeTrial } = await import("../../../projections/replay/text.js");
-  const { update: onProgress, stop } = progressBar("Replaying");
   if (policy !== undefined) {
-    const trial = await unwrap(replayPolicy(log, policy, { onProgress })).finally(stop);
+    const trial = await withProgress("Replaying", (onProgress) =>
+      unwrap(replayPolicy(log, policy, { onProgress })),
+    );
     return { json: trial, text: () => describeTrial(trial) };
   }
-  const audit = await unwrap(replay(log, { onProgress })).finally(stop);
+  const audit = await withProgress("Replaying", (onProgress) =>
+    unwrap(replay(log, { onProgress })),
+  );
   const exit = audit.different > 0 ? EXIT.failed : 0;
   return { json: audit, text: () => describeAudit(audit), exit };
 }
+
+const unusedOption = () =>
+  new Option(
+    "--unused <duration>",
+    "how long a grant must have been idle (default: 30d)",
+  ).argParser(decodedBy(Duration));
 
 export function reviewCommands(program: Command): void {
   define(program, {
@@ -33,17 +42,14 @@ export function reviewCommands(program: Command): void {
     summary: "Propose what to revoke, grant, renew or rehearse; it changes nothing",
     examples: ["review", "review clerk --unused 90d"],
   })
-    .option(
-      "--unused <duration>",
-      "how long a grant must have been idle (default: 30d)",
-      decodedBy(Duration),
-    )
+    .addOption(unusedOption())
     .action(
       inProject<[string | undefined], { unused?: number }>(async ({ log }, { unused }, agent) => {
         const { review } = await import("../../../services/oversight/review.js");
         const { describeReview } = await import("../../../projections/review/text.js");
-        const { update: onProgress, stop } = progressBar("Reading");
-        const found = await unwrap(review(log, { agent, unused, onProgress })).finally(stop);
+        const found = await withProgress("Reading", (onProgress) =>
+          unwrap(review(log, { agent, unused, onProgress })),
+        );
         return { json: found, text: () => describeReview(found.items) };
       }),
     );
@@ -54,10 +60,11 @@ export function reviewCommands(program: Command): void {
     examples: ['attest unused:clerk-daily/removals --note "needed at the yearly stocktake"'],
   })
     .requiredOption("--note <text>", "what you checked or decided; it is kept for good")
+    .addOption(unusedOption())
     .action(
-      inProject<[string], { note: string }>(async (project, options, item) => {
+      inProject<[string], { note: string; unused?: number }>(async (project, options, item) => {
         const { attest } = await import("../../../services/oversight/review.js");
-        return sign(project, options, attest(item, options.note));
+        return sign(project, options, attest(item, options.note, options.unused));
       }),
     );
 }
