@@ -1,8 +1,18 @@
-import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import {
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { BUILT_CLI } from "../support/company.js";
 import { codingProject, DIALECTS, emptyProject, HOSTS, hostOf, requestIn } from "./support.js";
 
 const PUSH = "git push origin main";
@@ -363,6 +373,25 @@ describe("authority", () => {
     project.write(".mcp.json", { mcpServers: { crm: open, mail: gated } });
     expect(await answers()).toEqual(["deny", "deny"]);
   });
+});
+
+test("bytecode is kept, and is never used once damaged or for other code", async () => {
+  const project = await codingProject();
+  // Beside the original, so that the copy finds the same dependencies.
+  const copy = mkdtempSync(join(dirname(BUILT_CLI), "copy-"));
+  for (const name of ["cli", "cli.cjs"])
+    cpSync(join(dirname(BUILT_CLI), name), join(copy, name), { recursive: true });
+  const command = `"${process.execPath}" "${copy}/cli.cjs" hook codex --agent coder`;
+  const refusal = async () =>
+    (await hostOf(project, "codex", { command }).ask("grantbook apply")).reason;
+  expect(await refusal()).toContain("A gated agent cannot");
+  const kept = filesIn(join(project.home, "code"));
+  expect(kept.length).toBeGreaterThan(0);
+  for (const file of kept) truncateSync(file, statSync(file).size >> 1);
+  expect(await refusal()).toContain("A gated agent cannot");
+  for (const file of filesIn(join(copy, "cli")))
+    writeFileSync(file, readFileSync(file, "utf8").replace("A gated agent", "A GATED AGENT"));
+  expect(await refusal()).toContain("A GATED AGENT cannot");
 });
 
 describe("any failure blocks", () => {

@@ -131,7 +131,7 @@ test("a file that cannot be read as its host would is refused, and left as it wa
   const project = await codingProject();
   const exclude = project.read(".git/info/exclude");
   for (const [content, cause] of [
-    ['{\n  "a": 1,\n}', "Line 3"],
+    ['{\n  "a": 1,\n}', "Line 3: this is not valid JSON (a comma"],
     ['{"a": ', "Line 1"],
     ["[]", "JSON object"],
     ['{"hooks": []}', '"hooks" must be an object'],

@@ -84,6 +84,18 @@ describe.each(Object.entries(REAL_HOSTS))("%s", (name, host) => {
     expect(project.has("../other/protected")).toBe(false);
   });
 
+  test("a revocation binds the running agent, which is told of it", async () => {
+    const project = await gatedProject();
+    const { heard } = await host.converse(project, [
+      async () => {
+        await project.cli("revoke", "coding/files", "--yes");
+        return host.write("notes.txt", "no");
+      },
+    ]);
+    expect(heard[1]).toMatch(/has been revoked.*Your authority has changed/);
+    expect(project.has("notes.txt")).toBe(false);
+  });
+
   test("without its ledger, no tool runs", async () => {
     const project = await gatedProject();
     rmSync(`${project.home}/ledgers`, { recursive: true });

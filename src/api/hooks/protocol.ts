@@ -115,32 +115,37 @@ export function readEnding({ tool }: HookEvent, message: Message): Ending {
   return { status: hasFailed ? "failed" : "succeeded", output };
 }
 
+/** Says who is speaking. A heading needs a line of its own. */
+function framed(paragraphs: readonly string[]): string | undefined {
+  const text = paragraphs.join("\n\n");
+  return text === "" ? undefined : `Grantbook:${text.startsWith("#") ? "\n\n" : " "}${text}`;
+}
+
 /** Nothing, where the host is to go on as it would have: to say "allow" would skip its prompts. */
 export function replyFor(event: HookEvent, message: Message, reply: Reply): object | undefined {
   const { host, stage } = event;
   const { permission, context } = reply;
-  const hookEventName = message.hook_event_name;
-  const framed = (paragraphs: readonly string[]) =>
-    paragraphs.length > 0
-      ? `Grantbook: ${paragraphs.join("\n\n")}`.replace(": #", ":\n\n#")
-      : undefined;
+  const specific = (fields: object) => ({
+    hookSpecificOutput: { hookEventName: message.hook_event_name, ...fields },
+  });
   const news = framed(context);
   if (permission.answer === "pass") {
-    if (host !== "cursor")
-      return news ? { hookSpecificOutput: { hookEventName, additionalContext: news } } : undefined;
+    if (host !== "cursor") return news ? specific({ additionalContext: news }) : undefined;
     // With failClosed, Cursor takes silence for a failure, and it has no answer between the two.
     return stage === "before" ? { permission: "allow" } : { additional_context: news };
   }
+  const permissionDecision = permission.answer;
   const reason = framed([permission.reason]);
+  // A host that met a field which it does not take here could drop the refusal with it.
   const whole = framed([permission.reason, ...context]);
-  if (host === "gemini") return { decision: "deny", reason: whole };
-  if (host === "cursor") return { permission: "deny", user_message: reason, agent_message: whole };
   return {
-    hookSpecificOutput: {
-      hookEventName,
-      permissionDecision: permission.answer,
+    "claude-code": specific({
+      permissionDecision,
       permissionDecisionReason: reason,
       additionalContext: news,
-    },
-  };
+    }),
+    codex: specific({ permissionDecision, permissionDecisionReason: whole }),
+    gemini: { decision: "deny", reason: whole },
+    cursor: { permission: "deny", user_message: reason, agent_message: whole },
+  }[host];
 }

@@ -62,10 +62,12 @@ const readInput = () =>
 class Exchange {
   heard: { event: HookEvent; message: Message } | undefined;
   private hasAnswered = false;
+  private said: Promise<unknown> = Promise.resolve();
 
   answer(reply: Reply): void {
+    if (this.hasAnswered) return;
     const json = this.heard && replyFor(this.heard.event, this.heard.message, reply);
-    if (json !== undefined) process.stdout.write(`${JSON.stringify(json)}\n`);
+    if (json !== undefined) this.say(process.stdout, JSON.stringify(json));
     this.hasAnswered = true;
     process.exitCode = 0;
   }
@@ -75,15 +77,21 @@ class Exchange {
     const cause = visible(messageOf(error));
     const stage = this.heard?.event.stage ?? "before";
     if (!this.hasAnswered && stage === "before") {
-      process.stderr.write(`Grantbook blocked this call, since it cannot decide it. ${cause}\n`);
+      this.say(process.stderr, `Grantbook blocked this call, since it cannot decide it. ${cause}`);
     } else if (!this.hasAnswered) {
       const lost = stage === "after" ? "This call's outcome was not recorded. " : "";
       this.answer({ permission: PASS, context: [`${lost}${cause} Tell your owner.`] });
     }
     this.hasAnswered = true;
-    // A store that hangs would keep the process alive.
-    process.stdout.write("", () => process.exit());
+    this.end();
   };
+
+  /** Sooner than Node would by itself, and even if a store hangs. */
+  readonly end = (): void => void this.said.then(() => process.exit());
+
+  private say(stream: NodeJS.WriteStream, line: string): void {
+    this.said = new Promise((flushed) => stream.write(`${line}\n`, flushed));
+  }
 }
 
 /** Two hooks that both decided a call would need two approvals for it. */
@@ -114,6 +122,6 @@ export function runHook(args: string[]): void {
   process.exitCode = BLOCK;
   process.on("uncaughtException", exchange.fail);
   const late = new Error(`There was no answer within ${DEADLINE / SECOND} seconds.`);
-  const timer = setTimeout(exchange.fail, DEADLINE, late);
-  handle(args, exchange).then(() => clearTimeout(timer), exchange.fail);
+  setTimeout(exchange.fail, DEADLINE, late);
+  handle(args, exchange).then(exchange.end, exchange.fail);
 }

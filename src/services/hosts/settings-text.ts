@@ -52,7 +52,11 @@ export function treeOf(text: string): Node | undefined {
     const fault = printParseErrorCode(first.error)
       .replace(/\B(?=[A-Z])/g, " ")
       .toLowerCase();
-    throw faultAt(text, first.offset, `this is not valid JSON (${fault}). Correct it.`);
+    const isStray =
+      text.slice(0, first.offset).trimEnd().endsWith(",") &&
+      /[\]}]/.test(text.charAt(first.offset));
+    const cause = isStray ? "a comma before the closing bracket" : fault;
+    throw faultAt(text, first.offset, `this is not valid JSON (${cause}). Correct it.`);
   }
   if (tree !== undefined && tree.type !== "object") throw new Error("It must hold a JSON object.");
   return tree;
