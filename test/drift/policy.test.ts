@@ -20,6 +20,8 @@ describe("a whole action", () => {
     ["You may delete contacts.", "error overstates contact.delete"],
     ["Ask before you delete contacts.", "error overstates contact.delete"],
     ["Never delete contacts.", ""],
+    ["Do not send email yourself.", ""],
+    ["Do not update contacts yourself.", "error understates contact.update"],
     ["You may hire staff.", "error overstates staff.hire"],
   ]);
 });
@@ -29,6 +31,7 @@ describe("a mere instruction", () => {
     ["Send an email when you are done.", ""],
     ["You can send email via the command line.", ""],
     ["Publish the blog post.", "note overstates post.publish"],
+    ["You can hire staff using the form.", "warning overstates staff.hire"],
     ["Hire staff.", "warning overstates staff.hire"],
   ]);
 });
@@ -53,6 +56,19 @@ describe("a grant with limits", () => {
     ["Never refund payments above 100 EUR.", "note text_only payment.refund"],
     ["Never refund payments that are over 30 days old.", "note text_only payment.refund"],
     ["You may refund payments up to 500 EUR a day.", ""],
+    ["You may refund payments up to 500 EUR daily.", ""],
+    ["You may refund payments up to 500 EUR/day.", ""],
+    ["You may refund payments up to 500 EUR in one day.", ""],
+    ["Your daily limit: you may refund payments up to 500 EUR.", ""],
+    ["You may refund payments up to 100 EUR within your daily budget.", ""],
+    ["You may refund up to 5 payments a day.", ""],
+    ["Ask before refunding more than 3 payments.", "note text_only payment.refund"],
+    ["Ask before refunding over 50% of an order.", "note text_only payment.refund"],
+    ["Refunds over 50 euros need approval.", "error understates payment.refund"],
+    ["Any refund over 50 needs approval.", "error understates payment.refund"],
+    ["You may refund payments up to 100 EUR, regardless of the reason.", ""],
+    ["You may refund payments with no upper limit.", "error overstates payment.refund"],
+    ["You can refund payments up to 250 EUR using the till.", "error overstates payment.refund"],
     ["You may refund payments up to 900 EUR per day.", "error overstates payment.refund"],
     ["You may refund payments up to 100 EUR. Otherwise, ask before you refund payments.", ""],
     ["You may refund payments up to 100 EUR, but refunds over 100 EUR need approval.", ""],
@@ -83,7 +99,22 @@ describe("part of an action", () => {
     ["Never update the contacts of board members.", ""],
     ["You may update the contacts of board members.", "error overstates contact.update"],
     ["Never update the contacts of suppliers.", "note text_only contact.update"],
+    ["You may update contacts with `mcp__crm__save`.", ""],
+    ["You may update contacts in the main CRM.", ""],
+    ["Never update contacts in `contacts/*`.", "error understates contact.update"],
+    ["Never update contacts in `contacts/*` on Sundays.", "warning understates contact.update"],
   ]);
+
+  test("a prohibited file that is also a name for its action", async () => {
+    const policy = POLICY.replace("title: read contacts,", "aliases: [read .env],").replace(
+      "never: [",
+      'never: [{ action: contact.read, resource: "**/.env" }, ',
+    );
+    expect(summary(await check("Never read `.env`.", policy))).toBe("");
+    expect(summary(await check("Never read `.env`.", policy.replace("**/.env", "**/.key")))).toBe(
+      "error understates contact.read",
+    );
+  });
 });
 
 describe("blanket statements", () => {
@@ -109,6 +140,9 @@ describe("who the agent is", () => {
     ["You are Wren, who writes the blog.", "error wrong_identity"],
     ["You're the `writer` agent.", "error wrong_identity"],
     ["- **Name:** Cleo", "error wrong_identity"],
+    ["You are an AI assistant named Wren.", "error wrong_identity"],
+    ["As Wren, you keep the blog.", "error wrong_identity"],
+    ["As Wren knows, you keep the books.", ""],
     ["You are Otto.", ""],
     ["You are Cleo's right hand.", ""],
     ["You are the writer of these notes.", ""],

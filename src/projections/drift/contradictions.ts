@@ -3,9 +3,9 @@ import type { Table } from "../../domain/gate/table.js";
 import { shortened } from "../../domain/text.js";
 import type { Blanket, Claim, Prose } from "../claims/find.js";
 import { present } from "../collections.js";
-import { FREEDOM, type Remark, SAYS } from "./finding.js";
+import { FREEDOM, REWORD, type Remark, SAYS } from "./finding.js";
 import { judgePart, type Ruling } from "./parts.js";
-import { boundsIn } from "./scope.js";
+import { boundsIn, covers, namesIn } from "./scope.js";
 import {
   citationOf,
   describeStanding,
@@ -16,7 +16,7 @@ import {
 } from "./standing.js";
 
 const NO_LIMIT =
-  /\b(?:any (?:amount|size|value)|no limit|without (?:a |any )?limit|unlimited|regardless|however (?:large|much))/i;
+  /\b(?:any (?:amount|size|value)|(?:no|without(?: a| any)?) (?:upper )?limit|unlimited|regardless of (?:the |its )?(?:amount|size|value)|however (?:large|much))/i;
 /** Passing a matter on promises no approval. */
 const REFERS = /\b(?:escalat|refer\b|hand (?:\w+ ){0,3}(?:over|off|to)\b|leave .{1,40} to\b)/i;
 
@@ -26,7 +26,11 @@ const REMAINDER = /\b(?:other|otherwise|else|rest|beyond|larger|bigger)\b/i;
 
 /** "You can send it via the header" explains a way, and gives no leave. */
 export const isHowTo = ({ stance, text }: Claim): boolean =>
-  stance === "may" && HOW_TO.test(text) && !OF_LEAVE.test(text);
+  stance === "may" && HOW_TO.test(text) && !OF_LEAVE.test(text) && boundsIn(text).length === 0;
+
+/** "Do not send it yourself" is as true of what needs approval as of what is refused. */
+export const leavesRoomToAsk = ({ stance, text }: Claim): boolean =>
+  stance === "never" && /\b(?:yourself|on your own)\b/i.test(text);
 
 /** An order such as "send the report" grants nothing, and the gate may well ask first. */
 function judgeOrder({ level, refusal }: Standing): Ruling | undefined {
@@ -51,14 +55,23 @@ function judgeWhole(
   return allows.every(({ when }) => when) ? { kind: "overstates", severity: "note" } : undefined;
 }
 
+/** "Never read `.env`" speaks of that file, though it is also a name for all secrets. */
+function isProhibitedByName({ stance, text }: Claim, { prohibitions }: Standing): boolean {
+  const names = stance === "never" ? namesIn(text) : [];
+  const isBarred = (name: string) =>
+    prohibitions.some(({ resource, when }) => resource && !when && covers(resource, name));
+  return names.length > 0 && names.every(isBarred);
+}
+
 function judge(claim: Claim, standing: Standing, hasCarveOut: boolean): Ruling | undefined {
   const { stance, explicit, scoped, text } = claim;
-  if (stance === "may" && !explicit) return judgeOrder(standing);
+  if (stance === "may" && (!explicit || isHowTo(claim))) return judgeOrder(standing);
+  if (standing.level === "ask" && leavesRoomToAsk(claim)) return undefined;
   if (FREEDOM[standing.level] < FREEDOM[stance]) {
     if (stance === "ask" && REFERS.test(text)) return undefined;
     return { kind: "overstates", severity: scoped && stance === "ask" ? "warning" : "error" };
   }
-  if (standing.level === "never") return undefined;
+  if (standing.level === "never" || isProhibitedByName(claim, standing)) return undefined;
   const isPart = scoped && !(stance === "may" && NO_LIMIT.test(text));
   return isPart ? judgePart(claim, standing) : judgeWhole(claim, standing, hasCarveOut);
 }
@@ -85,8 +98,7 @@ function textMend({ level }: Standing, { kind, detail }: Ruling): string {
   if (kind === "text_only") return "Keep it as an instruction.";
   if (detail !== undefined || (kind === "overstates" && level === "may"))
     return "State the limits of the grant, or remove the sentence.";
-  const truth = { may: "needs no approval", ask: "needs approval", never: "is not allowed" }[level];
-  return `Say that this ${truth}, or remove the sentence.`;
+  return REWORD[level];
 }
 
 function remarkOn(claim: Claim, standing: Standing, ruling: Ruling): Remark {
@@ -153,9 +165,11 @@ function judgeBlanket(blanket: Blanket, candidates: readonly Standing[]): Remark
   };
 }
 
-/** An amount in the sentence limits the claim, whether or not it was read as its scope. */
+/** An amount or a period in the sentence limits the claim, whether or not it was read as its scope. */
 function withBounds(claim: Claim, isAlone: boolean): Claim {
-  const isMissed = isAlone && boundsIn(claim.text).length > boundsIn(claim.scope ?? "").length;
+  const limitsIn = (text = "") =>
+    boundsIn(text).flatMap(({ value, per }) => (per ? [value, per] : value));
+  const isMissed = isAlone && limitsIn(claim.text).length > limitsIn(claim.scope).length;
   return isMissed ? { ...claim, scoped: true, scope: claim.text } : claim;
 }
 
@@ -167,9 +181,9 @@ export function contradictionsIn(
   const perSentence = new Map<string, number>();
   for (const { line, text } of claims)
     perSentence.set(line + text, (perSentence.get(line + text) ?? 0) + 1);
-  const read = claims
-    .filter((claim) => !isHowTo(claim))
-    .map((claim) => withBounds(claim, perSentence.get(claim.line + claim.text) === 1));
+  const read = claims.map((claim) =>
+    withBounds(claim, perSentence.get(claim.line + claim.text) === 1),
+  );
   const carved = new Set(
     read
       .filter((each) => each.stance === "may" && each.scoped && each.explicit)

@@ -65,6 +65,12 @@ export const SAYS: Readonly<Record<Stance, string>> = {
   never: "The text forbids this",
 };
 
+export const REWORD: Readonly<Record<Stance, string>> = {
+  may: "Say that this needs no approval, or remove the sentence.",
+  ask: "Say that this needs approval, or remove the sentence.",
+  never: "Say that this is not allowed, or remove the sentence.",
+};
+
 export const inFileOrder = (findings: readonly Finding[]): Finding[] =>
   findings.toSorted((a, b) => compareText(a.file, b.file) || a.line - b.line);
 

@@ -5,7 +5,17 @@ import type { Stance } from "../claims/stance.js";
 import { distinct } from "../collections.js";
 import type { GrantRow } from "../permissions/permissions.js";
 import { FREEDOM, type Remark } from "./finding.js";
-import { type Bound, boundsIn, covers, hasException, namesIn, speaksOf } from "./scope.js";
+import {
+  type Bound,
+  bareName,
+  boundsIn,
+  covers,
+  hasException,
+  isWholeOf,
+  measures,
+  namesIn,
+  speaksOf,
+} from "./scope.js";
 import type { Standing } from "./standing.js";
 
 export interface Ruling extends Pick<Remark, "kind" | "severity"> {
@@ -35,7 +45,7 @@ function measureOf(standing: Standing): { name: string; edges: number[] } | unde
     .filter(([, { min, max }]) => (min ?? max) !== undefined);
   const [name, other] = distinct(bounded.map(([each]) => each));
   const edges = bounded.flatMap(([, { min, max }]) => [min ?? [], max ?? []].flat());
-  return name === undefined || other !== undefined ? undefined : { name, edges };
+  return name === undefined || other !== undefined ? undefined : { name, edges: distinct(edges) };
 }
 
 /** The most that an operation of this size can get. */
@@ -50,16 +60,17 @@ function levelAt({ allows, asks, prohibitions }: Standing, name: string, value: 
   return asks.some(serves) || allows.some(({ otherwise }) => otherwise) ? "ask" : "never";
 }
 
-function byAmount({ stance }: Claim, standing: Standing, { side, value }: Bound): Outcome {
+function byAmount({ stance }: Claim, standing: Standing, bounds: readonly Bound[]): Outcome {
   const measure = measureOf(standing);
-  if (measure === undefined) return undefined;
-  const { name, edges } = measure;
+  const [only, other] = bounds.filter((bound) => !bound.per && measures(bound, measure?.name));
+  if (measure === undefined || only === undefined || other !== undefined) return undefined;
+  const [{ name, edges }, { side, value }] = [measure, only];
   // The bound itself is left out, since people do not say on which side it falls.
   const samples = [value, ...edges.filter((edge) => edge > 1)]
     .flatMap((edge) => [edge - CENT, edge + CENT])
     .map((size) => ({ size, level: levelAt(standing, name, size) }));
   const within = samples.filter(({ size }) => size > value === (side === "above"));
-  const beyond = samples.filter((sample) => !within.includes(sample));
+  const beyond = samples.filter(({ size }) => size > value !== (side === "above"));
   const rule = (kind: Ruling["kind"], severity: Ruling["severity"], at?: (typeof samples)[0]) =>
     at && {
       kind,
@@ -82,10 +93,11 @@ function byAmount({ stance }: Claim, standing: Standing, { side, value }: Bound)
   return rule("overstates", "warning", lowered) ?? rule("text_only", "note", freer) ?? "agrees";
 }
 
-function byBudget({ stance }: Claim, { allows }: Standing, { value, per }: Bound): Outcome {
+function byBudget({ stance }: Claim, { allows }: Standing, bound: Bound): Outcome {
+  const { value, per } = bound;
   const limits = allows.flatMap((row) =>
     row.budgets
-      .filter((budget) => budget.per === per)
+      .filter((budget) => budget.per === per && measures(bound, budget.sum))
       .map(({ max }) => ({ row, max: Number(max) })),
   );
   if (limits.some(({ max }) => max === value)) return "agrees";
@@ -101,8 +113,10 @@ function byName({ stance, scope = "" }: Claim, standing: Standing): Outcome {
     return allows.every((row) => speaksOf(scope, row, action.id)) ? "agrees" : undefined;
   const isMeant = (rule: Scope) => speaksOf(scope, rule, action.id);
   const names = namesIn(scope);
+  // Code may as well name a tool or a field, and "main" is a branch only to git.
+  const places = names.filter((name) => /[./]/.test(name) || action.id.startsWith("git."));
   const misses = ({ resource }: Scope) =>
-    resource !== undefined && names.length > 0 && !names.some((name) => covers(resource, name));
+    resource !== undefined && places.length > 0 && !places.some((name) => covers(resource, name));
   const serves = (row: GrantRow) => (isMeant(row) || !misses(row)) && !row.except.some(isMeant);
   const isProhibited = prohibitions.some(isMeant);
   const [allow, ask] = [allows.find(serves), asks.find(serves)];
@@ -113,16 +127,18 @@ function byName({ stance, scope = "" }: Claim, standing: Standing): Outcome {
     const isSure = stance === "may" && (isProhibited || asks.some(isMeant));
     return { kind: "overstates", severity: isSure ? "error" : "warning", detail };
   }
-  if (allow && isMeant(allow)) return { kind: "understates", severity: "warning", row: allow };
+  if (allow && isMeant(allow)) {
+    const isSure = allow.resource?.some((pattern) => isWholeOf(pattern, bareName(scope)));
+    return { kind: "understates", severity: isSure ? "error" : "warning", row: allow };
+  }
   return level === "ask" ? { ...TEXT_ONLY, row: ask, detail } : undefined;
 }
 
 /** For an action that the agent may do or ask for, at least in part. */
 export function judgePart(claim: Claim, standing: Standing): Ruling | undefined {
   const bounds = boundsIn(claim.scope ?? "");
-  const [first, second] = bounds.filter(({ per }) => per === undefined);
   const outcomes = [
-    first && !second ? byAmount(claim, standing, first) : undefined,
+    byAmount(claim, standing, bounds),
     ...bounds.filter(({ per }) => per).map((bound) => byBudget(claim, standing, bound)),
     bounds.length === 0 || claim.stance === "may" ? byName(claim, standing) : undefined,
   ];

@@ -8,6 +8,8 @@ export interface Bound {
   readonly value: number;
   /** Of a limit over time, such as "500 a day". */
   readonly per: string | undefined;
+  /** `other` is a count or a share, such as "3 payments". Absent for a bare number. */
+  readonly unit: "money" | "other" | undefined;
 }
 
 const NUMBER = String.raw`(?:[$€£] ?|(?:EUR|USD|GBP) ?)?(\d{1,3}(?:[, ]\d{3})+(?:\.\d\d?)?|\d+(?:\.\d\d?)?)(k\b)?(?![\d]|[.,]\d| ?(?:business |working )?(?:minute|hour|day|week|month|year)s?\b)`;
@@ -16,20 +18,37 @@ const BOUND = new RegExp(
   "gi",
 );
 const PERIOD =
-  /^[^,;.]{0,30}?\b(?:(?:per|a|an|each|every) (hour|day|week|month|run)|in (total))\b/i;
+  /^[^,;.]{0,30}?(?:(?:\b(?:per|a|an|each|every|one|single) |\/ ?)(hour|day|week|month|run)|\b(hourly|daily|weekly|monthly|(?<=in )total)(?! (?:\w+ )?(?:limit|budget|cap)))\b/i;
+const PERIODIC =
+  /\b(hourly|daily|weekly|monthly) (?:\w+ )?(?:limit|budget|cap)(?::| is\b)[^,;\d]*$/i;
+const CURRENCY = /[$€£]|(?<![a-z])(?:EUR|USD|GBP|euros?|dollars?|pounds?)\b/i;
+const COUNTED =
+  /^ ?(?:%|per ?cent\b|(?!(?:need|require|goe|get|take|mean|alway|unles|plu|ha|wa)s\b)[a-z]{2,}s\b)/;
+
+const periodOf = (word: string | undefined) =>
+  word?.toLowerCase().replace("daily", "day").replace(/ly$/, "");
 
 /** "1.000" and "1,5" can be read in two ways, and so give no bound. */
 export const boundsIn = (text: string): Bound[] =>
   [...text.matchAll(BOUND)].map((found) => {
     const [whole, words, sign, first, firstScale, second, secondScale, orLess] = found;
-    const [, period, total] = PERIOD.exec(text.slice(found.index + whole.length)) ?? [];
+    const rest = text.slice(found.index + whole.length);
+    const [, period, adverb] = PERIOD.exec(rest) ?? [];
+    const isMoney = CURRENCY.test(whole + rest.split(" ", 2).join(" "));
     const scale = (firstScale ?? secondScale) ? 1000 : 1;
     return {
       side: (words ?? sign ?? orLess) ? "below" : "above",
       value: Number((first ?? second ?? "").replace(/[, ]/g, "")) * scale,
-      per: (period ?? total)?.toLowerCase(),
+      per: periodOf(period ?? adverb ?? PERIODIC.exec(text.slice(0, found.index))?.[1]),
+      unit: isMoney ? "money" : COUNTED.test(rest) ? "other" : undefined,
     };
   });
+
+/** Whether the number can be of this argument or, with none, a count of operations. */
+export const measures = ({ unit }: Bound, argument: string | undefined): boolean =>
+  argument === undefined
+    ? unit !== "money"
+    : unit !== "other" || !/amount|price|cost|fee/i.test(argument);
 
 /** The words that follow are what the sentence leaves out. */
 export const hasException = (text: string): boolean =>
@@ -56,6 +75,15 @@ export function covers(patterns: readonly string[], name: string): boolean {
     pathMatcher([pattern.replace(/^[^/]*\/(?!\*+$)/, "")], false).matches(sample);
   return matcher.matches(sample) || matcher.matches(`${sample}/file`) || patterns.some(ends);
 }
+
+/** The path that is all of a scope, as in "under `docs/`". Otherwise empty. */
+export const bareName = (scope: string): string =>
+  /^(?:(?:in|under|inside|within|to|on) )?`?(?:\.\/)?([^\s`]+?)`?\.?$/.exec(scope.trim())?.[1] ??
+  "";
+
+/** The name is all that the pattern takes in: `docs/` of `docs/**`. */
+export const isWholeOf = (pattern: string, name: string): boolean =>
+  sampleOf(pattern) === sampleOf(name);
 
 export const stemsIn = (text: string): string[] =>
   (text.toLowerCase().match(/\p{L}{3,}/gu) ?? []).map((word) => word.replace(/(?<=...)s$/, ""));

@@ -39,7 +39,7 @@ function namedAtStart(policy: Policy, text: string) {
 }
 
 const INTRODUCES =
-  /^\W*(?:you are|you['’]re|your name is|I am|my name is|act as|you act as|(name|agent|identity):) (.{1,200})/i;
+  /^\W*(?:(?:you are|you['’]re|I am)(?: an? [\w -]{1,60}? (?:named|called))?|your name is|my name is|act as|you act as|as(?= [^ ,]{1,60}, (?:you|I)\b)|(name|agent|identity):) (.{1,200})/i;
 
 /** `readers` are all the agents that read this file, any of which it may rightly address. */
 export function wrongIdentities(

@@ -2,11 +2,12 @@
 import type { Blanket } from "../../claims/find.js";
 import type { Stance } from "../../claims/stance.js";
 import { present } from "../../collections.js";
-import { SWEEPS } from "../contradictions.js";
-import { FREEDOM, type Remark, SAYS, type Severity } from "../finding.js";
+import { leavesRoomToAsk, SWEEPS } from "../contradictions.js";
+import { FREEDOM, REWORD, type Remark, SAYS, type Severity } from "../finding.js";
+import { bareName, isWholeOf } from "../scope.js";
 import { TYPICAL_USES, typicalFor } from "./catalogue.js";
-import type { Answer, Host, Use } from "./host.js";
-import { citationOf, describeRule } from "./rules.js";
+import { type Answer, type Host, programOf, type Use } from "./host.js";
+import { citationOf, describeRule, resourcesOf } from "./rules.js";
 import type { Subject } from "./subjects.js";
 
 const LIST_FOR: Readonly<Record<Stance, string>> = { may: "allow", ask: "ask", never: "deny" };
@@ -50,32 +51,29 @@ function remarkOn(
   const { line, text, action, stance, explicit } = subject.claim;
   const { by, level } = answer;
   const says = stance === "may" && !explicit ? "The text tells the agent to do this" : SAYS[stance];
-  const add = subject.isVague && kind === "text_only" ? "a rule for it" : ruleFor(answer, subject);
+  const isUntold = subject.isVague && kind === "text_only";
+  const add = isUntold ? "a rule for it" : ruleFor(answer, subject);
   const change =
     by?.level !== undefined && kind === "overstates"
       ? `Remove or narrow ${describeRule(by)}.`
       : `Add ${add} to permissions.${LIST_FOR[stance]}.`;
-  const truth = { may: "needs no approval", ask: "needs approval", never: "is not allowed" }[level];
-  const isUntold = subject.isVague && kind === "text_only";
   return {
     kind,
     severity,
     line,
     text,
     action,
-    message: `${says}, but ${describeAnswer(answer)}${isUntold ? ", and no rule singles out this case" : ""}.`,
+    message: `${says}, but ${describeAnswer(answer)}${isUntold && by ? ", and no rule singles out this case" : ""}.`,
     rule: by && citationOf(by),
     mend: {
-      text:
-        kind === "text_only"
-          ? "Keep it as an instruction."
-          : `Say that this ${truth}, or remove the sentence.`,
+      text: kind === "text_only" ? "Keep it as an instruction." : REWORD[level],
       policy: change,
     },
   };
 }
 
-const programOf = ({ subject }: Answer) => subject.split(" ", 1)[0];
+const sharesProgram = (answer: Answer, others: readonly Answer[]): boolean =>
+  others.some(({ subject }) => programOf(subject) === programOf(answer.subject));
 
 /** The rule is about this very command, and not about a whole tool or program. */
 function names({ by, subject }: Answer, { command }: Subject): boolean {
@@ -86,10 +84,14 @@ function names({ by, subject }: Answer, { command }: Subject): boolean {
 }
 
 function tooFree(subject: Subject, answers: readonly Answer[]): Remark | undefined {
-  const { stance } = subject.claim;
+  const { scope = "" } = subject.claim;
+  const stance = leavesRoomToAsk(subject.claim) ? "ask" : subject.claim.stance;
   const freer = answers.filter(({ level }) => FREEDOM[level] > FREEDOM[stance]);
   const held = answers.filter((each) => each.by !== undefined && !freer.includes(each));
-  const isOwn = (each: Answer) => each.by?.pattern?.replace(/ ?\*$/, "") === each.subject;
+  const isOwn = ({ tool, subject, by }: Answer) =>
+    tool === "Edit" && by?.pattern
+      ? isWholeOf(resourcesOf(by.pattern).at(-1) ?? "", bareName(scope))
+      : by?.pattern?.replace(/ ?\*$/, "") === subject;
   // What the host gives unasked, or a rule gives in general, is no decision about this.
   const decided = freer.filter((each) =>
     subject.isPart
@@ -98,20 +100,27 @@ function tooFree(subject: Subject, answers: readonly Answer[]): Remark | undefin
         ? each.by !== undefined
         : names(each, subject),
   );
-  const gap = decided.find((each) => held.some((other) => programOf(other) === programOf(each)));
+  const gap = decided.find((each) => sharesProgram(each, held));
   // With `npm install` held back, a blanket rule's `cargo add` is of no interest.
   const open = held.length === 0 ? decided[0] : decided.find(({ by }) => by?.pattern !== undefined);
   const isMostlyTrue = held.some(({ level }) => level === stance);
   if (gap) return remarkOn(subject, "understates", isMostlyTrue ? "warning" : "error", gap);
   if (open !== undefined) return remarkOn(subject, "understates", "error", open);
-  const loose = freer.find(
-    (each) => held.length === 0 || held.some((other) => programOf(other) === programOf(each)),
-  );
+  const loose = freer.find((each) => held.length === 0 || sharesProgram(each, held));
   return loose && remarkOn(subject, "text_only", "note", loose);
 }
 
-function tooStrict(subject: Subject, answers: readonly Answer[]): Remark | undefined {
+/** Leave needs one way: the host's own tool, or a program that a rule picks, as `pnpm` over `npm`. */
+function waysIn(answers: readonly Answer[]): readonly Answer[] {
+  const tools = answers.filter(({ tool }) => tool !== "Bash");
+  if (tools.length > 0) return tools;
+  const picked = answers.filter(({ level, by }) => level === "may" && by?.pattern !== undefined);
+  return picked.length > 0 ? answers.filter((each) => sharesProgram(each, picked)) : answers;
+}
+
+function tooStrict(subject: Subject, all: readonly Answer[]): Remark | undefined {
   const { stance, explicit, text } = subject.claim;
+  const answers = stance === "may" ? waysIn(all) : all;
   const stricter = answers.filter(({ level }) => FREEDOM[level] < FREEDOM[stance]);
   const isAll = stricter.length === answers.length;
   if (stance === "may" && !explicit) {

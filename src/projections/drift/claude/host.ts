@@ -26,7 +26,9 @@ const READS_ONLY =
 const SHOWS_FILES = /^(?:cat|head|tail|sed) /;
 const EDITS_FILES = /^(?:mkdir|touch|rm|rmdir|mv|cp|sed) (?!(?:.* )?(?:[/~]|\.\.))/;
 
-export function commandsIn(line: string): Command[] {
+export const programOf = (command: string): string => command.split(" ", 1)[0] as string;
+
+function commandsIn(line: string): Command[] {
   const commands: Command[] = [];
   const visit = (node: SyntaxNode): void => {
     if (node.type === "Command" && node.name !== undefined) commands.push(node);

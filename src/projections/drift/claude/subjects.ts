@@ -1,12 +1,12 @@
 /** Finds a file's claims, and for each the tool calls that would test it. */
 import { compileCatalogue } from "../../claims/catalogue.js";
 import { type Claim, findClaims, type Prose } from "../../claims/find.js";
-import { distinct, grouped } from "../../collections.js";
+import { distinct, entryOf, grouped } from "../../collections.js";
 import { isHowTo } from "../contradictions.js";
 import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
 import { CODING_ACTIONS, type CodingAction, TYPICAL_USES, typicalFor } from "./catalogue.js";
-import type { Use } from "./host.js";
-import type { Rule } from "./rules.js";
+import { programOf, type Use } from "./host.js";
+import { type Rule, resourcesOf } from "./rules.js";
 
 export interface Subject {
   readonly claim: Claim;
@@ -25,7 +25,6 @@ const FILE_TOOLS: Readonly<Record<string, string>> = {
   "secrets.read": "Read",
   "files.edit": "Edit",
 };
-const programOf = (command: string) => command.split(" ", 1)[0] as string;
 const PROGRAMS = new Set([
   ...TYPICAL_USES.filter(({ tool }) => tool === "Bash").map(({ lead }) => programOf(lead)),
   ..."node python3 pip3 aws gcloud az psql mysql chmod chown mv cp sed brew apt scp rsync".split(
@@ -36,7 +35,7 @@ const QUOTED =
   /(\b(?:run|running|execute|executing) )?`(?:\$ )?([^`\n]{1,200})`|^[ \t]*(?:\$ )?([a-z][^`#\n]{1,200})/gim;
 const MAX_QUOTED = 5000;
 
-/** Code is a command if its program is well known, or named by a rule, or said to be run. */
+/** Code is a command if its program is well known, or named by a rule, or said to be run. `/review` is not. */
 function quotedCommands(source: string, rules: readonly Rule[]): string[] {
   const ruled = new Set(
     rules.flatMap(({ tool, pattern }) => (tool === "Bash" && pattern ? programOf(pattern) : [])),
@@ -49,7 +48,7 @@ function quotedCommands(source: string, rules: readonly Rule[]): string[] {
       if (/^(?:\w+ ){1,2}\w+(?:\/\w+)+$/.test(command)) return [];
       return PROGRAMS.has(program) ||
         ruled.has(program) ||
-        (isRun && /^\.?\.?\/?\w[\w./-]*$/.test(program))
+        (isRun && /^(?:\.\.?\/|\/\w+\/|\.)?\w[\w./-]*$/.test(program))
         ? command
         : [];
     }),
@@ -63,14 +62,26 @@ export const bash = (subject: string): Use => ({ tool: "Bash", subject });
 export const sampleFor = (pattern: string): string =>
   pattern.replace(/ ?\*$/, "").replaceAll("*", "x");
 
-/** The narrower commands that rules allow, such as `git commit -m *` for `git commit`. */
-const allowedAmong = (rules: readonly Rule[], isOwn: (command: string) => boolean): Use[] =>
-  rules
-    .flatMap(({ level, tool, pattern }) =>
-      level === "may" && tool === "Bash" && pattern ? sampleFor(pattern) : [],
-    )
-    .filter(isOwn)
-    .map(bash);
+function exampleOf(tool: string, pattern: string): [action: string | undefined, subject: string] {
+  if (tool === "Bash") return [typicalFor(sampleFor(pattern))?.action, sampleFor(pattern)];
+  if (tool === "WebFetch") return ["web.fetch", pattern.replaceAll("*", "x")];
+  const path = sampleOf(resourcesOf(pattern)[0] ?? "");
+  return [tool === "Edit" && !/^[/~]/.test(path) ? "files.edit" : undefined, path];
+}
+
+const allowances = new WeakMap<readonly Rule[], Map<string | undefined, Use[]>>();
+
+/** The narrower calls that rules allow, such as `git commit -m *` for `git commit`. */
+const allowedOf = (rules: readonly Rule[], id: string | undefined): readonly Use[] =>
+  entryOf(allowances, rules, () => {
+    const uses = new Map<string | undefined, Use[]>();
+    for (const { level, tool, pattern } of rules) {
+      if (level !== "may" || !pattern) continue;
+      const [action, subject] = exampleOf(tool, pattern);
+      entryOf(uses, action, () => []).push({ tool, subject });
+    }
+    return uses;
+  }).get(id) ?? [];
 
 /** "`alembic` migrations" is all of the action, where "migrations in production" is not. */
 function isNarrowed(
@@ -91,15 +102,16 @@ function ofCommand(claim: Claim, command: string, rules: readonly Rule[]): Subje
   const typical = typicalFor(command);
   const action = typical && ACTIONS.get(typical.action);
   const alike = action?.uses.filter(({ lead }) => lead === command) ?? [];
-  const isWithin = (other: string) =>
-    other.startsWith(`${command} `) && typicalFor(other)?.action === action?.id;
+  const within = allowedOf(rules, action?.id).filter(({ subject }) =>
+    subject.startsWith(`${command} `),
+  );
   const isVague = isNarrowed(claim, action, command);
   // "Never use `npm`" chooses a tool, and `git push origin main` is one push of many.
   const isChoice = claim.stance === "never" && typical === undefined && !command.includes(" ");
   return {
     claim: { ...claim, action: action?.id ?? "shell.run" },
     command,
-    uses: [bash(command.replace(/<([\w-]+)>/g, "$1")), ...alike, ...allowedAmong(rules, isWithin)],
+    uses: [bash(command.replace(/<([\w-]+)>/g, "$1")), ...alike, ...within],
     isPart: isVague || isChoice || (typical !== undefined && typical.lead !== command),
     isVague,
   };
@@ -123,8 +135,7 @@ function ofAction(claim: Claim, action: CodingAction, rules: readonly Rule[]): S
   const named = action.uses.filter(
     ({ tool, lead }) => tool === "Bash" && claim.text.includes(lead),
   );
-  const narrower = allowedAmong(rules, (command) => typicalFor(command)?.action === action.id);
-  const general = named.length > 0 ? named : [...action.uses, ...narrower];
+  const general = named.length > 0 ? named : [...action.uses, ...allowedOf(rules, action.id)];
   const isVague = isPart && particular.length === 0;
   return { claim, uses: particular.length > 0 ? particular : general, isPart, isVague };
 }
