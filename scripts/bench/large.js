@@ -80,6 +80,47 @@ async function startUp(history, agents) {
   }
 }
 
+const TOOL_CALLS = {
+  "a file read": { tool_name: "Read", tool_input: { file_path: "AGENTS.md" } },
+  "a shell command": {
+    tool_name: "Bash",
+    tool_input: { command: "git status && npm test 2>&1 | tail -5" },
+  },
+};
+
+async function hook(history) {
+  const event = {
+    hook_event_name: "PreToolUse",
+    session_id: "s",
+    cwd: history.dir,
+    permission_mode: "default",
+  };
+  const ask = (name) => (round) => {
+    const input = JSON.stringify({
+      ...event,
+      ...TOOL_CALLS[name],
+      tool_use_id: `${name} ${round}`,
+    });
+    const { stdout } = node(history, [CLI, "hook", "claude-code", "--agent", "coder"], { input });
+    if (stdout.includes("permissionDecision"))
+      throw new Error(`The hook refused ${name}: ${stdout}`);
+  };
+  const names = Object.keys(TOOL_CALLS);
+  const times = await race(31, {
+    bare: () => node(history, ["-e", "0"]),
+    ...Object.fromEntries(names.map((name) => [name, ask(name)])),
+  });
+  for (const name of names) {
+    row(
+      `\`hook\` for ${name}, whole process, ${SIZE}, 50 agents`,
+      `${figure(times[name])} ms`,
+      `\`node -e 0\`, ${figure(times.bare)} ms`,
+      times[name] / times.bare,
+      { atMost: 3 },
+    );
+  }
+}
+
 async function audit(large, small) {
   const questions = (history) => {
     const middle = String(history.length >> 1);
@@ -126,6 +167,7 @@ export async function benchLarge() {
   const history = await historyOf(AGENTS, RECORDS);
   await rebuild(history);
   await startUp(history, AGENTS);
+  await hook(history);
   await audit(history, await historyOf(AGENTS, 10_000));
 
   const many = agentsOf(500);

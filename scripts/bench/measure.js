@@ -36,12 +36,13 @@ export const fileOf = (name) => fileURLToPath(new URL(name, import.meta.url));
 export const CLI = fileOf("../../dist/cli.cjs");
 
 /** Runs Node in a project. Extra CA certificates would add their parsing to every start. */
-export function node({ dir, home }, words, stdout = "pipe") {
+export function node({ dir, home }, words, { stdout = "pipe", input = "" } = {}) {
   const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
   const done = spawnSync(process.execPath, words, {
     cwd: dir,
     env: { ...env, GRANTBOOK_HOME: home },
-    stdio: ["ignore", stdout, "pipe"],
+    stdio: ["pipe", stdout, "pipe"],
+    input,
     encoding: "utf8",
   });
   if (done.status !== 0)
@@ -52,7 +53,7 @@ export function node({ dir, home }, words, stdout = "pipe") {
 /** Seconds and peak memory in MB of a whole process. */
 export function profile(place, words, stdout) {
   const start = performance.now();
-  const { stderr } = node(place, ["--require", fileOf("peak-memory.cjs"), ...words], stdout);
+  const { stderr } = node(place, ["--require", fileOf("peak-memory.cjs"), ...words], { stdout });
   return {
     seconds: (performance.now() - start) / 1000,
     megabytes: Number(/peak (\d+)/.exec(stderr)[1]) / 1024,

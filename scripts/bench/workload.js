@@ -1,7 +1,8 @@
 /** Seeded policies, requests and ledgers for the benchmark. */
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { load } from "js-yaml";
 import { initLedger } from "../../dist/library.js";
 
 const SYSTEMS = "crm mail billing tasks docs repo deploy chat calendar storage ads support".split(
@@ -58,7 +59,16 @@ export function requestsOf(agents, count, seed = 0) {
   return JSON.parse(JSON.stringify(requests));
 }
 
-export function policyOf(agents) {
+/** The coding preset, as `init` writes it. */
+async function codingPolicy() {
+  const place = { dir: scratchFolder(), home: scratchFolder() };
+  await (
+    await initLedger({ ...place, owner: "ines", passphrase: false, preset: "coding" })
+  ).close();
+  return load(readFileSync(join(place.dir, "grantbook.yaml"), "utf8"));
+}
+
+function policyOf(agents, coding) {
   const byId = (items, entry) => Object.fromEntries(items.map(entry));
   const action = (id) => ({
     ...(/read|list/.test(id) ? { risk: "R0" } : { risk: "R2", recovery: "undo it" }),
@@ -71,9 +81,18 @@ export function policyOf(agents) {
   return JSON.stringify({
     timezone: "Europe/Lisbon",
     people: { ines: { admin: true } },
-    actions: { ...byId(ACTIONS, (id) => [id, action(id)]), "bank.pay": { risk: "R3" } },
-    agents: { ...byId(agents, ({ id }) => [id, { owner: "ines" }]), teller: { owner: "ines" } },
+    actions: {
+      ...coding.actions,
+      ...byId(ACTIONS, (id) => [id, action(id)]),
+      "bank.pay": { risk: "R3" },
+    },
+    agents: {
+      ...coding.agents,
+      ...byId(agents, ({ id }) => [id, { owner: "ines" }]),
+      teller: { owner: "ines" },
+    },
     mandates: {
+      ...coding.mandates,
       ...byId(agents, ({ id, grants }) => [
         `${id}-work`,
         { agent: id, grants: byId(grants, grant) },
@@ -94,7 +113,7 @@ export function scratchFolder() {
 }
 
 export async function applyAgents({ ledger, dir }, agents) {
-  writeFileSync(join(dir, "grantbook.yaml"), policyOf(agents));
+  writeFileSync(join(dir, "grantbook.yaml"), policyOf(agents, await codingPolicy()));
   await (await ledger.signAs("ines")).apply();
 }
 

@@ -80,9 +80,9 @@ export class Signatory {
   }
 
   /** Closes an item of the review. */
-  async attest(item: string, note: string) {
+  async attest(item: string, note: string, unused?: number) {
     const { attest } = await import("../services/oversight/review.js");
-    return this.#sign(attest(item, note));
+    return this.#sign(attest(item, note, unused));
   }
 
   /** Answers an escalation. It grants nothing. */

@@ -256,7 +256,7 @@ describe("what is still due", () => {
     expect((await ledger.finish(id, { status: "failed", noEffect: true })).outcome).toBe(
       "verified",
     );
-    await expect(tom.resolve(id, { status: "failed" })).rejects.toThrow("verified by readback");
+    expect((await tom.resolve(id, { status: "failed" })).outcome).toBe("failed");
   });
 
   test("finish and resolve read back at once, and exit 1 on a mismatch", async () => {

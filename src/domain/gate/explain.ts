@@ -77,7 +77,7 @@ export function explain(
   }
   switch (judgement.verdict) {
     case "allow":
-      return `Allowed by grant ${judgement.rule?.grant}. Go ahead.`;
+      return `Allowed by grant ${judgement.rule?.grant}.`;
     case "needs_approval":
       return `${action.id} needs approval from ${whoApproves(table, agent, action)}. Attempting it through the gate opens a request.`;
     case "insufficient_data":

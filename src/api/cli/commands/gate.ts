@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
 import { type Call, readCall } from "../../../domain/gate/call.js";
-import type { Effect } from "../../../domain/gate/facts.js";
 import { ledgerFault } from "../../../domain/gate/notices.js";
 import { Duration } from "../../../domain/policy/values.js";
 import { GrantbookError, orThrow } from "../../../domain/refusal.js";
@@ -99,13 +98,8 @@ async function askAt(options: CallOptions & AtOptions, words: Words): Promise<An
     indexing((onProgress) => standpointAt(log, options.at, onProgress)),
   );
   const { View } = await import("../../view.js");
-  const { verdict, reason, message, grant } = new View(standpoint).check({
-    ...call,
-    ...(call.effects[0] as Effect),
-  });
-  // The gate's own words for an allow tell the agent to act.
-  const within = `It is within grant ${grant} as of that moment. That is no permission to act now.`;
-  const decision = { verdict, reason, message: verdict === "allow" ? within : message, grant };
+  const { verdict, reason, message, grant } = new View(standpoint).check(call);
+  const decision = { verdict, reason, message, grant };
   return asOf(standpoint.at, {
     ...decisionAnswer(decision),
     json: { ...decision, authorityOnly: true },
