@@ -168,6 +168,6 @@ test("for an agent with no file, identity renders that Authority and says so", a
 test("check --at does not tell anyone to go ahead", async () => {
   const { cli } = await openCompany();
   const { exit, stdout } = await cli("check", "clerk", "stock.read", "books/1", "--at", "1");
-  expect([exit, stdout]).toEqual([0, expect.stringContaining("within grant clerk-daily/stock")]);
+  expect([exit, stdout]).toEqual([0, expect.stringContaining("by grant clerk-daily/stock")]);
   expect(stdout).not.toContain("Go ahead");
 });
