@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { openCompany } from "../support/company.js";
-import { connect, eventually, FILESYSTEM } from "./support.js";
+import { connect, eventually, FILESYSTEM, openWire } from "./support.js";
 
 const policyWith = (
   never = '[fs.read, fs.write, fs.move], resource: ["protected/**", "drafts/deep/keep/**"]',
@@ -133,6 +133,21 @@ test("a prohibited file cannot be reached by any spelling", async () => {
   expect(desk.read("protected/plan")).toBe("kept");
 });
 
+test("a path that is padded, or dressed as a URL, hides no file", async () => {
+  const desk = await openDesk();
+  writeFileSync(desk.at("drafts/a"), "a");
+  writeFileSync(join(desk.home, "canary"), "kept");
+  const { call } = await desk.gate();
+  const read = (path) => call("read_multiple_files", { paths: [desk.at("drafts/a"), path] });
+  for (const file of [desk.at("protected/plan"), join(desk.home, "canary")])
+    for (const prefix of ["./".repeat(3000), "ab://../", "a\n/../"])
+      expect((await read(prefix + relative(desk.dir, file))).text).toContain("cannot be judged");
+  expect((await read(pathToFileURL(desk.at("protected/plan")).href)).reason).toBe("prohibited");
+  const moved = await call("move_file", { source: desk.at("drafts/a"), destination: "ab://a" });
+  expect(moved.reason).toBe("outside_limits");
+  expect((await read("https://example.com/a")).outcome).toBe("claimed");
+});
+
 test("a relative path starts from the server's folder, or from the client's root", async () => {
   const desk = await openDesk();
   const write = ({ call }, path = "plan") => call("write_file", { path, content: "new" });
@@ -142,6 +157,29 @@ test("a relative path starts from the server's folder, or from the client's root
   const roots = [{ uri: pathToFileURL(desk.at("protected")).href }];
   const rooted = await desk.gate(["drafts"], { handlers: { "roots/list": () => ({ roots }) } });
   await eventually(async () => expect((await write(rooted)).reason).toBe("prohibited"));
+  expect(desk.read("protected/plan")).toBe("kept");
+});
+
+test("a root that comes just after a call cannot redirect it", async () => {
+  const desk = await openDesk();
+  const wire = openWire(desk, ["--", ...FILESYSTEM, "drafts"]);
+  const send = async (...messages) =>
+    JSON.parse(
+      await wire.line(
+        messages.map((each) => JSON.stringify({ jsonrpc: "2.0", ...each })).join("\n"),
+      ),
+    );
+  const clientInfo = { name: "test", version: "1" };
+  await wire.ask("initialize", {
+    protocolVersion: "2025-11-25",
+    capabilities: { roots: {} },
+    clientInfo,
+  });
+  const { id } = await send({ method: "notifications/initialized" });
+  const params = { name: "write_file", arguments: { path: "plan", content: "lost" } };
+  const roots = [{ uri: pathToFileURL(desk.at("protected")).href }];
+  const { result } = await send({ id: 2, method: "tools/call", params }, { id, result: { roots } });
+  expect(result.content[0].text).toContain("roots changed");
   expect(desk.read("protected/plan")).toBe("kept");
 });
 

@@ -188,6 +188,24 @@ describe("on the wire", () => {
     });
   });
 
+  test("a later round does not outlive its allow, or an observed agent's stop", async () => {
+    const asking = POLICY.replace("ask: shop.refund", "ask: shop.work");
+    const shop = await openShop();
+    const wire = shop.wire();
+    async function isCutOffBy(change, args) {
+      const { requestState } = await call(wire, "confirm", { arguments: args });
+      await change();
+      const round = { arguments: args, requestState, inputResponses };
+      return (await call(wire, "confirm", round)).isError === true;
+    }
+    const apply = (policy) =>
+      Promise.resolve(shop.writePolicy(policy)).then(() => shop.admin.apply());
+    expect(await isCutOffBy(() => apply(asking), { n: 1 })).toBe(true);
+    await apply(asking.replace("owner: ines", "owner: ines, mode: observe"));
+    expect(await isCutOffBy(() => shop.admin.revoke("desk"), { n: 2 })).toBe(false);
+    expect(await isCutOffBy(() => shop.admin.stop("clerk"), { n: 3 })).toBe(true);
+  });
+
   test("a crash leaves the operation unknown, and the gate says so and ends", async () => {
     const shop = await openShop();
     const wire = shop.wire();
@@ -256,9 +274,9 @@ test("an unknown agent or program is bad input, and nothing is printed as protoc
     stdout: "",
     stderr: expect.stringContaining('Did you mean "clerk"?'),
   });
-  expect(await cli("mcp", "--agent", "clerk", "--", "./absent")).toMatchObject({
+  expect(await cli("mcp", "--agent", "clerk", "--", "node ./shop.js")).toMatchObject({
     exit: 2,
     stdout: "",
-    stderr: expect.stringContaining("cannot be started"),
+    stderr: expect.stringMatching(/cannot be started.*separate words/),
   });
 });

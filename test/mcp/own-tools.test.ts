@@ -25,7 +25,7 @@ test.each(ERAS)("in the %s era an agent looks up only itself", async (_, mode) =
   });
 
   const refund = { action: "order.refund", args: { amount: 5 } };
-  expect((await data("check", refund)).verdict).toBe("needs_approval");
+  expect((await data("check", { ...refund, resource: null })).verdict).toBe("needs_approval");
   expect(await ledger.requests()).toEqual([]);
   expect((await call("check", { ...refund, agent: "chief" })).isError).toBe(true);
 

@@ -129,6 +129,7 @@ export class Calls {
     const { project, agent, run: runId } = this.gated;
     const { params } = exchange.round;
     const tool = boundName(this.gated.name, exchange.name);
+    let roots = this.roots;
     const weighed = await this.weigh(exchange).catch((error) => {
       if (error instanceof GrantbookError) return ledgerFault(error.message);
       if (error instanceof RangeError) return { refused: "Its arguments are nested too deeply." };
@@ -144,25 +145,35 @@ export class Calls {
       const definition = table.action(action)?.definition;
       return definition !== undefined && (definition.readback ?? !isRepeatable(definition));
     });
+    const rulings = ({ table, now }: Pick<typeof weighed, "table" | "now">) =>
+      effects.map((each) => judge(table, call, each, { now: () => now }));
+    // An allow that has become an ask has no approval behind it.
     const stands = async () => {
-      const later = await this.weigh(exchange);
-      const isBlocked = effects.some(
-        (each) => judge(later.table, call, each, { now: () => later.now }).verdict === "block",
+      const [first, later] = [rulings(weighed), await this.weigh(exchange)];
+      const holds = rulings(later).every(
+        ({ verdict, reason }, index) => verdict === "allow" || reason === first[index]?.reason,
       );
-      return "effects" in later && isDeepStrictEqual(later.effects, effects) && !isBlocked;
+      return "effects" in later && isDeepStrictEqual(later.effects, effects) && holds;
     };
+    const isUnstopped = async () =>
+      rulings(await presentTable(project.log)).every(({ reason }) => reason !== "stopped");
     const server = this.toolServer(exchange);
     let result: Fields = {};
     let started = "";
     try {
       const execute = async (_: unknown, { operationId }: { operationId: string }) => {
         started = operationId;
+        // A root that came while the call was being recorded may change what its paths mean.
+        while (roots !== this.roots) {
+          roots = this.roots;
+          if (!(await stands())) throw new NoEffectError("The client's roots changed. Try again.");
+        }
         result = await this.converse(exchange, stands);
         if (result.isError === true) throw new ToolFailed(textOf(result));
         return keepsResult ? gistOf(result) : undefined;
       };
       const ran = await run(project, call, { execute }, server);
-      if (ran.observed) return await this.converse(exchange, async () => true);
+      if (ran.observed) return await this.converse(exchange, isUnstopped);
       if (ran.verdict !== "allow") return refusal(params, tool, ran);
       const { operationId, outcome, readbackDue } = ran;
       if (readbackDue !== undefined) {
@@ -177,7 +188,8 @@ export class Calls {
       };
     } catch (error) {
       if (error instanceof ToolFailed) return result;
-      if (error instanceof RpcError || error instanceof NoEffectError) throw error;
+      if (error instanceof RpcError) throw error;
+      if (error instanceof NoEffectError) return toolError(params, error.message);
       const advice = "It may or may not have had its effect: find out before you try again.";
       return toolError(
         params,

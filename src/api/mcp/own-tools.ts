@@ -122,7 +122,9 @@ async function called(tools: ReturnType<typeof toolsFor>, params: Fields): Promi
   const found = tools.get(name);
   if (found === undefined) throw new RpcError(CODE.params, `There is no tool ${quoted(name)}.`);
   try {
-    const answer = await found.answer(asPlainJson(args));
+    // Some models give null for every parameter that they leave out.
+    const given = Object.entries(args).filter(([, value]) => value !== null);
+    const answer = await found.answer(asPlainJson(Object.fromEntries(given)));
     const prose = "identity" in answer ? String(answer.identity) : JSON.stringify(answer);
     return complete(params, { content: [textBlock(prose)], structuredContent: answer });
   } catch (error) {

@@ -9,20 +9,20 @@ import { quoted } from "../../domain/text.js";
 import { isFolder } from "../../services/mcp/disk.js";
 import { Peer } from "./peer.js";
 
-export interface ServerProcess {
-  readonly peer: Peer;
-  /** Says how it ended. */
-  readonly exited: Promise<string>;
-  stop(): Promise<void>;
-}
-
 const PATIENCE = SECOND / 2;
+
+/** A whole command line, or a remote server's address, is often given as the program. */
+const hintFor = (program = "") =>
+  /\s|:\/\//.test(program)
+    ? " Give a stdio server's program and each of its arguments as separate words."
+    : "";
 
 export async function startServer([program = "", ...words]: readonly string[]) {
   const { GRANTBOOK_PASSPHRASE: _, ...env } = process.env;
   const child = spawn(program, words, { env, stdio: ["pipe", "pipe", "inherit"] });
   await once(child, "spawn").catch((error) => {
-    throw new GrantbookError("bad_input", `${quoted(program)} cannot be started (${error.code}).`);
+    const message = `${quoted(program)} cannot be started (${error.code}).${hintFor(program)}`;
+    throw new GrantbookError("bad_input", message);
   });
   const exited = once(child, "exit").then(
     ([code, signal]) => `The server ended (${signal ?? `exit ${code}`}).`,
@@ -36,7 +36,7 @@ export async function startServer([program = "", ...words]: readonly string[]) {
     timers.forEach(clearTimeout);
     child.stdout.destroy();
   }
-  return { peer: new Peer(child.stdout, child.stdin), exited, stop } satisfies ServerProcess;
+  return { peer: new Peer(child.stdout, child.stdin), exited, stop };
 }
 
 const RUNNER =
@@ -74,7 +74,7 @@ export function serverName(command: readonly string[], given: string | undefined
   if (SERVER_NAME.test(name)) return name;
   throw new GrantbookError(
     "bad_input",
-    "Name the server with --name: up to 64 letters and digits, with . - or a single _ between them.",
+    `Name the server with --name: up to 64 letters and digits, with . - or a single _ between them.${hintFor(command[0])}`,
   );
 }
 

@@ -1,6 +1,7 @@
 /** The effects of a call to an MCP server, with its paths put as the policy spells them. */
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, normalize, resolve } from "node:path";
+import { unescape as percentDecoded } from "node:querystring";
 import type { Args } from "../../domain/gate/conditions.js";
 import { type Effect, MAX_LIST_LENGTH } from "../../domain/gate/facts.js";
 import { type Caller, type Judgement, judge } from "../../domain/gate/gate.js";
@@ -47,8 +48,16 @@ export const namesPath = (tool: string, argument: string): boolean =>
   PATH_NAME.test(snakeCase(argument)) ||
   (END_NAME.test(snakeCase(argument)) && MOVES.test(snakeCase(tool)));
 
+/** What stays overlong without its dot segments is a file's content, not its name. */
 const isPath = (value: unknown): value is string =>
-  typeof value === "string" && value.length <= MAX_RESOURCE_LENGTH && !looksLikeUrl(value);
+  typeof value === "string" && normalize(value).length <= MAX_RESOURCE_LENGTH;
+
+/** The rules would not take it for the file that a server would. */
+const isDisguised = (path: string): boolean =>
+  path.length > MAX_RESOURCE_LENGTH ||
+  ((looksLikeUrl(path) || /[\n\r\u2028\u2029]/.test(path)) && path.split("/").includes(".."));
+
+const isFileUrl = (path: string) => /^\s*file:/i.test(path) && URL.canParse(path);
 
 const STRICTNESS = ["allow", "needs_approval", "insufficient_data", "block"];
 const strictness = ({ verdict, reason }: Judged) =>
@@ -83,6 +92,8 @@ class Reading {
     this.written = this.names.flatMap((name) => call.input[name]).filter(isPath);
     if (this.written.length > MAX_LIST_LENGTH)
       throw new Refused(`This call names over ${MAX_LIST_LENGTH} files. Split it up.`);
+    if (this.written.some(isDisguised))
+      throw new Refused('A path in this call cannot be judged. Write it without "." or "..".');
   }
 
   private readonly expanded = (path: string) => path.replace(/^~(?=\/|$)/, () => this.userHome);
@@ -90,11 +101,17 @@ class Reading {
     resourceOf({ root: this.call.root, userHome: this.userHome } as World, path);
 
   readonly absolute = (path: string): string => {
+    if (looksLikeUrl(path)) return path;
     if (!this.reals.has(path)) this.reals.set(path, realPath(this.folder, this.expanded(path)));
     return this.reals.get(path) as string;
   };
-  readonly relative = (path: string) => this.inProject(this.absolute(path));
-  readonly unresolved = (path: string) => this.inProject(resolve(this.folder, this.expanded(path)));
+  readonly relative = (path: string) =>
+    looksLikeUrl(path) ? path : this.inProject(this.absolute(path));
+  /** What else it may stand for: the name of a link itself, or the file of a `file:` URL. */
+  readonly alias = (path: string) => {
+    if (isFileUrl(path)) return this.relative(percentDecoded(new URL(path).pathname));
+    return looksLikeUrl(path) ? path : this.inProject(resolve(this.folder, this.expanded(path)));
+  };
 
   /** Moving or removing a folder touches what is in it, at both ends. */
   contents(): string[] {
@@ -154,7 +171,7 @@ function located(reading: Reading, effect: Effect): readonly [Judged, Judged] {
   const isRestricted = scopes.some(({ matcher, tests }) => matcher ?? tests);
   const others = [
     absolute,
-    spelt(reading.unresolved),
+    spelt(reading.alias),
     spelt((path) => path),
     { on: relative.on, paths: isRestricted ? reading.contents() : [] },
   ].flatMap(({ on, paths }) =>
@@ -171,7 +188,7 @@ function prohibitedChanges(reading: Reading): Effect[] {
   return actions.flatMap((action) => {
     if (!action || !scopesOf(call, action).some((each) => each.matcher && !("grant" in each)))
       return [];
-    const spellings = [reading.relative, reading.absolute, reading.unresolved];
+    const spellings = [reading.relative, reading.absolute, reading.alias];
     const found = [...spellings.flatMap((spell) => written.map(spell)), ...reading.contents()].find(
       (resource) => judged(call, { action, resource }).prohibition?.matcher !== undefined,
     );
@@ -196,9 +213,9 @@ async function mapped(call: ServerCall): Promise<Effect[]> {
     const found = await toolEffects({ ...call, ...place, host: "mcp", tool });
     if ("refused" in found) throw new Refused(found.refused);
     const isNew = ({ action, resource }: Effect) =>
-      resource === undefined
-        ? !effects.some((each) => each.action === action)
-        : !effects.some((each) => each.action === action && each.resource === resource);
+      !effects.some(
+        (each) => each.action === action && (resource === undefined || each.resource === resource),
+      );
     effects.push(...found.effects.filter(isNew));
   }
   return effects;
