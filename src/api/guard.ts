@@ -1,20 +1,18 @@
 /** Puts a function, or a framework's tool, behind the gate. Frameworks are known by shape alone. */
-import { PassThrough } from "node:stream";
 import { isAsyncFunction, isGeneratorFunction } from "node:util/types";
-import { MAX_LABEL_LENGTH, type Operation, readCall } from "../domain/gate/call.js";
+import { type Operation, readCall } from "../domain/gate/call.js";
 import type { Caller } from "../domain/gate/gate.js";
 import { ledgerFault } from "../domain/gate/notices.js";
 import type { Table } from "../domain/gate/table.js";
-import { isPlainObject } from "../domain/json.js";
-import { GrantbookError, messageOf, orThrow } from "../domain/refusal.js";
+import { messageOf, orThrow } from "../domain/refusal.js";
 import { ACTION } from "../domain/tools/intent.js";
-import { sha256 } from "../ledger/crypto.js";
 import { mismatchNotice, refusalNotice } from "../projections/outcomes/tool-notices.js";
 import { actionsOf, mayUse, mayUseTool } from "../projections/permissions/usable.js";
 import { knownAgent } from "../services/names.js";
 import { type Ran, type RunOptions, run } from "../services/operations/run.js";
 import { presentTable } from "../services/operations/table.js";
 import type { Project } from "../services/project/project.js";
+import { badInput, checkFields, type Description, describe } from "./guard-input.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: only `any` is met by every function's parameters
 type AnyFunction = (...args: any[]) => any;
@@ -38,9 +36,7 @@ export interface GuardOptions<T = unknown>
   /** Default: the action that lists the tool's name under `tools`. */
   readonly action?: string | undefined;
   /** What a call amounts to, if its first argument is not the action's `args` as they stand. */
-  operation?(
-    ...args: Parameters<FunctionOf<T>>
-  ): Pick<Operation, "resource" | "args" | "key" | "run" | "requestedBy">;
+  operation?(...args: Parameters<FunctionOf<T>>): Description;
 }
 
 /** The tool was refused, or its readback did not match. The message is meant for the model. */
@@ -75,20 +71,11 @@ const functionOf = (tool: object): AnyFunction =>
 const guards = new WeakMap<object, Guard>();
 const guardOf = (tool: object) => guards.get(functionOf(tool));
 
-const badInput = (message: string) => new GrantbookError("bad_input", message);
+const OPTIONS = ["agent", "action", "operation", "run", "readback", "within", "wait"];
 
 /** OpenAI Agents' `invoke` gives this in place of whatever the tool threw. */
 const SWALLOWED_ERROR = /^An error occurred while running the tool\. Please try again\./;
 class SwallowedError extends Error {}
-
-/** Where the Vercel AI SDK, OpenAI Agents and LangChain put the id of the model's tool call. */
-function keyIn(context: readonly unknown[]): string | undefined {
-  const id = context
-    .map(Object)
-    .flatMap(({ toolCallId, toolCall }) => [toolCallId, toolCall?.callId, toolCall?.id])
-    .find((each) => typeof each === "string" && each !== "");
-  return id?.length > MAX_LABEL_LENGTH ? sha256(id) : id;
-}
 
 function effectsFor(
   { options, name = "" }: Guard,
@@ -103,27 +90,38 @@ function effectsFor(
 
 const refused = (decision: Ran<unknown>) => new GuardError(refusalNotice(decision), decision);
 
+/** Tool calls that a guard is performing. A framework may swallow what a second guard throws. */
+const underWay = new WeakMap<object, { key: string | undefined; mistake?: Error }>();
+
 async function enforce(guard: Guard, given: unknown[], perform: (given: unknown[]) => unknown) {
   const { project, options } = guard;
-  const { agent, operation, readback, within, wait } = options;
-  const [input, ...context] = given;
-  const key = keyIn(context);
-  const isFramework = context.map(Object).some((each) => each.toolCall ?? each.recursionLimit);
-  if (!operation && !key && !isFramework && context.some((each) => each !== undefined)) {
-    throw badInput('The gate would see only the first argument. Give guard an "operation".');
+  const { readback, within, wait } = options;
+  const { effects, holder = {}, isArgs, ...details } = describe(options, given);
+  const outer = underWay.get(holder);
+  if (outer && outer.key === details.key) {
+    outer.mistake = badInput(
+      "This tool call is guarded twice. Leave a tool that is guarded inside out of allowedTools.",
+    );
+    throw outer.mistake;
   }
-  const isArgs = !operation && isPlainObject(input);
-  const described = operation?.(...given) ?? { args: isArgs ? input : { input } };
-  // Read before anything is awaited, so that the caller cannot change it meanwhile.
-  const { effects, ...details } = orThrow(
-    readCall({ key, run: options.run, ...described, agent, action: ACTION.tool }),
-  );
   const { table } = await presentTable(project.log).catch((error) => {
     throw refused(ledgerFault(messageOf(error)));
   });
   const effectsNow = effectsFor(guard, table, { ...effects[0] }).map((each) => Object.freeze(each));
   const call = { ...details, effects: effectsNow, canObserve: true };
-  const execute = () => perform(isArgs ? [structuredClone(effects[0]?.args), ...context] : given);
+  const execute = async () => {
+    const own: typeof outer = { key: details.key };
+    underWay.set(holder, own);
+    try {
+      const result = await perform(
+        isArgs ? given.with(0, structuredClone(effects[0]?.args)) : given,
+      );
+      if (own.mistake) throw own.mistake;
+      return result;
+    } finally {
+      underWay.delete(holder);
+    }
+  };
   const ran = await run(project, call, { execute, readback, within, wait }).finally(guard.after);
   if (ran.observed) return perform(given);
   const notice = mismatchNotice({ ...ran, ...ran.recorded });
@@ -134,30 +132,51 @@ async function enforce(guard: Guard, given: unknown[], perform: (given: unknown[
 }
 
 /** A tool that streams has not finished until its stream has. */
-async function outputOf(pending: unknown, onValue?: (value: unknown) => void): Promise<unknown> {
+async function outputOf(pending: unknown): Promise<unknown> {
   const result = Object(await pending);
   if (typeof result.next !== "function" || !(Symbol.asyncIterator in result)) return pending;
   for (let last: unknown; ; ) {
     const { done, value } = await result.next();
     if (done) return value ?? last;
-    onValue?.(value);
     last = value;
   }
 }
 
+/** The tool goes only as fast, and as far, as it is read. */
 const streaming = (guard: Guard, original: AnyFunction) =>
   async function* (...given: unknown[]) {
-    const values = new PassThrough({ objectMode: true });
-    let hasRun = false;
-    const ended = enforce(guard, given, (args) => {
-      hasRun = true;
-      return outputOf(original(...args), (value) => values.write({ value }));
+    type Started = {
+      stream: AsyncGenerator;
+      end(result: unknown): void;
+      fail(error: unknown): void;
+    };
+    let ended!: Promise<unknown>;
+    const started = await new Promise<Started | undefined>((start, refuse) => {
+      const perform = (args: unknown[]) =>
+        new Promise((end, fail) => start({ stream: original(...args), end, fail }));
+      ended = enforce(guard, given, perform);
+      ended.then(() => start(undefined), refuse);
     });
-    ended.catch(() => {}).then(() => values.end());
-    for await (const { value } of values) yield value;
-    const result = await ended;
-    if (!hasRun) yield result;
-    return result;
+    if (started === undefined) {
+      yield await ended;
+      return ended;
+    }
+    const { stream, end, fail } = started;
+    try {
+      let [step, last] = [await stream.next(), undefined as unknown];
+      for (; !step.done; step = await stream.next()) {
+        last = step.value;
+        yield last;
+      }
+      end(step.value ?? last);
+    } catch (error) {
+      fail(error);
+    } finally {
+      await stream.return(undefined).catch(fail);
+      fail(new DOMException("The stream was not read to its end.", "AbortError"));
+      await ended.catch(() => {});
+    }
+    return ended;
   };
 
 function guardFunction(guard: Guard, original: AnyFunction, owner?: object): AnyFunction {
@@ -212,7 +231,8 @@ export function guard<T extends object>(
   options: GuardOptions<T>,
   name: string | undefined = Object(tool).name || undefined,
 ): Guarded<T> {
-  const { agent, run, action = name } = options ?? {};
+  checkFields("A guard's options", options, OPTIONS);
+  const { agent, run, action = name } = options;
   if (action === undefined) throw badInput('This tool has no name. Give guard its "action".');
   orThrow(readCall({ agent, run, action }));
   if (guardOf(tool) !== undefined) throw badInput("This tool is guarded already.");
@@ -235,13 +255,18 @@ export async function allowedTools<Tools extends ToolSet>(
 ): Promise<AllowedTools<Tools>> {
   const { table, now } = await presentTable(ledger.project.log);
   orThrow(knownAgent(table.authority, caller?.agent));
+  const { agent, run } = caller;
   const isList = Array.isArray(tools);
+  if (!isList && (Symbol.iterator in Object(tools) || tools instanceof Promise))
+    throw badInput("Give the tools as an array, or as a record by name.");
   const allowed = Object.entries(tools).flatMap(([key, given]) => {
-    const tool = guardOf(given) ? given : guard(ledger, given, caller, isList ? undefined : key);
+    const tool = guardOf(given)
+      ? given
+      : guard(ledger, given, { agent, run }, isList ? undefined : key);
     const { options, name = "" } = guardOf(tool) as Guard;
-    if (options.agent !== caller.agent)
+    if (options.agent !== agent)
       throw badInput(`Tool ${key} is guarded for another agent, ${options.agent}.`);
-    const asker = { agent: options.agent, run: options.run ?? caller.run };
+    const asker = { agent, run: options.run ?? run };
     const isUsable =
       options.action === undefined
         ? mayUseTool(table, asker, name, now)

@@ -31,6 +31,37 @@ test("positional arguments need an operation, which may give the key", async () 
   expect(paid()).toEqual([5]);
 });
 
+test.each([
+  [async (amount) => ({ args: { amount } }), "must be a plain object"],
+  [() => {}, "must be a plain object"],
+  [(amount) => ({ amount }), 'not "amount"'],
+  [() => ({ key: "k" }), "only the first argument"],
+])("an operation that would hide the arguments is an error: %#", async (operation, message) => {
+  const { ledger, refund, paid } = await openDesk();
+  await expect(ledger.guard(refund, { ...REFUND, operation })(5, "o-1")).rejects.toThrow(message);
+  expect(paid()).toEqual([]);
+});
+
+test("what an operation leaves out keeps its default", async () => {
+  const { ledger, refund, paid } = await openDesk();
+  const guarded = ledger.guard(refund, { ...REFUND, operation: () => ({ key: undefined }) });
+  await guarded({ amount: 5 }, { toolCallId: "a" });
+  await guarded({ amount: 5 }, { toolCallId: "a" });
+  await expect(guarded({ amount: 90 }, { toolCallId: "b" })).rejects.toThrow("needs approval");
+  expect(paid()).toEqual([5]);
+});
+
+test("a stream that is no longer read goes no further, and is unknown", async () => {
+  const { ledger, refund, paid } = await openDesk();
+  const guarded = ledger.guard(async function* (input) {
+    yield "working";
+    yield await refund(input);
+  }, REFUND);
+  for await (const _ of guarded({ amount: 5 })) break;
+  await expect(guarded({ amount: 5 }).next()).rejects.toThrow("outcome_unknown");
+  expect(paid()).toEqual([]);
+});
+
 test("a mismatch is thrown with the result, and again on a rerun", async () => {
   const { ledger, refund, paid } = await openDesk();
   const guarded = ledger.guard(refund, { ...REFUND, readback: () => ({ amount: 50 }) });
@@ -79,6 +110,8 @@ test("allowedTools keeps a guard's own action, and refuses what it cannot enforc
   await expect(ledger.allowedTools([pay], { agent: "chief" })).rejects.toThrow("another agent");
   await expect(ledger.allowedTools([], { agent: "clark" })).rejects.toThrow("Did you mean");
   await expect(ledger.allowedTools({ search: {} }, CLERK)).rejects.toThrow("runs in this process");
+  await expect(ledger.allowedTools(new Map(), CLERK)).rejects.toThrow("as an array");
+  expect(() => ledger.guard(refund, { ...REFUND, readBack() {} })).toThrow('not "readBack"');
   expect(() => ledger.guard(pay, REFUND)).toThrow("guarded already");
   expect(() => ledger.guard({ execute: refund }, CLERK)).toThrow("has no name");
 });

@@ -116,6 +116,17 @@ test("OpenAI Agents: guarding a tool's options sees past its own errorFunction",
   expect((await openAiTurn(tools, "call-2", { amount: 13 })).seen).toContain("failed but may");
 });
 
+test("OpenAI Agents: a tool guarded twice says so, and is no success", async () => {
+  const { ledger, refund, paid } = await openDesk();
+  const built = openAiTool(
+    ledger.guard({ ...openAiOptions("refund", refund), errorFunction: () => "Oops" }, CLERK),
+  );
+  const tools = await ledger.allowedTools([built], CLERK);
+  await expect(openAiTurn(tools, "call-1", { amount: 5 })).rejects.toThrow("guarded twice");
+  expect(JSON.stringify(await ledger.log())).not.toContain("succeeded");
+  expect(paid()).toEqual([]);
+});
+
 test("OpenAI Agents: a tool with an output schema shows its refusal too", async () => {
   const { ledger, refund, paid } = await openDesk();
   const options = {
