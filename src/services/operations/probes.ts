@@ -86,7 +86,8 @@ async function pathOf(template: string, subject: Subject): Promise<string> {
   const filled = fill(template, subject, isWholePath ? undefined : pathPart);
   let path = resolve(subject.root, fixed.slice(0, fixed.lastIndexOf("/") + 1));
   const way = relative(path, resolve(subject.root, filled));
-  if (way.split(sep)[0] === ".." || isAbsolute(way)) {
+  // Some tools read `~` as the home folder, so a file of that name here would prove nothing.
+  if (/^(?:\.\.|~)$/.test(way.split(sep)[0] ?? "") || isAbsolute(way)) {
     throw new Error("The file lies outside the folder that the readback names.");
   }
   for (const name of way.split(sep).filter(Boolean)) {
