@@ -13,9 +13,15 @@ interface Label {
   readonly runs: readonly string[];
 }
 
+/** V8 runs damaged bytecode unchecked. Other commands need no crypto, so it is not imported. */
+const sumOf = (bytes: Buffer): string => require("node:crypto").hash("sha1", bytes);
+const SUM_LENGTH = 40;
+
 function recall(path: string, source: string) {
   try {
-    const bytes = readFileSync(path);
+    const file = readFileSync(path);
+    const bytes = file.subarray(0, -SUM_LENGTH);
+    if (file.toString("latin1", bytes.length) !== sumOf(bytes)) return undefined;
     const end = bytes.indexOf("\n");
     const label: Label = JSON.parse(bytes.toString("utf8", 0, end));
     return label.source === source
@@ -32,7 +38,7 @@ function keep(path: string, label: Label, script: Script): void {
     Buffer.from(`${JSON.stringify(label)}\n`),
     script.createCachedData(),
   ]);
-  writeFileSync(draft, bytes, { mode: 0o600, flush: true });
+  writeFileSync(draft, Buffer.concat([bytes, Buffer.from(sumOf(bytes))]), { mode: 0o600 });
   renameSync(draft, path);
 }
 
