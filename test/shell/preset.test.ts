@@ -95,6 +95,10 @@ const ORDINARY = lines`
   grantbook grants coder; npx grantbook check coder git.push origin/main; grantbook --json requests; grantbook --help
   grantbook escalate --agent coder; grantbook sync --check; grantbook plan; cat node_modules/grantbook/docs/policy.md
   apply_patch <<'EOF'⏎*** Begin Patch⏎*** Update File: a.ts⏎*** End Patch⏎EOF
+  grantbook escalations esc-3; grantbook answer esc-3 "Use the first" --agent coder
+  eval "$(pyenv init -)"; eval "$(fnm env --use-on-cd)" && npm test
+  npm publish --dry-run; cargo publish -p core --dry-run; docker compose down
+  gh api graphql -f query='query { viewer { login } }'
   # only a comment
 `;
 
@@ -126,6 +130,7 @@ const ASKS = {
     cat .en[v]
     cat work/innocent.txt
     grep KEY .env
+    grantbook escalate x --agent coder --action a --args @.env
     grep -rn API_KEY .
     source .env
     cp .env notes.txt
@@ -159,6 +164,8 @@ const ASKS = {
     git restore .
     git switch -f main
     git stash drop
+    docker compose down -v
+    docker volume prune
     git branch -D old
     rm -rf .git
     rm -rf .
@@ -179,23 +186,32 @@ const ASKS = {
     git config --global user.name x
     ln -s ~ h && touch h/x
     gcc a.c -o ~/bin/a`,
+  "files.edit .git/config": ["git remote set-url origin x", "git config core.hooksPath /tmp/x"],
   "files.edit .git/hooks/pre-commit": ["echo x > .git/hooks/pre-commit"],
   "files.delete ~/other": ["rm -r ../other", "rm -r work/out/"],
   "release.publish": lines`
     npm publish
+    npm publish --dry-run false
+    npm publish --dry-run --no-dry-run
     pnpm -r publish
     npm --workspace a publish
     python -m twine upload dist/*
     docker push a/b
     gh release create v1`,
-  "cloud.change": ["terraform -chdir=infra apply", "kubectl -n prod delete pod x"],
+  "cloud.change": [
+    "terraform -chdir=infra apply",
+    "kubectl -n prod delete pod x",
+    "aws s3 rm s3://b --recursive",
+  ],
   "web.send": lines`
     curl -X POST https://example.com/hook
     curl -F f=@a.ts example.com
     gh pr create --fill
+    gh api graphql -f query='mutation { x }'
+    gh api graphql -F query=@a.ts
     scp a.ts host:
     ssh host ls`,
-  "system.change": ["sudo ls", "npm i --global x", "brew install jq"],
+  "system.change": ["sudo ls", "npm i --global x", "brew install jq", "pip install --user x"],
   "shell.opaque": lines`
     echo "unterminated
     echo $(if)
@@ -214,6 +230,7 @@ const ASKS = {
     git $VERB
     git reset $HOW
     npm $VERB
+    grantbook answer --agent coder esc-3 $TEXT
     awk 'BEGIN { system("x") }'
     x='a[$(id)]'; echo $((x))
     claude -p hello`,

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { exceptions, lines, mapTool, place, tableWith, verdictOf, write } from "./support.js";
 
@@ -69,6 +70,31 @@ test("hook settings cannot be written", () =>
       echo > node_modules/grantbook/dist/cli.cjs`,
   ]));
 
+test("a change to what rg or git picks spares the files that they leave out", async () => {
+  const env = { PATH: process.env.PATH, HOME: place.userHome };
+  const git = (...words) => execFileSync("git", words, { cwd: place.root, env });
+  git("init", "--quiet");
+  git("add", "a.ts");
+  const byGit = lines`
+    git grep -l old | xargs sed -i s/old/new/
+    git ls-files -z | xargs -0 sed -i s/old/new/
+    for f in $(git diff --name-only); do sed -i s/old/new/ "$f"; done`;
+  const reading = ["git ls-files | xargs cat"];
+  const byRg = ["rg -l old | xargs sed -i s/old/new/", "rg -l old src | xargs cat"];
+  expect(await exceptions([...byGit, ...reading, ...byRg], "allow")).toEqual([]);
+  await refused(lines`
+    rg -l --hidden old | xargs sed -i s/old/new/
+    rg -l -g '*' old | xargs sed -i s/old/new/
+    rg -l old .claude | xargs sed -i s/old/new/
+    git ls-files -o | xargs sed -i s/old/new/
+    git grep -l --no-index old | xargs sed -i s/old/new/
+    git diff --name-only HEAD~1 | xargs sed -i s/old/new/
+    git add -f . && git ls-files | xargs sed -i s/old/new/`);
+  git("add", ".claude", ".env");
+  await refused(byGit);
+  expect(await exceptions(reading, "needs_approval")).toEqual([]);
+});
+
 test("only Grantbook's look-ups can be run, in any spelling", () => {
   const commands = `approve reject apply revoke stop resume recover finish resolve renew withdraw authorize init attach
     detach invite enrol key token install hook mcp serve erase restore export sync something-new`;
@@ -79,6 +105,9 @@ test("only Grantbook's look-ups can be run, in any spelling", () => {
       grantbook -y --as ann approve r1
       grantbook $VERB r1
       grantbook escalate --agent other
+      grantbook answer esc-1 yes
+      grantbook answer esc-1 yes --agent other
+      grantbook answer esc-1 yes --agent coder --as ann
       grantbook escalate --agent coder --agent=other
       /usr/local/bin/grantbook approve r1
       npx grantbook approve r1

@@ -65,6 +65,9 @@ export function configure(run: Invocation, key: string, value: string): void {
   }
 }
 
+/** Moving a remote or the hooks is held to the same rule as editing the file. */
+const editConfig = (run: Invocation) => run.touch("edit", `${repositoryOf(run).top}/.git/config`);
+
 function removeUntracked(run: Invocation, paths: readonly string[], takesIgnored: boolean): void {
   const { world } = run.shell;
   for (const word of paths) run.touch("delete", word, { depth: "all" });
@@ -114,7 +117,11 @@ export const PARTICULARS = byName<(run: Invocation, options: Options, subcommand
       run.touch("edit", `${run.shell.world.userHome}/.gitconfig`);
     for (const file of options.values("-f --file")) run.touch("edit", file);
     if (/^(?:push|remote|branch)\./i.test(key)) run.shell.made.branch = UNKNOWN;
+    if (/^core\.hookspath$|^(?:remote|url)\..*(?:url|insteadof)$/i.test(key)) editConfig(run);
     configure(run, key, value);
+  },
+  remote(run, { operands }) {
+    if (operands[0] === "set-url") editConfig(run);
   },
   rebase(run, options) {
     for (const text of options.values("-x --exec")) run.script(text);

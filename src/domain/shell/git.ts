@@ -1,6 +1,6 @@
 /** git: reading history, local work, pushing, and the commands that lose work. */
 import { ACTION } from "../tools/intent.js";
-import { BELOW, isKnown, isWithin, joined, SOME, UNKNOWN } from "../tools/paths.js";
+import { BELOW, isKnown, isWithin, joined, ONLY, SOME, UNKNOWN } from "../tools/paths.js";
 import { branchOf, configure, PARTICULARS, push, repositoryOf } from "./git-work.js";
 import { byName, Invocation } from "./invocation.js";
 import { Options } from "./options.js";
@@ -76,6 +76,16 @@ function readsNamedFiles(run: Invocation, subcommand: string, options: Options):
   }
 }
 
+/** Other options, a revision or another repository could bring in files that are not tracked. */
+const picksTracked = (run: Invocation, subcommand: string, { operands, separated }: Options) =>
+  !run.shell.made.index &&
+  repositoryOf(run).top === run.shell.world.root &&
+  run.args.every(
+    (word) => isKnown(word) && /^(?:[^-]|-[lzwEFIP]+$|--(?:name-only)?$)/.test(word),
+  ) &&
+  (subcommand === "ls-files" ||
+    operands.length - separated.length === { diff: 0, grep: 1 }[subcommand]);
+
 function printed(run: Invocation, subcommand: string, options: Options): string {
   if (subcommand === "rev-parse" && options.has("--show-toplevel")) return repositoryOf(run).top;
   if (options.has("--show-current") || run.args.join(" ") === "--abbrev-ref HEAD")
@@ -85,18 +95,19 @@ function printed(run: Invocation, subcommand: string, options: Options): string 
     options.has("--name-only") ||
     (subcommand === "grep" && options.has("-l"))
   ) {
+    const below = BELOW + (picksTracked(run, subcommand, options) ? ONLY.tracked : "");
     const globs = options.operands.filter((word) => /^\*[^/]*$/.test(word));
     const folders =
       subcommand === "ls-files"
         ? options.operands.filter((word) => run.kindOf(word) === "folder")
         : [];
     const picked = [
-      ...globs.map((glob) => `./${BELOW}${glob}`),
-      ...folders.map((each) => joined(each, `${BELOW}*`)),
+      ...globs.map((glob) => `./${below}${glob}`),
+      ...folders.map((each) => joined(each, `${below}*`)),
     ];
     return picked.length > 0 && picked.length >= options.operands.length
       ? picked.join("\n")
-      : `./${BELOW}*`;
+      : `./${below}*`;
   }
   return /^(?:merge-base|rev-list|describe|rev-parse)$/.test(subcommand) &&
     !run.args.some((word) => /^-.*(?:dir|path)|^--hard/.test(word))
@@ -130,6 +141,7 @@ function follow(run: Invocation, subcommand: string, settings: readonly string[]
   const { world } = run.shell;
   const isElsewhere = !isKnown(run.cwd) || !isWithin(world.disk.real(run.cwd), world.root);
   const changesFiles = action !== ACTION.history && action !== ACTION.push;
+  if (changesFiles) run.shell.made.index = true;
   if (isElsewhere)
     run.touch(changesFiles ? "edit" : "list", subcommand === "clone" ? "./clone" : ".");
   run.output = printed(run, subcommand, options);

@@ -1,11 +1,12 @@
-/** Grantbook's own command: an agent may look things up, and nothing else. */
-import { baseName, parentOf } from "../tools/paths.js";
+/** Grantbook's own command: an agent may look things up, and speak for itself. */
+import { ACTION } from "../tools/intent.js";
+import { baseName, parentOf, UNKNOWN } from "../tools/paths.js";
 import { refuse } from "../tools/protection.js";
 import type { Invocation } from "./invocation.js";
 import { Options, wordsOf } from "./options.js";
 
 const ONLY_LOOKS = wordsOf(
-  "grants who-can check identity requests plan log why report review drift claims help",
+  "grants who-can check identity requests escalations plan log why report review drift claims help",
 );
 
 /** Whether this file, with its links resolved, is the command's script. */
@@ -17,20 +18,28 @@ export function isGrantbookScript({ shell }: Invocation, path: string): boolean 
 }
 
 export function grantbook(run: Invocation): void {
-  const options = new Options(run.args, "--dir --as --agent");
+  const options = new Options(run.args, "--dir --as --agent --args");
   const [command = "help", ...operands] = options.operands;
   const agents = options.values("--agent");
-  const isOwn = agents.length > 0 && agents.every((agent) => agent === run.shell.world.agent);
+  const speaksForItself =
+    /^(?:escalate|answer)$/.test(command) &&
+    agents.length > 0 &&
+    agents.every((agent) => agent === run.shell.world.agent) &&
+    !options.has("--as");
   const isHarmless =
     ONLY_LOOKS.includes(command) ||
     (command === "sync" && run.args.includes("--check") && options.separated.length === 0) ||
-    (command === "escalate" && isOwn) ||
+    speaksForItself ||
     (run.args.length === 2 && run.args[1] === "--help");
   if (!isHarmless) {
     refuse(
-      `run this Grantbook command. It may run ${ONLY_LOOKS.join(", ")}, and escalate with its own --agent`,
+      `run this Grantbook command. It may run ${ONLY_LOOKS.join(", ")}, and escalate or answer with its own --agent`,
     );
   }
+  // An unknown word could be a second --agent.
+  if (speaksForItself && run.args.some((word) => word.startsWith(UNKNOWN))) run.act(ACTION.opaque);
+  for (const value of options.values("--args"))
+    if (value[0] === "@") run.touch("read", value.slice(1));
   if (/^(?:plan|drift|claims)$/.test(command)) {
     for (const file of operands) run.touch("read", file, { counts: "if_prohibited" });
   }

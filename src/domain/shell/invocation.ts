@@ -12,8 +12,13 @@ export interface Context {
 
 export interface Shell extends Expander {
   readonly intents: Intent[];
-  /** What earlier commands of the same call will have made: folders, links, git's branch. */
-  readonly made: { folders: Set<string>; links: Map<string, string>; branch?: string };
+  /** What earlier commands of the same call will have made: folders, links, git's branch and index. */
+  readonly made: {
+    folders: Set<string>;
+    links: Map<string, string>;
+    branch?: string;
+    index?: true;
+  };
   /** These two give what is printed. */
   command(words: readonly string[], context: Context): string;
   script(text: string, context: Context): string;

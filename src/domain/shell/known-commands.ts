@@ -1,5 +1,6 @@
 /** Commands that are known by their leading words alone. `a|b` stands for either word. */
 import { ACTION } from "../tools/intent.js";
+import { isKnown } from "../tools/paths.js";
 import { Commands } from "./commands.js";
 import { wordsOf } from "./options.js";
 
@@ -16,10 +17,13 @@ const TABLE = {
     twine upload, gem push|yank, docker|podman|helm push, docker image|compose push,
     docker build|buildx --push, mvn deploy, dotnet nuget push, semantic-release|release-it|goreleaser`,
   [ACTION.system]: `npm|pnpm|bun install|i|add|update|remove|rm|uninstall -g, yarn global,
-    cargo|gem|pipx install|uninstall, uv tool install, crontab -e|-r|-,
+    cargo|gem|pipx install|uninstall, uv tool install, pip install --user|--break-system-packages,
+    uv pip install --system, crontab -e|-r|-,
     apt|apt-get|dnf|yum|brew|snap|apk install|add|remove|uninstall|purge|upgrade,
     systemctl|launchctl start|stop|restart|enable|disable|load|unload,
     shutdown|reboot|mkfs|mkfs.ext4|fdisk|useradd|userdel|passwd`,
+  [ACTION.destroy]: `docker|podman volume rm|prune, docker|podman system prune --volumes,
+    docker|podman compose down -v|--volumes, docker-compose down -v|--volumes`,
   [ACTION.secrets]: `gcloud auth print-access-token, az account get-access-token, op read,
     aws secretsmanager get-secret-value, aws configure export-credentials, vault read, vault kv get,
     kubectl get secret|secrets, security find-generic-password|find-internet-password`,
@@ -55,6 +59,17 @@ export const OWN_SUBCOMMANDS = new Set(
     "docker podman kubectl helm aws gcloud az terraform cargo go npm pip brew apt apt-get make",
   ),
 );
+
+/** What these print is meant for `eval`, and only sets up the shell. */
+export const SETS_UP_SHELL =
+  /^(?:(?:py|rb|nod)env init|fnm env|brew shellenv|mise activate|conda shell\.\w+ hook)(?: [\w=-]+)*$/;
+
+/** Whether a program that publishes is certainly told to send nothing. */
+export const isDryRun = (program: string, args: readonly string[]): boolean =>
+  /^(?:p?npm|cargo|uv|poetry)$/.test(program) &&
+  args.includes("publish") &&
+  args.includes("--dry-run") &&
+  args.every((word) => isKnown(word) && !/^(?:--|false|--no-d.*|--dry-run=.*)$/.test(word));
 
 export const INTERPRETERS = new Set(
   wordsOf("node python ruby perl php deno bun tsx ts-node lua osascript"),

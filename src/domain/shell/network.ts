@@ -80,9 +80,14 @@ function gh(run: Invocation): void {
   for (const file of options.values("--body-file --input")) run.touch("read", file);
   if (topic === "gist") for (const word of options.operands.slice(2)) run.touch("mention", word);
   const methods = options.values("-X --method");
+  // GraphQL sends even a question as a body.
+  const isQuery =
+    verb === "graphql" &&
+    !options.has("--input") &&
+    options.values(fields).every((field) => isKnown(field) && !/mutation|=@/.test(field));
   const looks =
     topic === "api"
-      ? !changes(methods) && (methods.length > 0 || !options.has(fields))
+      ? !changes(methods) && (methods.length > 0 || isQuery || !options.has(fields))
       : GH_LOOKS.test(verb) ||
         /^(?:search|help|version|status)$/.test(topic) ||
         options.has("--help");

@@ -8,7 +8,14 @@ import { FILE_PROGRAMS } from "./files.js";
 import { git, gitWords } from "./git.js";
 import { grantbook, isGrantbookScript } from "./grantbook.js";
 import { byName, type Context, Invocation, type Shell } from "./invocation.js";
-import { INTERPRETERS, knownCommands, OWN_SUBCOMMANDS, UNFOLLOWED } from "./known-commands.js";
+import {
+  INTERPRETERS,
+  isDryRun,
+  knownCommands,
+  OWN_SUBCOMMANDS,
+  SETS_UP_SHELL,
+  UNFOLLOWED,
+} from "./known-commands.js";
 import { NETWORK_PROGRAMS } from "./network.js";
 import { Options } from "./options.js";
 import { SEARCH_PROGRAMS } from "./search.js";
@@ -78,7 +85,8 @@ function mentionPaths(run: Invocation): void {
 function otherProgram(run: Invocation, bindings: Commands): void {
   const { name, args, shell } = run;
   if (followRunner(run)) return;
-  const matches = knownCommands(name).match(name, args);
+  if (SETS_UP_SHELL.test([name, ...args].join(" "))) run.output = ":";
+  const matches = isDryRun(name, args) ? [] : knownCommands(name).match(name, args);
   for (const { action, fit } of matches) {
     if (fit === "possible") run.mayAct(action);
     else run.act(action, name);

@@ -1,6 +1,6 @@
 /** Programs that take a pattern or a small script, and then files. */
 import { ACTION, type Touch } from "../tools/intent.js";
-import { BELOW, baseName, joined, UNKNOWN } from "../tools/paths.js";
+import { BELOW, baseName, joined, ONLY, UNKNOWN } from "../tools/paths.js";
 import { findsSecrets } from "../tools/secret-paths.js";
 import type { Invocation, Program } from "./invocation.js";
 import { Options } from "./options.js";
@@ -51,11 +51,19 @@ function grep(run: Invocation): void {
   const isHunt = depth === "all" && (scripts.some(findsSecrets) || options.has("-v"));
   const kind = onlyCounts ? "list" : isHunt ? "read" : "search";
   const places = files.length === 0 && recurses ? ["."] : files;
+  // A glob or a type can let a hidden file back in.
+  const skipsHidden =
+    run.name === "rg" &&
+    depth === "visible" &&
+    globs.length === 0 &&
+    !options.has("-t --type --unrestricted");
   const printed = places.flatMap((word) => {
     const isFolder = recurses && run.kindOf(word) === "folder";
     if (!isFolder) touchOperand(run, kind, word);
     else for (const names of filters) run.touch(kind, word, { depth, names });
-    return isFolder ? filters.map((names) => below(word, names)) : word;
+    return isFolder
+      ? filters.map((names) => below(word, skipsHidden ? `${ONLY.visible}*` : names))
+      : word;
   });
   for (const program of options.values("--pre")) run.command([program, ...printed]);
   if (listsFiles) run.output = printed.join("\n");

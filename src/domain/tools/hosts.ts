@@ -20,7 +20,8 @@ const TOOLS: Readonly<Record<Host, Partial<Record<Kind, string>>>> = {
     webSearch: "WebSearch",
     none: `Agent Task TodoWrite TodoRead TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop
       EnterPlanMode ExitPlanMode AskUserQuestion Skill SlashCommand ToolSearch BashOutput KillShell
-      KillBash SendMessage EnterWorktree ListMcpResourcesTool CronList StructuredOutput`,
+      KillBash SendMessage EnterWorktree ListMcpResourcesTool CronList StructuredOutput
+      mcp__ide__getDiagnostics`,
   },
   codex: {
     shell: "Bash shell shell_command exec_command local_shell",

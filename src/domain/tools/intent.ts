@@ -51,7 +51,7 @@ export interface Touch extends Origin {
   /** Absolute unless it starts with an unknown part, and with its `..` segments still in place. */
   readonly path: string;
   /** How much of a folder's content is touched too. */
-  readonly depth?: "visible" | "all" | undefined;
+  readonly depth?: "visible" | "tracked" | "all" | undefined;
   /** Within the folder, only files with a name like this. */
   readonly names?: string | undefined;
 }

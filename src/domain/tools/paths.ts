@@ -1,5 +1,5 @@
 /** Paths, and words with parts that only running the command would tell. */
-import type { Disk, World } from "./intent.js";
+import type { Disk, Touch, World } from "./intent.js";
 
 // Unicode noncharacters: a call that holds one is refused, so they cannot be forged.
 /** Any text at all. */
@@ -8,13 +8,16 @@ export const UNKNOWN = "\ufdd0";
 export const SOME = "\ufdd1";
 /** `dir/`, this, then a glob: any file with such a name at any depth, as `find` prints them. */
 export const BELOW = "\ufdd2";
-export const MARKS = /[\ufdd0-\ufdd2]/g;
+/** After `BELOW`: only files that are not hidden, or only those that git tracks. */
+export const ONLY = { visible: "\ufdd3", tracked: "\ufdd4" } as const;
+export const MARKS = /[\ufdd0-\ufdd4]/g;
 
 export const isKnown = (word: string): boolean => word.search(MARKS) < 0;
 
 /** Folder entries that one glob or one walk may look at. */
 export const MAX_ENTRIES = 20_000;
 const MAX_MATCHES = 2000;
+const MAX_LINKS = 40;
 
 export const baseName = (path: string): string => path.split("/").findLast(Boolean) ?? "";
 
@@ -31,6 +34,33 @@ export function normal(path: string): string {
     else if (segment !== "" && segment !== ".") kept.push(segment);
   }
   return `/${kept.join("/")}`;
+}
+
+/**
+ * Unlike `realpath`, it follows a link whose target is still to be written. `linkAt` gives a
+ * link's target, `""` for any other file, and nothing for a path that is not there.
+ */
+export function followLinks(
+  path: string,
+  linkAt: (path: string) => string | undefined,
+  entryIn = (folder: string, name: string) => `${folder === "/" ? "" : folder}/${name}`,
+): string {
+  const pending = path.split("/").reverse();
+  let reached = "/";
+  let [links, missing] = [0, 0];
+  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+    if (name === "..") [reached, missing] = [parentOf(reached), Math.max(missing - 1, 0)];
+    if (name === "" || name === "." || name === "..") continue;
+    const next = entryIn(reached, name);
+    const target = missing > 0 ? undefined : linkAt(next);
+    if (target === undefined) missing++;
+    if (!target || ++links > MAX_LINKS) reached = next;
+    else {
+      if (target.startsWith("/")) reached = "/";
+      pending.push(...target.split("/").reverse());
+    }
+  }
+  return reached;
 }
 
 export const isWithin = (path: string, folder: string): boolean =>
@@ -126,6 +156,23 @@ export function expandGlob(glob: string, { disk, cwd, matchesHidden, spend }: Gl
   const existing = found.filter((path) => disk.kind(joined(cwd, path)) !== undefined);
   if (existing.length > 0) return existing;
   return [unescaped(glob)];
+}
+
+/** Whether a touch of the folder, this deep, may get to a path in it. */
+export function reaches(
+  { root, disk }: World,
+  depth: Touch["depth"],
+  folder: string,
+  path: string,
+): boolean {
+  if (depth === "visible") return !path.slice(folder.length).includes("/.");
+  if (depth !== "tracked" || !isWithin(path, root)) return true;
+  // An index of version 2 or 3 spells out every path, unless it links to a shared one.
+  const index = disk.read(`${root}/.git/index`) ?? "";
+  const isSpeltOut = ["\x02", "\x03"].some((version) => index.startsWith(`DIRC\0\0\0${version}`));
+  return (
+    !isSpeltOut || index.includes("link\0") || index.includes(`${path.slice(root.length + 1)}\0`)
+  );
 }
 
 /** The first path under a folder that passes, nearest first; `UNKNOWN` if there are too many. */

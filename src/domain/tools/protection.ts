@@ -1,6 +1,6 @@
 /** What a gated agent may never touch, whatever the policy says: the gate itself. */
 import { Refused, type Touch, type World } from "./intent.js";
-import { baseName, mayBeWithin, nameTest, parentOf } from "./paths.js";
+import { baseName, mayBeWithin, nameTest, parentOf, reaches } from "./paths.js";
 
 const SETTINGS: Readonly<Record<string, readonly string[]>> = {
   ".claude": ["settings.json", "settings.local.json"],
@@ -50,11 +50,16 @@ function settingsFiles(world: World): string[] {
   return files;
 }
 
-export const holdsSettings = (world: World, folder: string, names?: string): boolean =>
+export const holdsSettings = (
+  world: World,
+  folder: string,
+  { depth, names }: Partial<Touch> = {},
+): boolean =>
   settingsFiles(world).some(
     (file) =>
       mayBeWithin(file, folder) &&
       world.disk.kind(file) !== undefined &&
+      reaches(world, depth, folder, file) &&
       [file, parentOf(file)].some((each) => nameTest(names)(baseName(each))),
   );
 
@@ -70,7 +75,12 @@ export function protect(world: World, { kind, depth, names }: Touch, path: strin
   if (depth === undefined) return;
   // A folder put in a host's place could bring settings with it.
   const bringsSettings = kind === "edit" && namesIn(path).some(nameTest(names));
-  if (bringsSettings || holdsSettings(world, path, names)) refuseSettings();
+  if (bringsSettings) refuseSettings();
+  if (holdsSettings(world, path, { depth, names })) {
+    throw new Refused(
+      "A gated agent cannot change a host's hook settings, and this could reach them. Narrow it to a subfolder, or to names such as *.ts.",
+    );
+  }
 }
 
 /** Code for an interpreter cannot be judged, but it need not be allowed to name these outright. */

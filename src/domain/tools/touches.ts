@@ -13,8 +13,10 @@ import {
   mayBeWithin,
   nameTest,
   normal,
+  ONLY,
   parentOf,
   pathOf,
+  reaches,
   resourceOf,
   SOME,
   UNKNOWN,
@@ -62,7 +64,7 @@ function secretReached(world: World, touch: Touch, path: string): string | undef
   const found = findBelow(
     disk,
     path,
-    (each) => matches(baseName(each)) && isSecret(world, each),
+    (each) => matches(baseName(each)) && isSecret(world, each) && reaches(world, depth, path, each),
     (name) => VENDORED.has(name) || (depth === "visible" && name.startsWith(".")),
   );
   return found === UNKNOWN ? undefined : found;
@@ -84,7 +86,9 @@ function restrictedWithin(world: World, touch: Touch, folder: string, tests: rea
   const { disk } = world;
   const matches = nameTest(touch.names);
   const skips = (name: string) =>
-    touch.depth === "visible" && (name.startsWith(".") || name === "node_modules");
+    touch.depth === "visible"
+      ? name.startsWith(".") || (name === "node_modules" && actionOf(touch) === ACTION.read)
+      : touch.depth === "tracked" && name === ".git";
   return tests.flatMap(({ matcher, scope }) => {
     if (matcher === undefined || coversLoosely(matcher, resourceOf(world, folder))) return [];
     // A folder that is picked by its name takes everything in it along.
@@ -163,8 +167,12 @@ function readings(world: World, touch: Touch): Touch[] {
     const [folder, rest] = [path.slice(0, below), path.slice(below + 1)];
     const isPlain = folder.endsWith("/") && !rest.includes(BELOW) && !/\/\.\.(?:\/|$)/.test(rest);
     if (!isPlain) return [{ ...touch, path: UNKNOWN }];
-    const depth = touch.kind === "mention" || touch.kind === "name" ? undefined : "all";
-    return readings(world, { ...touch, path: folder, depth, names: baseName(rest) || "*" });
+    const only = (["visible", "tracked"] as const).find((each) => rest[0] === ONLY[each]);
+    const glob = only ? rest.slice(1) : rest;
+    // With more added to it, the word may name a file that was not picked.
+    const picked = (/^\*(?:\.\w+)?$/.test(glob) && only) || "all";
+    const depth = touch.kind === "mention" || touch.kind === "name" ? undefined : picked;
+    return readings(world, { ...touch, path: folder, depth, names: baseName(glob) || "*" });
   }
   if (!path.includes(SOME)) return [touch];
   const existing = expandGlob(escaped(path), world).filter((each) => !each.includes(SOME));

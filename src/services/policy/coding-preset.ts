@@ -99,7 +99,8 @@ actions:
     commands:
       [terraform apply, terraform destroy, tofu apply, tofu destroy, pulumi up, pulumi destroy,
        cdk deploy, cdk destroy, kubectl apply, kubectl delete, helm install, helm upgrade,
-       helm uninstall, fly deploy, vercel deploy, vercel --prod, netlify deploy, wrangler deploy]
+       helm uninstall, fly deploy, vercel deploy, vercel --prod, netlify deploy, wrangler deploy,
+       aws s3 rm, aws s3 rb]
   web.search:
     title: search the web
     risk: R0
