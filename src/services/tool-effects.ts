@@ -8,7 +8,7 @@ import type { Host } from "../domain/tools/bindings.js";
 import { effectsOf } from "../domain/tools/effects.js";
 import { commandIn, kindOf } from "../domain/tools/hosts.js";
 import { ACTION, type Disk, Refused, type World } from "../domain/tools/intent.js";
-import { isKnown, parentOf } from "../domain/tools/paths.js";
+import { followLinks, isKnown } from "../domain/tools/paths.js";
 import { HOST_FOLDER_VARIABLES } from "../domain/tools/protection.js";
 import { toolIntents } from "../domain/tools/tool-call.js";
 
@@ -33,7 +33,6 @@ export interface ToolUse {
 
 export type ToolEffects = { readonly effects: Effect[] } | { readonly refused: string };
 
-const MAX_LINKS = 40;
 const MAX_FILE_SIZE = 1024 * 1024;
 const MAX_LOOKS = 200_000;
 
@@ -68,28 +67,8 @@ function openDisk(): Disk {
   );
   const text = remembered((path) => readFileSync(path, "utf8"));
 
-  /** Unlike `realpath`, it follows a link whose target is still to be written. */
-  function real(path: string): string {
-    const pending = path.split("/").reverse();
-    let reached = "/";
-    let [links, missing] = [0, 0];
-    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
-      if (name === "..") [reached, missing] = [parentOf(reached), Math.max(missing - 1, 0)];
-      if (name === "" || name === "." || name === "..") continue;
-      const next = reached === "/" ? `/${name}` : `${reached}/${name}`;
-      const target = missing > 0 ? undefined : linkAt(next);
-      if (target === undefined) missing++;
-      if (!target || ++links > MAX_LINKS) reached = next;
-      else {
-        if (target.startsWith("/")) reached = "/";
-        pending.push(...target.split("/").reverse());
-      }
-    }
-    return reached;
-  }
-
   return {
-    real,
+    real: (path) => followLinks(path, linkAt),
     kind: (path) => stat(path) && (stat(path)?.isDirectory() ? "folder" : "file"),
     list: (folder) => list(folder) ?? [],
     read: (path) =>
@@ -139,10 +118,9 @@ async function mapped(use: ToolUse): Promise<Effect[]> {
   );
 }
 
-/** The effects go to `authorize` as one call. With none, the tool does nothing that rules speak of. */
-export async function toolEffects(use: ToolUse): Promise<ToolEffects> {
+export async function orRefused(map: () => Promise<Effect[]>): Promise<ToolEffects> {
   try {
-    return { effects: await mapped(use) };
+    return { effects: await map() };
   } catch (error) {
     if (error instanceof Refused) return { refused: error.message };
     // The parser recurses, and gives no depth of its own for every construct.
@@ -151,3 +129,6 @@ export async function toolEffects(use: ToolUse): Promise<ToolEffects> {
     throw error;
   }
 }
+
+/** The effects go to `authorize` as one call. With none, the tool does nothing that rules speak of. */
+export const toolEffects = (use: ToolUse): Promise<ToolEffects> => orRefused(() => mapped(use));

@@ -5,6 +5,7 @@ import {
   readFileSync,
   rmSync,
   statSync,
+  symlinkSync,
   truncateSync,
   writeFileSync,
 } from "node:fs";
@@ -358,6 +359,42 @@ describe("authority", () => {
     expect((await borrowed.ask(PUSH)).answer).toBe("pass");
   });
 
+  test("the agent's own tools pass, and another server's of the same name do not", async () => {
+    const project = await codingProject(signedOnly);
+    await project.cli("install", "claude-code", "--agent", "coder");
+    const own = { command: "grantbook", args: ["mcp", "--agent", "coder"] };
+    for (const file of [".mcp.json", ".cursor/mcp.json"])
+      project.write(file, { mcpServers: { own, pager: { command: "pager" } } });
+    const answers = (host, ...tools) =>
+      Promise.all(
+        tools.map(async (tool) => (await hostOf(project, host).tool(tool, {}).before()).answer),
+      );
+    expect(
+      await answers(
+        "claude-code",
+        "mcp__own__check",
+        "mcp__pager__check",
+        "mcp__grantbook__my_grants",
+      ),
+    ).toEqual(["pass", "deny", "deny"]);
+    expect(await answers("cursor", "MCP:my_grants", "MCP:escalate")).toEqual(["pass", "deny"]);
+    expect((await project.cli("doctor", "--json")).json.hooks).toMatchObject([{ faults: [] }]);
+  });
+
+  test("a bound tool's path is judged from the project's root, and through links", async () => {
+    const project = await codingProject((policy) => {
+      const bound = { risk: "R1", repeatable: true, tools: ["mcp__fs__save"] };
+      policy.actions["note.save"] = { ...bound, args: { path: "string" }, resource: "{path}" };
+      policy.mandates.coding.grants.notes = { allow: "note.save", resource: "notes/**" };
+    });
+    project.write("notes/a.md", "");
+    symlinkSync("../grantbook.yaml", join(project.dir, "notes/link.md"));
+    const host = hostOf(project, "claude-code");
+    const answer = async (path) => (await host.tool("mcp__fs__save", { path }).before()).answer;
+    expect(await answer(join(project.dir, "notes/a.md"))).toBe("pass");
+    expect(await answer("notes/link.md")).toBe("deny");
+  });
+
   test("a server behind grantbook mcp is left to it only while install and the settings agree", async () => {
     const project = await codingProject(signedOnly);
     const gated = { command: "npx", args: ["grantbook", "mcp", "--agent", "coder", "--", "crm"] };
@@ -387,6 +424,11 @@ test("bytecode is kept, and is never used once damaged or for other code", async
   expect(await refusal()).toContain("A gated agent cannot");
   const kept = filesIn(join(project.home, "code"));
   expect(kept.length).toBeGreaterThan(0);
+  for (const file of kept) {
+    const bytes = readFileSync(file);
+    writeFileSync(file, bytes.fill(0xff, bytes.length >> 1, (bytes.length >> 1) + 64));
+  }
+  expect(await refusal()).toContain("A gated agent cannot");
   for (const file of kept) truncateSync(file, statSync(file).size >> 1);
   expect(await refusal()).toContain("A gated agent cannot");
   for (const file of filesIn(join(copy, "cli")))

@@ -1,15 +1,19 @@
 /** Decides a tool call that a host is about to make. */
 import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { type HostedCall, readCall } from "../../domain/gate/call.js";
 import type { Effect } from "../../domain/gate/facts.js";
 import { judge } from "../../domain/gate/gate.js";
+import { isPlainObject } from "../../domain/json.js";
 import { orThrow } from "../../domain/refusal.js";
 import { listed, shortened, visible } from "../../domain/text.js";
+import { toolBindings } from "../../domain/tools/bindings.js";
+import { kindOf } from "../../domain/tools/hosts.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import { isSecretName } from "../../domain/tools/secret-paths.js";
 import { check } from "../operations/gate.js";
 import { authorizeIn } from "../operations/upkeep.js";
-import { toolEffects } from "../tool-effects.js";
+import { orRefused, type ToolEffects, toolEffects } from "../tool-effects.js";
 import { serverKey } from "./hosts.js";
 import { runningNote, type Visit } from "./visit.js";
 
@@ -57,6 +61,20 @@ async function isLeftToMcpGate({ project, agent, event, gated }: Visit): Promise
   return gatedServers(project.root, event.host, agent.id).includes(key);
 }
 
+const OWN_TOOL = /^(?:mcp_.+_|MCP:)(my_grants|check|request_status|escalate|escalation_status)$/;
+
+/** A tool of `grantbook mcp` with no command, which can grant nothing. */
+async function isOwnTool({ project, agent, event }: Visit): Promise<boolean> {
+  const name = OWN_TOOL.exec(event.tool)?.[1];
+  if (name === undefined || (event.server === undefined && event.host !== "cursor")) return false;
+  const { serversBehind } = await import("./servers.js");
+  const servers = serversBehind(project.root, event.host, event.server);
+  const own = servers.filter(({ gatedFor, words }) => gatedFor === agent.id && words.length === 0);
+  // Cursor names no server, and any other could well have a `check` or an `escalate`.
+  const isDistinctive = event.server === undefined && name.includes("_");
+  return own.length > 0 && (own.length === servers.length || isDistinctive);
+}
+
 function decide(visit: Visit, effects: readonly Effect[], abilities?: Partial<HostedCall>) {
   const { project, agent, event } = visit;
   const call = orThrow(readCall({ agent: agent.id, run: event.session, effects }));
@@ -64,22 +82,41 @@ function decide(visit: Visit, effects: readonly Effect[], abilities?: Partial<Ho
   return event.isCanary ? check(project.log, hosted) : authorizeIn(project, hosted);
 }
 
-export async function beforeTool(visit: Visit): Promise<Permission> {
-  const { project, table, agent, event, home, now } = visit;
-  const { host, tool, input, cwd, session: run, canPrompt } = event;
-  const isStopped = agent.stop !== undefined;
-  if (!isStopped && (await isLeftToMcpGate(visit))) return PASS;
-  const place = { root: project.root, cwd, home, userHome: homedir() };
-  const mapped = await toolEffects({
-    ...place,
-    table,
-    agent: agent.id,
-    host,
-    tool,
+/** A bound tool's paths are resolved as the MCP gate resolves them. */
+async function effectsOf({
+  project: { root },
+  table,
+  agent,
+  event,
+  home,
+  now,
+}: Visit): Promise<ToolEffects> {
+  const { host, tool, input, cwd, session: run } = event;
+  const call = { table, agent: agent.id, run, now, root, tool, input };
+  const mapped = await toolEffects({ ...call, host, cwd, home, userHome: homedir() });
+  const bindings = toolBindings(table, host, tool);
+  if ("refused" in mapped || bindings.length === 0 || !isPlainObject(input)) return mapped;
+  const isBound = ({ action, resource, args }: Effect) =>
+    resource === undefined && args === input && bindings.some((each) => each.action === action);
+  const { boundEffects } = await import("../mcp/call-effects.js");
+  const folders = [kindOf(host, tool) ? resolve(root, cwd) : root];
+  const bare = {
+    ...call,
     input,
-    run,
-    now,
-  });
+    folders,
+    server: "",
+    tool: tool.replace(/^(?:mcp__.+?__|MCP:)/, ""),
+  };
+  const actions = mapped.effects.filter(isBound).map(({ action }) => action);
+  const others = mapped.effects.filter((each) => !isBound(each));
+  return orRefused(async () => [...boundEffects(bare, actions), ...others]);
+}
+
+export async function beforeTool(visit: Visit): Promise<Permission> {
+  const { tool, canPrompt } = visit.event;
+  const isStopped = visit.agent.stop !== undefined;
+  if (!isStopped && ((await isLeftToMcpGate(visit)) || (await isOwnTool(visit)))) return PASS;
+  const mapped = await effectsOf(visit);
   if ("refused" in mapped) {
     await decide(visit, [{ action: REFUSED_OUTRIGHT, resource: tool }]);
     return deny(mapped.refused);

@@ -12,7 +12,7 @@ import { isExposed } from "./git-exclude.js";
 import { HOSTS, type HookHost, type Stage } from "./hosts.js";
 import { unreadableBy } from "./install.js";
 import { lastFired } from "./notes.js";
-import { gatedServers, memberAt, readConfig } from "./servers.js";
+import { gatedServers, memberAt, readConfig, serversBehind } from "./servers.js";
 import { type Installed, isComplete, settingsFiles } from "./settings.js";
 
 export interface Canaries {
@@ -115,7 +115,10 @@ function switchedOff(root: string, host: HookHost): string[] {
 function faultsOfSetUp(root: string, installed: Installed, command: string, receipt: Receipt) {
   const { host, path, text, scope } = installed;
   const again = `Run grantbook install ${host} --agent ${receipt.agent}.`;
-  const gated = gatedServers(root, host, receipt.agent);
+  // The agent's own tools have no command behind them, and pass without a new install.
+  const gated = gatedServers(root, host, receipt.agent).filter((name) =>
+    serversBehind(root, host, name).some(({ words }) => words.length > 0),
+  );
   return [
     !isComplete(installed, text, command) && `Its entries have been changed or removed. ${again}`,
     scope === undefined &&

@@ -1,15 +1,13 @@
 /** Measures whether the gate is in the agents' way, and whether what surrounds it is sound. */
-import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
-import { isObject, scalar } from "../../domain/codec.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { GrantbookError, messageOf, refuse } from "../../domain/refusal.js";
 import { listed } from "../../domain/text.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import { checkFiles } from "../files/sync.js";
 import { gateFault } from "../operations/gate.js";
-import type { KeyFile } from "../people/keyring.js";
-import { homeOf, readPrivateFiles } from "../project/home.js";
+import { validKeys } from "../people/keyring.js";
+import { homeOf } from "../project/home.js";
 import { type OpenOptions, openProject, type Project } from "../project/project.js";
 import { attempt, query, type Result, unwrap } from "../result.js";
 import { type Examined, examineHook, type HookReport } from "./doctor-hooks.js";
@@ -126,10 +124,7 @@ async function checkInstructionFiles(project: Project, say: Say): Promise<void> 
 }
 
 function checkKeys({ project, table }: Examined, say: Say): void {
-  const file = scalar<KeyFile>("a key file", isObject, {});
-  for (const { person, key, lock } of readPrivateFiles(file, join(project.log.folder, "keys"))) {
-    const enrolled = table.authority.keys.get(key);
-    if (enrolled === undefined || enrolled.revoked !== undefined) continue;
+  for (const { person, key, lock } of validKeys(project.log.folder, table.authority)) {
     const subject = `Key ${key} of ${person}`;
     if (lock !== undefined) say("ok", `${subject} has a passphrase.`);
     else

@@ -95,6 +95,17 @@ export const configuredServers = (root: string, host: HookHost): Server[] =>
     });
   });
 
+/** The servers that a tool may belong to: the one that the host names, or else any. */
+export function serversBehind(root: string, host: HookHost, name: string | undefined): Server[] {
+  try {
+    return configuredServers(root, host).filter(
+      (server) => name === undefined || serverKey(server.name) === serverKey(name),
+    );
+  } catch {
+    return [];
+  }
+}
+
 /** The names that can only mean a server behind this agent's gate. None, if that cannot be read. */
 export function gatedServers(root: string, host: HookHost, agent: string): string[] {
   // Cursor does not say whose tool it calls.

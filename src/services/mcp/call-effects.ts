@@ -11,7 +11,7 @@ import { ACTION, Refused, type World } from "../../domain/tools/intent.js";
 import { isWithin, resourceOf } from "../../domain/tools/paths.js";
 import { actionsOf } from "../../projections/permissions/usable.js";
 import { homeOf } from "../project/home.js";
-import { type ToolEffects, toolEffects } from "../tool-effects.js";
+import { orRefused, type ToolEffects, toolEffects } from "../tool-effects.js";
 import { entriesBelow, realPath } from "./disk.js";
 
 export interface ServerCall extends Caller {
@@ -196,9 +196,8 @@ function prohibitedChanges(reading: Reading): Effect[] {
   });
 }
 
-async function mapped(call: ServerCall): Promise<Effect[]> {
-  const tool = boundName(call.server, call.tool);
-  const bound = actionsOf(call.table, tool);
+/** The actions that the tool is bound to, and any prohibited change to the files that it names. */
+export function boundEffects(call: ServerCall, bound: readonly string[]): Effect[] {
   const readings = call.folders.map((folder) => new Reading(call, folder));
   const effects = bound.flatMap((action) => {
     const pairs = readings.map((reading) => located(reading, { action, args: call.input }));
@@ -207,7 +206,12 @@ async function mapped(call: ServerCall): Promise<Effect[]> {
     if (worst === own || own.verdict === "block") return [worst.effect];
     return [own.effect, worst.effect];
   });
-  effects.push(...readings.flatMap(prohibitedChanges));
+  return [...effects, ...readings.flatMap(prohibitedChanges)];
+}
+
+async function mapped(call: ServerCall): Promise<Effect[]> {
+  const tool = boundName(call.server, call.tool);
+  const effects = boundEffects(call, actionsOf(call.table, tool));
   for (const cwd of call.folders) {
     const place = { cwd, home: homeOf(), userHome: homedir() };
     const found = await toolEffects({ ...call, ...place, host: "mcp", tool });
@@ -222,10 +226,4 @@ async function mapped(call: ServerCall): Promise<Effect[]> {
 }
 
 export const callEffects = (call: ServerCall): Promise<ToolEffects> =>
-  mapped(call).then(
-    (effects) => ({ effects }),
-    (error) => {
-      if (error instanceof Refused) return { refused: error.message };
-      throw error;
-    },
-  );
+  orRefused(() => mapped(call));

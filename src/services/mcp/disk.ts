@@ -1,11 +1,9 @@
 /** Where a path that is handed to a server leads. */
 import { lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { quoted } from "../../domain/text.js";
 import { Refused } from "../../domain/tools/intent.js";
-import { joined, MAX_ENTRIES } from "../../domain/tools/paths.js";
-
-const MAX_LINKS = 40;
+import { followLinks, joined, MAX_ENTRIES } from "../../domain/tools/paths.js";
 
 /** What cannot be looked at is not there. */
 function quietly<A>(look: () => A): A | undefined {
@@ -29,21 +27,8 @@ function entryIn(folder: string, name: string): string {
   return join(folder, twin ?? name);
 }
 
-/** Unlike `realpath`, it follows a link whose target is still to be written. */
-function followed(path: string): string {
-  const pending = path.split("/").reverse();
-  let [reached, links] = ["/", 0];
-  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
-    const next = name === ".." ? dirname(reached) : entryIn(reached, name);
-    const target = quietly(() => readlinkSync(next));
-    if (target === undefined || ++links > MAX_LINKS) reached = next;
-    else {
-      if (target.startsWith("/")) reached = "/";
-      pending.push(...target.split("/").reverse());
-    }
-  }
-  return reached;
-}
+const linkAt = (path: string) => quietly(() => readlinkSync(path)) ?? "";
+const followed = (path: string) => followLinks(path, linkAt, entryIn);
 
 export function realPath(folder: string, path: string): string {
   const real = followed(resolve(folder, path));

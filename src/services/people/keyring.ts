@@ -85,6 +85,13 @@ export function unlock(
   }
 }
 
+/** The keys on this machine that the ledger has enrolled for their owners, and not revoked. */
+export const validKeys = (folder: string, authority: Authority): KeyFile[] =>
+  readPrivateFiles(KeyFile, join(folder, "keys")).filter(({ key, person }) => {
+    const enrolled = authority.keys.get(key);
+    return enrolled?.person === person && enrolled.revoked === undefined;
+  });
+
 /** The newest good key on this machine of the named person, or of the only one who has any. */
 export function chooseKey(folder: string, authority: Authority, person?: string): Decided<KeyFile> {
   if (person !== undefined && !authority.people.has(person)) {
@@ -94,11 +101,8 @@ export function chooseKey(folder: string, authority: Authority, person?: string)
     return refuse("forbidden", `${quoted(person)} ${cause}.`);
   }
   const enrolledAt = ({ key }: KeyFile) => authority.keys.get(key)?.position ?? 0;
-  const usable = readPrivateFiles(KeyFile, join(folder, "keys"))
-    .filter((file) => {
-      const enrolled = authority.keys.get(file.key);
-      return enrolled?.person === (person ?? file.person) && enrolled.revoked === undefined;
-    })
+  const usable = validKeys(folder, authority)
+    .filter((file) => file.person === (person ?? file.person))
     .sort((a, b) => enrolledAt(b) - enrolledAt(a));
   const people = [...new Set(usable.map((file) => file.person))].sort();
   if (people.length > 1) {
