@@ -1,7 +1,7 @@
-import type { Restored, RestoreOptions } from "../services/project/backup.js";
 import { type InitOptions, init } from "../services/project/founding.js";
 import type { JoinOptions } from "../services/project/joining.js";
 import { type OpenOptions, openProject } from "../services/project/project.js";
+import type { Restored, RestoreOptions } from "../services/project/restore.js";
 import { unwrap } from "../services/result.js";
 import type { TrialOptions, TrialReport } from "../services/trials/trials.js";
 import { Ledger } from "./ledger.js";
@@ -77,7 +77,7 @@ export async function attachLedger(options: JoinOptions): Promise<Ledger> {
 
 /** Afterwards the gate blocks until an admin signs `recover`. */
 export async function restoreLedger(options: RestoreOptions): Promise<Restored> {
-  const { restore } = await import("../services/project/backup.js");
+  const { restore } = await import("../services/project/restore.js");
   return unwrap(restore(options));
 }
 

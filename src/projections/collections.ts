@@ -1,7 +1,5 @@
 import { entryOf } from "../domain/memo.js";
 
-export { entryOf };
-
 export type Group<Item> = [Item, ...Item[]];
 
 /** Items with equal keys together, in the order in which each key first appears. */

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { restore } from "../../src/services/project/backup.js";
 import { addressPath } from "../../src/services/project/home.js";
+import { restore } from "../../src/services/project/restore.js";
 import { unwrap } from "../../src/services/result.js";
 import { conformance } from "../stores/conformance.js";
 import { TestServer } from "../stores/eventstoredb-server.js";

@@ -141,3 +141,10 @@ test.each([
 ])("%s's %s is held to the same", async (host, tool, input) => {
   expect(verdictOf(await mapTool(host, tool, input, ANYTHING_GOES))).toBe("refused");
 });
+
+test("padding or a line break does not hide a path from the check", async () => {
+  for (const path of [`${"/.".repeat(3000)}${place.home}/keys`, `/a\n/..${place.home}/keys`]) {
+    const mapped = await mapTool("claude-code", "mcp__fs__read_file", { path }, ANYTHING_GOES);
+    expect(verdictOf(mapped, ANYTHING_GOES)).toBe("refused");
+  }
+});

@@ -1,8 +1,8 @@
 /** What only a server under the test's control can be made to do. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { restore } from "../../src/services/project/backup.js";
 import { addressPath } from "../../src/services/project/home.js";
+import { restore } from "../../src/services/project/restore.js";
 import { unwrap } from "../../src/services/result.js";
 import { openCompany } from "../support/company.js";
 import { TestServer } from "./eventstoredb-server.js";

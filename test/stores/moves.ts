@@ -3,10 +3,11 @@ import { expect, test } from "vitest";
 import { readEntry } from "../../src/ledger/record.js";
 import { unlock } from "../../src/services/people/keyring.js";
 import { keyFor } from "../../src/services/people/signing.js";
-import { backup, restore } from "../../src/services/project/backup.js";
+import { backup } from "../../src/services/project/backup.js";
 import { attachStore } from "../../src/services/project/joining.js";
 import { prepareMigration } from "../../src/services/project/migration.js";
 import { openProject } from "../../src/services/project/project.js";
+import { restore } from "../../src/services/project/restore.js";
 import { unwrap } from "../../src/services/result.js";
 import { manualClock, openCompany } from "../support/company.js";
 import {

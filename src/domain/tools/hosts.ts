@@ -2,7 +2,7 @@
 import type { Host } from "./bindings.js";
 import { ACTION, type Intent, Refused, type Touch, type World } from "./intent.js";
 import { codexChanges } from "./patches.js";
-import { baseName, expandGlob, pathOf } from "./paths.js";
+import { baseName, expandGlob, normal, pathOf } from "./paths.js";
 import { findsSecrets } from "./secret-paths.js";
 
 export type Input = Readonly<Record<string, unknown>>;
@@ -168,6 +168,7 @@ export function commandIn(world: World, input: Input): { command: string; cwd: s
   return { command, cwd: folder === undefined ? world.cwd : pathOf(world, world.cwd, folder) };
 }
 
+const ONE_PATH = /^.{1,4096}$/;
 const PATH_KEY = /path|file|dir|folder|source|dest|target|cwd|uri|^(?:src|dst|from|to)$/i;
 const ONLY_LOOKS = /(?:^|[_:])(?:read|get|list|search|view|stat)(?:_(?!and_)[a-z]+)*$/i;
 const TAKES_FOLDERS = /move|rename|delete|remove|copy/i;
@@ -181,8 +182,11 @@ export function mentionsIn(world: World, tool: string, input: Input): Touch[] {
       const isList = Array.isArray(value);
       for (const [name, each] of Object.entries(value)) pending.push([isList ? key : name, each]);
     }
-    if (typeof value !== "string" || !/^.{1,4096}$/.test(value)) continue;
-    const path = pathOf(world, world.cwd, filePathIn(value) ?? value);
+    if (typeof value !== "string" || value === "") continue;
+    let path = pathOf(world, world.cwd, filePathIn(value) ?? value);
+    // Padding or a line break may vanish with the dot segments. What keeps them is content.
+    if (!ONE_PATH.test(path) && PATH_KEY.test(key)) path = normal(path);
+    if (!ONE_PATH.test(path)) continue;
     if (!PATH_KEY.test(key)) {
       if (value.includes("/")) touches.push({ kind: "name", path });
     } else if (ONLY_LOOKS.test(tool)) {

@@ -1,10 +1,10 @@
 /** Folds records, checking each as the gate's own fold does, into what the audit index keeps. */
 
 import { beginsSubject, type Entry, subjectsOf } from "../../domain/entry.js";
+import { entryOf } from "../../domain/memo.js";
 import { DEFAULT_TIMEZONE } from "../../domain/policy/policy.js";
 import { changesAuthority } from "../../domain/state/authority.js";
 import { continued, subjectTopics, Topics } from "../../projections/audit/topics.js";
-import { entryOf } from "../../projections/collections.js";
 import { EMPTY_HEAD, type Fold, type Head } from "../fold.js";
 import { encodeActivity, encodeAuthority } from "../snapshot.js";
 import { BLOCK, blockOf } from "./postings.js";

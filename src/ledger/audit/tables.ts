@@ -1,13 +1,13 @@
 /** The audit index on disk. Whatever it holds follows from the chain alone, whoever wrote it. */
 import type Database from "better-sqlite3";
 import type { Entry } from "../../domain/entry.js";
+import { entryOf } from "../../domain/memo.js";
 import {
   type Authority,
   type AuthorityDraft,
   emptyAuthority,
   evolveAuthority,
 } from "../../domain/state/authority.js";
-import { entryOf } from "../../projections/collections.js";
 import { openCacheDatabase, removeDatabase, StaleCache } from "../cache.js";
 import { sha256 } from "../crypto.js";
 import { FOLD_VERSION } from "../fold.js";

@@ -1,5 +1,7 @@
 /** Indexes a catalogue by the verbs, nouns and commands with which its actions are named. */
-import { distinct, entryOf, present } from "../collections.js";
+
+import { entryOf } from "../../domain/memo.js";
+import { distinct, present } from "../collections.js";
 import * as lexicon from "./lexicon.js";
 import { conceptsOf, isNeutral, nominal, type Phrase, segmentsOf, sensesOf } from "./phrases.js";
 import { masking } from "./sentences.js";

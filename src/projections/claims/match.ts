@@ -1,5 +1,7 @@
 /** Finds the actions that one verb with its object, or one bare noun, stands for. */
-import { distinct, entryOf } from "../collections.js";
+
+import { entryOf } from "../../domain/memo.js";
+import { distinct } from "../collections.js";
 import {
   type Catalogue,
   conceptsIn,

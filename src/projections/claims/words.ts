@@ -1,5 +1,5 @@
 /** Splits text into words, and says what the lexicon knows of each. */
-import { entryOf } from "../collections.js";
+import { entryOf } from "../../domain/memo.js";
 import * as lexicon from "./lexicon.js";
 import type { Sentence } from "./sentences.js";
 

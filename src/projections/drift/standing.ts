@@ -1,11 +1,12 @@
 /** What the table gives one agent for each action, and how to say it. */
 import { formatInstant } from "../../domain/calendar.js";
 import type { Table, TableAction, TableAgent } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { describeBudget, describeScope } from "../../domain/phrases.js";
 import type { Scope } from "../../domain/policy/policy.js";
 import { originOf, revocationOf } from "../../domain/state/authority.js";
 import type { Stance } from "../claims/stance.js";
-import { entryOf, present } from "../collections.js";
+import { present } from "../collections.js";
 import { prohibitionsOn } from "../permissions/effective.js";
 import { type GrantRow, grantsOf } from "../permissions/permissions.js";
 import { isEverything } from "../permissions/reach.js";

@@ -1,11 +1,12 @@
 /** What a file says besides its claims: who the agent is, whom it reports to, and retired phrases. */
 import { fold } from "../../domain/gate/pattern.js";
+import { entryOf } from "../../domain/memo.js";
 import type { Policy } from "../../domain/policy/policy.js";
 import { quoted } from "../../domain/text.js";
 import type { Quote } from "../claims/find.js";
 import { sentencesOf } from "../claims/sentences.js";
 import type { Unit } from "../claims/units.js";
-import { entryOf, present } from "../collections.js";
+import { present } from "../collections.js";
 import type { Remark } from "./finding.js";
 
 export const sentencesIn = (units: readonly Unit[]): Quote[] =>

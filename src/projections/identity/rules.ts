@@ -10,10 +10,11 @@ import type {
   TableBudget,
   TableMandate,
 } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { describeApprovers, describeBudget } from "../../domain/phrases.js";
 import { approversOf, timezoneOf } from "../../domain/policy/policy.js";
 import { counted, listed } from "../../domain/text.js";
-import { distinct, entryOf, type Group, grouped, present } from "../collections.js";
+import { distinct, type Group, grouped, present } from "../collections.js";
 import { capitalised, code, plain } from "../markdown.js";
 import {
   holdingsOf,

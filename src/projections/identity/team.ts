@@ -1,11 +1,12 @@
 /** The part of the identity prose about other people and agents. */
 
 import type { TableAgent } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { personName } from "../../domain/phrases.js";
 import { type Category, holdersOf } from "../../domain/policy/policy.js";
 import type { Authority } from "../../domain/state/authority.js";
 import { counted, listed, sortedByKey } from "../../domain/text.js";
-import { distinct, entryOf, present } from "../collections.js";
+import { distinct, present } from "../collections.js";
 import { capitalised, code, plain } from "../markdown.js";
 
 /** In a large organisation, one agent's file is no place for the whole directory. */

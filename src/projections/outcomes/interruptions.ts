@@ -3,11 +3,12 @@
 import { formatWallClock, periodsAt } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
 import type { Event } from "../../domain/events.js";
+import { entryOf } from "../../domain/memo.js";
 import { mandateOf } from "../../domain/policy/policy.js";
 import { askingActions } from "../../domain/state/request.js";
 import { compareText, sortedByKey } from "../../domain/text.js";
 import { isCall } from "../audit/topics.js";
-import { distinct, entryOf, present } from "../collections.js";
+import { distinct, present } from "../collections.js";
 import { type Group, Groups } from "../replay/replay.js";
 import { type OutcomeQuery, passes, QUARTER_HOUR } from "./outcomes.js";
 

@@ -3,6 +3,7 @@
 import { formatWallClock, periodsAt } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
 import type { Event, OperationState } from "../../domain/events.js";
+import { entryOf } from "../../domain/memo.js";
 import type { Activity } from "../../domain/state/activity.js";
 import {
   isOnlyAsked,
@@ -14,7 +15,6 @@ import {
   statusAt,
 } from "../../domain/state/operation.js";
 import { compareText } from "../../domain/text.js";
-import { entryOf } from "../collections.js";
 
 export const COUNTED = [
   "verified",

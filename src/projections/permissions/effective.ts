@@ -12,8 +12,9 @@ import type {
   TableBudget,
   TableMandate,
 } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { compareText } from "../../domain/text.js";
-import { entryOf, grouped } from "../collections.js";
+import { grouped } from "../collections.js";
 import { isApart, isNothing, MAX_COMPARED, type Reach, ReachSet, reachOf } from "./reach.js";
 
 export interface Restriction {

@@ -6,10 +6,10 @@
 import { ArgumentTest } from "../../domain/gate/conditions.js";
 import { fold, globMatcher, type Matcher, pathMatcher } from "../../domain/gate/pattern.js";
 import { normalPattern } from "../../domain/gate/resource.js";
+import { entryOf } from "../../domain/memo.js";
 import type { CatalogueEntry } from "../../domain/policy/catalogue.js";
 import type { Condition, Scope } from "../../domain/policy/policy.js";
 import { compareText, sortedByKey } from "../../domain/text.js";
-import { entryOf } from "../collections.js";
 
 /** A scope in one spelling, whatever the order in which it was written. */
 export interface Reach {

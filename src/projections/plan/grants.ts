@@ -1,10 +1,11 @@
 /** What one agent gains and loses, as sentences. */
 
 import type { Table, TableAgent, TableBudget } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { describeBudget } from "../../domain/phrases.js";
 import { timezoneOf } from "../../domain/policy/policy.js";
 import { listed, visible } from "../../domain/text.js";
-import { distinct, entryOf, grouped, present } from "../collections.js";
+import { distinct, grouped, present } from "../collections.js";
 import {
   holdingsOf,
   type Permit,

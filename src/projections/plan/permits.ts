@@ -1,8 +1,9 @@
 /** Which permits of one table the other does not also give. Doubt counts as a difference. */
 import Big from "big.js";
 import type { TableBudget } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import type { Budget, Mandate } from "../../domain/policy/policy.js";
-import { entryOf, grouped } from "../collections.js";
+import { grouped } from "../collections.js";
 import {
   type Holding,
   outlasts,

@@ -1,6 +1,7 @@
 /** What signing a change would do, in sentences. It compares effects, not spellings. */
 
 import type { Table, TableAction, TableAgent } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { describeApprovers } from "../../domain/phrases.js";
 import {
   type Agent,
@@ -11,7 +12,7 @@ import {
 } from "../../domain/policy/policy.js";
 import { EVERY_AGENT } from "../../domain/state/authority.js";
 import { listed, visible } from "../../domain/text.js";
-import { distinct, entryOf, grouped, present } from "../collections.js";
+import { distinct, grouped, present } from "../collections.js";
 import { prohibitionsOn } from "../permissions/effective.js";
 import { describeReach } from "../permissions/wording.js";
 import {

@@ -9,11 +9,12 @@ import { type Effect, MAX_STRING_LENGTH } from "../../domain/gate/facts.js";
 import { looksLikeUrl, MAX_RESOURCE_LENGTH, readResource } from "../../domain/gate/resource.js";
 import type { Digest } from "../../domain/gate/secrets.js";
 import { type Table, type TableAction, tableOf } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { isRecorded, type Parameter, parametersOf } from "../../domain/policy/catalogue.js";
 import type { Action } from "../../domain/policy/policy.js";
 import type { Activity, Moment } from "../../domain/state/activity.js";
 import type { Authority } from "../../domain/state/authority.js";
-import { distinct, entryOf } from "../collections.js";
+import { distinct } from "../collections.js";
 
 export type DecisionEvent = EventOf<
   "operation_started" | "operation_refused" | "approval_requested"

@@ -6,6 +6,7 @@
 import type { Entry } from "../../domain/entry.js";
 import type { Event, EventOf, OperationState } from "../../domain/events.js";
 import { currentPeriods } from "../../domain/gate/budgets.js";
+import { entryOf } from "../../domain/memo.js";
 import type { Policy } from "../../domain/policy/policy.js";
 import { type Activity, evolveActivity, type Moment, sweep } from "../../domain/state/activity.js";
 import type { Authority } from "../../domain/state/authority.js";
@@ -13,7 +14,6 @@ import { withConsequences } from "../../domain/state/execution.js";
 import { type Progress, startedState } from "../../domain/state/operation.js";
 import type { Verdict } from "../../domain/verdict.js";
 import { type Answer, answerOf } from "../audit/topics.js";
-import { entryOf } from "../collections.js";
 import { isProgress } from "../outcomes/outcomes.js";
 import {
   type DecisionEvent,

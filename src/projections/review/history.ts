@@ -1,7 +1,8 @@
 /** What a review needs to know of all history. It grows with the policy and with people's acts. */
 import type { Entry } from "../../domain/entry.js";
 import type { Event, EventOf, Stamp } from "../../domain/events.js";
-import { distinct, entryOf } from "../collections.js";
+import { entryOf } from "../../domain/memo.js";
+import { distinct } from "../collections.js";
 
 /** The record that says what it was about, and when it happened. */
 export type Mention = readonly [position: number, time: number];

@@ -2,11 +2,12 @@
 import * as E from "fp-ts/lib/Either.js";
 import { formatInstant, formatWallClock, readMoment } from "../../domain/calendar.js";
 import type { Table, TableAction, TableAgent } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { grantId, timezoneOf } from "../../domain/policy/policy.js";
 import { DAY } from "../../domain/policy/values.js";
 import { originOf, revocationOf } from "../../domain/state/authority.js";
 import { counted, quoted, sortedByKey } from "../../domain/text.js";
-import { distinct, entryOf } from "../collections.js";
+import { distinct } from "../collections.js";
 import { holdingsFor, isLive } from "../permissions/effective.js";
 import { someOf } from "../plan/fields.js";
 import type { ReviewHistory } from "./history.js";

@@ -2,13 +2,14 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { Table, TableAgent } from "../../domain/gate/table.js";
+import { entryOf } from "../../domain/memo.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { fileName, type WrittenIdentity } from "../../domain/state/activity.js";
 import { quoted, visible } from "../../domain/text.js";
 import { sha256 } from "../../ledger/crypto.js";
 import { type Catalogue, compileCatalogue } from "../../projections/claims/catalogue.js";
 import { findClaims, type Prose } from "../../projections/claims/find.js";
-import { entryOf, present } from "../../projections/collections.js";
+import { present } from "../../projections/collections.js";
 import { withAcceptances } from "../../projections/drift/acceptance.js";
 import { blocksIn, staleBlock, strangersBlock } from "../../projections/drift/blocks.js";
 import { contradictionsIn } from "../../projections/drift/contradictions.js";

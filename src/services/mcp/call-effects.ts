@@ -9,6 +9,7 @@ import { looksLikeUrl, MAX_RESOURCE_LENGTH } from "../../domain/gate/resource.js
 import type { ScopeTest, Table } from "../../domain/gate/table.js";
 import { ACTION, Refused, type World } from "../../domain/tools/intent.js";
 import { isWithin, resourceOf } from "../../domain/tools/paths.js";
+import { STRICTNESS } from "../../domain/verdict.js";
 import { actionsOf } from "../../projections/permissions/usable.js";
 import { homeOf } from "../project/home.js";
 import { orRefused, type ToolEffects, toolEffects } from "../tool-effects.js";
@@ -59,9 +60,8 @@ const isDisguised = (path: string): boolean =>
 
 const isFileUrl = (path: string) => /^\s*file:/i.test(path) && URL.canParse(path);
 
-const STRICTNESS = ["allow", "needs_approval", "insufficient_data", "block"];
 const strictness = ({ verdict, reason }: Judged) =>
-  STRICTNESS.indexOf(verdict) + Number(reason === "prohibited");
+  STRICTNESS[verdict] + Number(reason === "prohibited");
 const strictest = (all: readonly Judged[]): Judged =>
   all.reduce((a, b) => (strictness(b) > strictness(a) ? b : a));
 

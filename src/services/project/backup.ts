@@ -14,8 +14,6 @@ import { type Copied, copied } from "./copied.js";
 import { pinnedStore } from "./home.js";
 import type { Project } from "./project.js";
 
-export { type Restored, type RestoreOptions, restore } from "./restore.js";
-
 export interface BackedUp extends Copied {
   readonly added: number;
   /** Why the gate does not trust the log that was copied. */

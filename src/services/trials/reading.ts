@@ -10,6 +10,7 @@ import { compileConditions, conditionsFit, YES } from "../../domain/gate/conditi
 import { type Facts, readFacts } from "../../domain/gate/facts.js";
 import { globMatcher, pathMatcher } from "../../domain/gate/pattern.js";
 import { coversLoosely, normalPattern } from "../../domain/gate/resource.js";
+import { entryOf } from "../../domain/memo.js";
 import { type CatalogueEntry, catalogueEntry, isRecorded } from "../../domain/policy/catalogue.js";
 import {
   type Grant,
@@ -19,7 +20,7 @@ import {
   type Scope,
 } from "../../domain/policy/policy.js";
 import type { Reason, Verdict } from "../../domain/verdict.js";
-import { entryOf, grouped } from "../../projections/collections.js";
+import { grouped } from "../../projections/collections.js";
 
 export interface Expected {
   readonly verdict: Verdict;

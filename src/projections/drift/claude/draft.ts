@@ -1,9 +1,11 @@
 /** Restates Claude Code's rules as grants, prohibitions and bindings over the coding preset. */
+
+import { entryOf } from "../../../domain/memo.js";
 import type { Action, Grant, Prohibition } from "../../../domain/policy/policy.js";
 import { kindOf } from "../../../domain/tools/hosts.js";
 import { ACTION } from "../../../domain/tools/intent.js";
 import type { Stance } from "../../claims/stance.js";
-import { entryOf, present } from "../../collections.js";
+import { present } from "../../collections.js";
 import type { RuleCitation } from "../finding.js";
 import { type Rule, resourcesOf, type Settings } from "./rules.js";
 

@@ -1,7 +1,7 @@
 /** What Claude Code does with a tool call under some settings. Nothing is run. */
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
+import { entryOf } from "../../../domain/memo.js";
 import type { Stance } from "../../claims/stance.js";
-import { entryOf } from "../../collections.js";
 import { FREEDOM, type RuleCitation } from "../finding.js";
 import type { Rule, Settings } from "./rules.js";
 

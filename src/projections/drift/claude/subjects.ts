@@ -1,7 +1,9 @@
 /** Finds a file's claims, and for each the tool calls that would test it. */
+
+import { entryOf } from "../../../domain/memo.js";
 import { compileCatalogue } from "../../claims/catalogue.js";
 import { type Claim, findClaims, type Prose } from "../../claims/find.js";
-import { distinct, entryOf, grouped } from "../../collections.js";
+import { distinct, grouped } from "../../collections.js";
 import { isHowTo } from "../contradictions.js";
 import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
 import { CODING_ACTIONS, type CodingAction, TYPICAL_USES, typicalFor } from "./catalogue.js";
