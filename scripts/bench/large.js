@@ -4,12 +4,14 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import { openLedger } from "../../dist/library.js";
 import { eventOf, openEmmett } from "./emmett.js";
-import { CLI, figure, median, node, profile, race, row } from "./measure.js";
+import { CLI, figure, median, node, profile, race, raceProcesses, row } from "./measure.js";
 import { addHistory, agentsOf, applyAgents, historyOf, requestsOf } from "./workload.js";
 
 const RECORDS = Number(process.env.BENCH_RECORDS ?? 1_000_000);
 const AGENTS = agentsOf(50);
 const SIZE = `${figure(RECORDS)} records`;
+
+const BARE = { words: ["-e", "0"] };
 
 function dropCache({ home }) {
   const [ledger] = readdirSync(join(home, "ledgers"));
@@ -60,13 +62,13 @@ async function rebuild(history) {
   });
 }
 
-async function startUp(history, agents) {
+function startUp(history, agents) {
   const [{ id, grants }] = agents;
   const operation = [id, grants[0].actions[0], `${grants[0].folder}/x`, "--args", '{"amount":1}'];
-  const times = await race(21, {
-    bare: () => node(history, ["-e", "0"]),
-    check: () => node(history, [CLI, "check", ...operation]),
-    "grants AGENT": () => node(history, [CLI, "grants", id]),
+  const times = raceProcesses(history, 21, {
+    bare: BARE,
+    check: { words: [CLI, "check", ...operation] },
+    "grants AGENT": { words: [CLI, "grants", id] },
   });
   for (const command of ["check", "grants AGENT"]) {
     const work = `\`${command}\`, whole process, ${SIZE}, ${agents.length} agents`;
@@ -88,26 +90,20 @@ const TOOL_CALLS = {
   },
 };
 
-async function hook(history) {
+function hook(history) {
   const event = {
     hook_event_name: "PreToolUse",
     session_id: "s",
     cwd: history.dir,
     permission_mode: "default",
   };
-  const ask = (name) => (round) => {
-    const input = JSON.stringify({
-      ...event,
-      ...TOOL_CALLS[name],
-      tool_use_id: `${name} ${round}`,
-    });
-    const { stdout } = node(history, [CLI, "hook", "claude-code", "--agent", "coder"], { input });
-    if (stdout.includes("permissionDecision"))
-      throw new Error(`The hook refused ${name}: ${stdout}`);
-  };
+  const ask = (name) => ({
+    words: [CLI, "hook", "claude-code", "--agent", "coder"],
+    input: JSON.stringify({ ...event, ...TOOL_CALLS[name], tool_use_id: `${name} ROUND` }),
+  });
   const names = Object.keys(TOOL_CALLS);
-  const times = await race(31, {
-    bare: () => node(history, ["-e", "0"]),
+  const times = raceProcesses(history, 31, {
+    bare: BARE,
     ...Object.fromEntries(names.map((name) => [name, ask(name)])),
   });
   for (const name of names) {
@@ -121,7 +117,7 @@ async function hook(history) {
   }
 }
 
-async function audit(large, small) {
+function audit(large, small) {
   const questions = (history) => {
     const middle = String(history.length >> 1);
     const page = JSON.parse(
@@ -135,9 +131,9 @@ async function audit(large, small) {
   };
   const [ofLarge, ofSmall] = [questions(large), questions(small)];
   for (const name of Object.keys(ofLarge)) {
-    const times = await race(9, {
-      large: () => node(large, [CLI, ...ofLarge[name]]),
-      small: () => node(small, [CLI, ...ofSmall[name]]),
+    const times = raceProcesses(large, 9, {
+      large: { words: [CLI, ...ofLarge[name]] },
+      small: { words: [CLI, ...ofSmall[name]], where: small },
     });
     row(
       `\`${name}\`, warm cache, ${SIZE}`,
@@ -166,14 +162,14 @@ async function audit(large, small) {
 export async function benchLarge() {
   const history = await historyOf(AGENTS, RECORDS);
   await rebuild(history);
-  await startUp(history, AGENTS);
-  await hook(history);
-  await audit(history, await historyOf(AGENTS, 10_000));
+  startUp(history, AGENTS);
+  hook(history);
+  audit(history, await historyOf(AGENTS, 10_000));
 
   const many = agentsOf(500);
   const ledger = await openLedger(history);
   await applyAgents({ ...history, ledger }, many);
   await addHistory(ledger, many, 50_000);
   await ledger.close();
-  await startUp(history, many);
+  startUp(history, many);
 }

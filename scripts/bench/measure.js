@@ -50,6 +50,14 @@ export function node({ dir, home }, words, { stdout = "pipe", input = "" } = {})
   return done;
 }
 
+/** As `race`, for whole processes. A small process starts them, since a large one is slow to fork. */
+export const raceProcesses = ({ dir, home }, rounds, commands) =>
+  JSON.parse(
+    node({ dir, home }, [fileOf("processes.js")], {
+      input: JSON.stringify({ place: { dir, home }, rounds, commands }),
+    }).stdout,
+  );
+
 /** Seconds and peak memory in MB of a whole process. */
 export function profile(place, words, stdout) {
   const start = performance.now();

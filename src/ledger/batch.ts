@@ -2,7 +2,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import type { RecordEvent } from "../domain/events.js";
 import type { Digest } from "../domain/gate/secrets.js";
-import { type Decided, refuse, toRefusal } from "../domain/refusal.js";
+import { type Decided, refuse } from "../domain/refusal.js";
 import type { Moment } from "../domain/state/activity.js";
 import { describeHold } from "../domain/state/roles.js";
 import type { Fold } from "./fold.js";
@@ -114,7 +114,7 @@ export class Batch {
       return FULL;
 
     const undo = this.fold.savepoint();
-    const entry = E.flatten(E.tryCatch(() => this.fold.accept(record, text), toRefusal));
+    const entry = this.fold.accept(record, text);
     if (E.isLeft(entry)) {
       undo();
       return entry;

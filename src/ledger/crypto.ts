@@ -1,5 +1,4 @@
 import {
-  createHmac,
   createPrivateKey,
   createPublicKey,
   hash,
@@ -14,10 +13,11 @@ export const sha256 = (text: string): string => hash("sha256", text, "hex");
 
 export const randomId = (bytes: number): string => randomBytes(bytes).toString("hex");
 
-export function keyedDigest(key: string): Digest {
-  const bytes = Buffer.from(key, "hex");
-  return (text) => createHmac("sha256", bytes).update(text).digest("base64url");
-}
+/** A truncated SHA-512 cannot be extended, so a key in front makes a MAC, in half the time of HMAC. */
+export const keyedDigest =
+  (key: string): Digest =>
+  (text) =>
+    hash("sha512-256", key + text, "base64url");
 
 /** An Ed25519 key that is ready to sign. Keys are hex; signatures are base64url. */
 export interface SigningKey {

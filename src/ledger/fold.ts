@@ -84,19 +84,22 @@ export class Fold {
     const position = this.head.position + 1;
     const record = parseRecord(text, position);
     if (record.previous !== this.head.hash) throw new BrokenLink(position);
-    let entry: Decided<Entry>;
-    try {
-      entry = this.accept(record, text);
-    } catch (error) {
-      // Folding reads nothing but records, so a value that it cannot handle came from this one.
-      entry = E.left(toRefusal(error));
-    }
+    const entry = this.accept(record, text);
     if (E.isLeft(entry)) throw new Damage(position, entry.left.message);
     return entry.right;
   }
 
   /** A refusal leaves the state half changed: restore a savepoint. */
   accept(record: StoredRecord, text: string): Decided<Entry> {
+    try {
+      return this.checkAndFold(record, text);
+    } catch (error) {
+      // Folding reads nothing but records, so a value that it cannot handle came from this one.
+      return E.left(toRefusal(error));
+    }
+  }
+
+  private checkAndFold(record: StoredRecord, text: string): Decided<Entry> {
     const { position, time } = record;
     if (record.authority !== this.current.version)
       return forbidden("It names the wrong Authority.");

@@ -1,5 +1,5 @@
 /** Format 1, as test/fixtures/format-1 holds it and docs/format.md states it. */
-import { createHmac } from "node:crypto";
+import { createHash } from "node:crypto";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -112,7 +112,7 @@ test("payloads and digests are made as the page says", async () => {
     '{"action":"order.refund","args":{"amount":75,"card":"4111111111111111","note":"Torn cover","order":"4"},"resource":"orders/4"}';
   expect(PAGE).toContain(canonical);
   expect(RECORDS.at(-1).events[0].digest).toBe(
-    createHmac("sha256", Buffer.from(key, "hex")).update(canonical).digest("base64url"),
+    createHash("sha512-256").update(key).update(canonical).digest("base64url"),
   );
 });
 

@@ -374,9 +374,10 @@ function observed(judged: Case, ruling: Ruling): Ruling {
 
 export function decideAuthorize(moment: Moment, call: HostedCall, digestOf: Digest): Ruling {
   const judged = weigh(moment, call, digestOf);
-  const secrets = judged.effects.flatMap(({ action, effect }) =>
-    secretsOf(judged.table, action, effect),
-  );
+  const secrets: string[] = [];
+  for (const { action, effect } of judged.effects) {
+    for (const secret of secretsOf(judged.table, action, effect)) secrets.push(secret);
+  }
   const objection = unrecordable(judged, secrets);
   const ruling = objection
     ? observed(judged, objection)

@@ -1,5 +1,7 @@
 /** A judgement as a message for the agent: what decided it, and what to do next. */
+
 import { formatInstant } from "../calendar.js";
+import { entryOf } from "../memo.js";
 import { describeApprovers, describeBudget, describeScope, personName } from "../phrases.js";
 import { approversOf } from "../policy/policy.js";
 import { listed, quoted, suggestion, visible } from "../text.js";
@@ -20,11 +22,14 @@ export function explainDefect({ reason, name, expected }: Defect): string {
   }
 }
 
-function limitsOf(rule: Rule): string {
-  const { run } = rule.mandate.definition;
-  const limits = [describeScope(rule.scope), run !== undefined && `in run ${quoted(run)}`];
-  return limits.filter(Boolean).join(" ");
-}
+const limitsInWords = new WeakMap<Rule, string>();
+
+const limitsOf = (rule: Rule): string =>
+  entryOf(limitsInWords, rule, () => {
+    const { run } = rule.mandate.definition;
+    const limits = [describeScope(rule.scope), run !== undefined && `in run ${quoted(run)}`];
+    return limits.filter(Boolean).join(" ");
+  });
 
 function causeOfBlock({ reason, rule, prohibition }: Judgement, action: TableAction): string {
   if (reason === "prohibited") {

@@ -56,9 +56,10 @@ export async function check(log: Log, call: HostedCall): Promise<Decision> {
   return decisionOf(log, answer);
 }
 
-export async function authorize(log: Log, call: HostedCall): Promise<Decision> {
-  return decisionOf(log, await log.commit((present) => propose(present, call, decideAuthorize)));
-}
+export const authorize = (log: Log, call: HostedCall): Promise<Decision> =>
+  log
+    .commit((present) => propose(present, call, decideAuthorize))
+    .then((answer) => decisionOf(log, answer));
 
 /** Follows one request. It answers with what the gate would say, until the request expires. */
 function watcher(call: HostedCall, position: number) {

@@ -8,7 +8,7 @@ import { MINUTE } from "../../domain/policy/values.js";
 import type { Decision } from "../../domain/verdict.js";
 import type { Project } from "../project/project.js";
 import { query, type Result } from "../result.js";
-import { authorizeWaiting } from "./gate.js";
+import { authorize, authorizeWaiting } from "./gate.js";
 
 const NOTE = "upkeep";
 export const UPKEEP_INTERVAL = MINUTE;
@@ -45,16 +45,19 @@ export const upkeep = (project: Project): Result<unknown> =>
   );
 
 /** As `authorizeWaiting`, but a mandate on hold is given its overdue readbacks, and a new answer. */
-export async function authorizeIn(
+export function authorizeIn(
   project: Project,
   call: HostedCall,
   wait = 0,
   onRequest?: (decision: Decision) => void,
 ): Promise<Decision> {
-  const decision = await authorizeWaiting(project.log, call, wait, onRequest);
-  if (decision.reason !== "stopped") return decision;
-  const read = await readBackOverdue(project);
-  return E.isRight(read) && read.right.length > 0
-    ? authorizeWaiting(project.log, call, wait, onRequest)
-    : decision;
+  const ask = () =>
+    wait === 0
+      ? authorize(project.log, call)
+      : authorizeWaiting(project.log, call, wait, onRequest);
+  const askAgain = async (decision: Decision) => {
+    const read = await readBackOverdue(project);
+    return E.isRight(read) && read.right.length > 0 ? ask() : decision;
+  };
+  return ask().then((decision) => (decision.reason === "stopped" ? askAgain(decision) : decision));
 }
