@@ -8,6 +8,7 @@ import { Batch, type Command, FULL, type Present } from "./batch.js";
 import { type Cache, isCorruption } from "./cache.js";
 import { randomId } from "./crypto.js";
 import { damageIn, failOnPayload } from "./damage.js";
+import { elapsed } from "./elapsed.js";
 import type { Fold } from "./fold.js";
 import { openPayload, readEntry } from "./record.js";
 import { DAMAGE_NOTE, pagesOf, Replica, type ReplicaOptions } from "./replica.js";
@@ -165,8 +166,8 @@ export class Log {
     // A long first catch-up must not hold the write lock.
     const writes = this.queue.some((job) => job.writes);
     if (writes && !replica.isLoaded) await replica.catchUp();
-    const deadline = performance.now() + CONFLICT_PATIENCE;
-    for (let conflicts = 0; performance.now() < deadline; conflicts++) {
+    const deadline = elapsed() + CONFLICT_PATIENCE;
+    for (let conflicts = 0; elapsed() < deadline; conflicts++) {
       // Only jobs that were waiting before the catch-up began are sure to see what preceded them.
       const attempt = () => this.attempt(this.queue.slice(0, MAX_BATCH));
       const answers = await (writes ? store.exclusively(attempt) : attempt());

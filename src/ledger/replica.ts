@@ -5,6 +5,7 @@ import { GrantbookError, orThrow } from "../domain/refusal.js";
 import { Cache, isCorruption, StaleCache } from "./cache.js";
 import { isCopy, promote } from "./copy-mark.js";
 import { keyedDigest, sha256 } from "./crypto.js";
+import { elapsed } from "./elapsed.js";
 import type { Fold, Head } from "./fold.js";
 import { Damage, openPayload, readEntry } from "./record.js";
 import type { Copyable, Store } from "./store.js";
@@ -55,7 +56,7 @@ export class Replica {
   private keyed: Digest | undefined;
   private unsaved = 0;
   private pause = SHORTEST_PAUSE;
-  private savedAt = performance.now();
+  private savedAt = elapsed();
 
   constructor(private readonly options: ReplicaOptions) {
     this.cache = new Cache(options.folder);
@@ -207,7 +208,7 @@ export class Replica {
   private saveIfDue(fold: Fold, interval: number): void {
     const { snapshotAfter } = this.options;
     if (this.unsaved < (snapshotAfter ?? Math.max(SNAPSHOT_AFTER, this.cache.size / 2))) return;
-    const began = performance.now();
+    const began = elapsed();
     if (snapshotAfter === undefined && began < this.savedAt + interval) return;
     try {
       this.cache.save(fold);
@@ -216,7 +217,7 @@ export class Replica {
       if (error instanceof StaleCache) this.loaded = undefined;
     }
     this.unsaved = 0;
-    this.savedAt = performance.now();
+    this.savedAt = elapsed();
     this.pause = Math.max(SHORTEST_PAUSE, PAUSE_PER_SAVE * (this.savedAt - began));
   }
 }
