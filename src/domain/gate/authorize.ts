@@ -1,147 +1,21 @@
 /** Decides a call against Authority and Activity: budgets, keys, repeats and approvals. */
-
-import {
-  GATE_VERSION,
-  type RecordEvent,
-  type RecordedEffect,
-  type StartedEffect,
-} from "../events.js";
-import {
-  DEFAULT_APPROVAL_EXPIRY,
-  DEFAULT_LEASE,
-  isForHostToAsk,
-  isRepeatable,
-} from "../policy/policy.js";
+import type { RecordedEffect } from "../events.js";
+import { isForHostToAsk, isRepeatable } from "../policy/policy.js";
 import { type KeyUse, keyName, type Moment } from "../state/activity.js";
 import { stopOf } from "../state/authority.js";
 import { mandateOnHold } from "../state/execution.js";
 import { statusAt } from "../state/operation.js";
-import {
-  askingActions,
-  awaitedApprovers,
-  closesAt,
-  type Request,
-  requestStatus,
-} from "../state/request.js";
-import { type Decision, operationId, STRICTNESS } from "../verdict.js";
-import {
-  amountsOf,
-  type Charge,
-  countsPerRun,
-  currentPeriods,
-  hasRoom,
-  runSpending,
-} from "./budgets.js";
+import { askingActions, awaitedApprovers, closesAt, requestStatus } from "../state/request.js";
+import { type Decision, operationId } from "../verdict.js";
 import type { HostedCall } from "./call.js";
-import { callDigest, effectDigest, recordsSame } from "./digest.js";
-import { type CallPayload, type Disclosure, disclose, valuesIn } from "./disclosure.js";
-import { explain } from "./explain.js";
-import type { Effect, Facts } from "./facts.js";
-import { type Judgement, judge } from "./gate.js";
+import { type Case, tableDecision, type Weighed, weigh } from "./case.js";
+import { recordsSame } from "./digest.js";
+import { valuesIn } from "./disclosure.js";
 import * as say from "./notices.js";
+import { type Ruling, recordedEffect, refused, requested, started } from "./ruling.js";
 import { type Digest, MAX_SECRET_VALUES, mentions, secretsOf, tracesOf } from "./secrets.js";
-import { type Rule, type Table, type TableAction, tableOf } from "./table.js";
-
-export interface Ruling {
-  readonly decision: Decision;
-  readonly events: readonly RecordEvent[];
-  readonly payload?: CallPayload | undefined;
-  /** With `already_done`: the record whose payload holds the result. */
-  readonly resultIn?: number | undefined;
-}
-
-/** One effect, judged. */
-interface Weighed {
-  readonly effect: Effect;
-  readonly action: TableAction | undefined;
-  readonly judgement: Judgement;
-  readonly disclosure: Disclosure;
-  /** Absent where the effect could not be read. */
-  readonly digest: string | undefined;
-}
-
-/** A call whose effects have been judged. */
-interface Case {
-  readonly moment: Moment;
-  readonly table: Table;
-  readonly call: HostedCall;
-  readonly effects: readonly Weighed[];
-  readonly charges: readonly Charge[];
-  readonly strictest: Weighed;
-  readonly digest: string | undefined;
-}
 
 export const MAX_RECORDED_SIZE = 65_536;
-
-function weigh(moment: Moment, call: HostedCall, digestOf: Digest): Case {
-  const table = tableOf(moment.authority);
-  const charges: Charge[] = [];
-  const circumstances = {
-    now: () => moment.now,
-    hasRoom: (rule: Rule, facts: Facts) => hasRoom(moment, charges, rule, facts),
-  };
-  const effects = call.effects.map((effect): Weighed => {
-    const action = table.action(effect.action);
-    const judgement = judge(table, call, effect, circumstances);
-    const { verdict, rule, facts } = judgement;
-    if (action && rule && facts && verdict !== "block") {
-      charges.push({ rule, action: action.id, amounts: amountsOf(action, facts.args) });
-    }
-    const isReadable = facts !== undefined && facts.defect === undefined;
-    const digest = isReadable
-      ? effectDigest(digestOf, effect.action, facts.resource?.whole, facts.args)
-      : undefined;
-    return { effect, action, judgement, disclosure: disclose(action, effect, facts), digest };
-  });
-  const strictest = effects.reduce((a, b) =>
-    STRICTNESS[b.judgement.verdict] > STRICTNESS[a.judgement.verdict] ? b : a,
-  );
-  const digests = effects.map((each) => each.digest);
-  const digest = digests.includes(undefined)
-    ? undefined
-    : callDigest(digestOf, digests as string[]);
-  return { moment, table, call, effects, charges, strictest, digest };
-}
-
-const recordedEffect = ({ effect, judgement, disclosure }: Weighed): RecordedEffect => ({
-  action: effect.action,
-  resource: disclosure.resource,
-  args: disclosure.args,
-  grant: judgement.rule?.grant,
-  asks: judgement.verdict === "needs_approval" || undefined,
-});
-
-function payloadOf({ effects }: Case): Ruling["payload"] {
-  if (effects.every(({ disclosure }) => disclosure.payload === undefined)) return undefined;
-  return { effects: effects.map(({ disclosure }) => disclosure.payload ?? null) };
-}
-
-type Links = { readonly request?: number; readonly operation?: number };
-
-function refused({ call, effects, digest }: Case, decision: Decision, links?: Links): Ruling {
-  const { agent, key, run, requestedBy } = call;
-  const { verdict, reason } = decision;
-  const event: RecordEvent = {
-    type: "operation_refused",
-    gate: GATE_VERSION,
-    agent,
-    effects: effects.map(recordedEffect),
-    verdict,
-    reason,
-    digest,
-    key,
-    run,
-    requestedBy,
-    ...links,
-  };
-  return { decision, events: [event] };
-}
-
-function tableDecision({ table, call, strictest: { effect, judgement } }: Case): Decision {
-  const { verdict, reason, rule } = judgement;
-  const message = explain(table, call, effect, judgement);
-  return rule ? { verdict, reason, message, grant: rule.grant } : { verdict, reason, message };
-}
 
 function objectionTo({ call, effects }: Case, secrets: readonly string[]): Decision | undefined {
   const size = effects.reduce((total, { disclosure }) => total + disclosure.size, 0);
@@ -196,94 +70,6 @@ function repeated(judged: Case): Ruling | undefined {
 function held(judged: Case): Ruling | undefined {
   const mandate = mandateOnHold(judged.moment, judged.charges);
   return mandate === undefined ? undefined : refused(judged, say.onHold(mandate));
-}
-
-function startedEffect(judged: Case, index: number, inHost: boolean): StartedEffect {
-  const { action, judgement, disclosure, digest } = judged.effects[index] as Weighed;
-  const { rule, amounts } = judged.charges[index] as Charge;
-  const { id, definition } = action as TableAction;
-  return {
-    action: id,
-    resource: disclosure.resource,
-    args: disclosure.args,
-    grant: rule.grant,
-    risk: definition.risk,
-    repeatable: isRepeatable(definition) || undefined,
-    amounts,
-    perRun: countsPerRun(rule) || undefined,
-    digest: judged.effects.length > 1 ? digest : undefined,
-    asks: (inHost && judgement.verdict === "needs_approval") || undefined,
-  };
-}
-
-/** One record reserves the budget, uses up any request, and starts the operation. */
-function started(
-  judged: Case,
-  digest: string,
-  request: Request | undefined,
-  inHost = false,
-): Ruling {
-  const { moment, call, effects, charges, strictest } = judged;
-  const { agent, key, run, requestedBy } = call;
-  let answer = tableDecision(judged);
-  if (inHost) answer = say.askInHost;
-  else if (request && answer.verdict !== "allow") answer = say.approved(request.position);
-  let lease = 0;
-  for (const { action } of effects)
-    lease = Math.max(lease, action?.definition.lease ?? DEFAULT_LEASE);
-  const periods = currentPeriods(moment);
-  const events: RecordEvent[] =
-    periods === moment.activity.periods ? [] : [{ type: "period_began", periods }];
-  events.push({
-    type: "operation_started",
-    gate: GATE_VERSION,
-    agent,
-    effects: effects.map((_, index) => startedEffect(judged, index, inHost)),
-    reason: answer.reason,
-    digest,
-    leaseEnds: moment.now + lease,
-    request: request?.position,
-    inHost: inHost || undefined,
-    key,
-    run,
-    requestedBy,
-  });
-  if (run !== undefined) events.push(...runSpending(moment, run, charges));
-  const grant = strictest.judgement.rule?.grant;
-  const decision = { ...answer, grant, operationId: operationId(moment.position) };
-  return { decision, events, payload: payloadOf(judged) };
-}
-
-function requested(judged: Case, digest: string, asking: readonly string[]): Ruling {
-  const { moment, call, effects, strictest } = judged;
-  const { authority, position, now } = moment;
-  const { agent, key, run, requestedBy } = call;
-  const lifetimes = asking.map(
-    (action) =>
-      authority.actions.get(action)?.approval_expiry ??
-      authority.settings.approval_expiry ??
-      DEFAULT_APPROVAL_EXPIRY,
-  );
-  const expires = now + Math.min(...lifetimes);
-  const fields = {
-    agent,
-    effects: effects.map(recordedEffect),
-    digest,
-    expires,
-    key,
-    run,
-    requestedBy,
-  };
-  const request = { ...fields, position, time: now, approvals: [] };
-  const awaited = awaitedApprovers(authority, request, asking, now);
-  return {
-    decision: {
-      ...say.awaiting(authority, request, awaited, true),
-      grant: strictest.judgement.rule?.grant,
-    },
-    events: [{ type: "approval_requested", gate: GATE_VERSION, ...fields }],
-    payload: payloadOf(judged),
-  };
 }
 
 /** Joining a rejected effect to another makes a new call, which only a signature may let through. */

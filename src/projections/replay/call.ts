@@ -4,9 +4,10 @@
  */
 
 import type { Event, EventOf, RecordEvent, RecordedEffect } from "../../domain/events.js";
-import { decideAuthorize, MAX_RECORDED_SIZE, type Ruling } from "../../domain/gate/authorize.js";
+import { decideAuthorize, MAX_RECORDED_SIZE } from "../../domain/gate/authorize.js";
 import { type Effect, MAX_STRING_LENGTH } from "../../domain/gate/facts.js";
 import { looksLikeUrl, MAX_RESOURCE_LENGTH, readResource } from "../../domain/gate/resource.js";
+import type { Ruling } from "../../domain/gate/ruling.js";
 import type { Digest } from "../../domain/gate/secrets.js";
 import { type Table, type TableAction, tableOf } from "../../domain/gate/table.js";
 import { entryOf } from "../../domain/memo.js";

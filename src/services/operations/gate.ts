@@ -1,9 +1,10 @@
 /** Asking the gate. Whatever goes wrong with the ledger, the answer is a block. */
 import * as E from "fp-ts/lib/Either.js";
 import { formatInstant } from "../../domain/calendar.js";
-import { decideAuthorize, decideCheck, type Ruling } from "../../domain/gate/authorize.js";
+import { decideAuthorize, decideCheck } from "../../domain/gate/authorize.js";
 import type { HostedCall } from "../../domain/gate/call.js";
 import { ledgerFault, undecided } from "../../domain/gate/notices.js";
+import type { Ruling } from "../../domain/gate/ruling.js";
 import { readInput } from "../../domain/input.js";
 import { MINUTE, SECOND } from "../../domain/policy/values.js";
 import { type Decided, orThrow, refuse } from "../../domain/refusal.js";

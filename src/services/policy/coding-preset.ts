@@ -1,15 +1,11 @@
+import { presetOpening } from "./preset-opening.js";
+
 /** The policy for a coding agent. The hosts' tools and shell commands map onto its action ids. */
 export function codingPolicy(owner: string): string {
-  const person = /^(?!null$)[a-z][\w.-]*$/i.test(owner) ? owner : JSON.stringify(owner);
+  const { person, opening } = presetOpening(owner);
   // A person and an agent cannot share an id.
   const agent = owner === "coder" ? "coding-agent" : "coder";
-  return `# yaml-language-server: $schema=./node_modules/grantbook/policy.schema.json
-# Edits take effect when you run "grantbook apply". "grantbook plan" shows what would change.
-version: 1
-
-people:
-  ${person}: { admin: true }
-
+  return `${opening}
 # The hosts' tools and shell commands map onto these ids by themselves, so keep the ids.
 # "commands" and "tools" bind more to an action, as cloud.change shows.
 # A file is named from the project's root, or as ~/… or /… if it is outside.

@@ -1,15 +1,11 @@
+import { presetOpening } from "./preset-opening.js";
+
 /** The policy that `init` leaves: it applies as it stands, and shows the format in one screen. */
 export function starterPolicy(owner: string): string {
-  const person = /^(?!null$)[a-z][\w.-]*$/i.test(owner) ? owner : JSON.stringify(owner);
+  const { person, opening } = presetOpening(owner);
   // A person and an agent cannot share an id.
   const agent = owner === "assistant" ? "helper" : "assistant";
-  return `# yaml-language-server: $schema=./node_modules/grantbook/policy.schema.json
-# Edits take effect when you run "grantbook apply". "grantbook plan" shows what would change.
-version: 1
-
-people:
-  ${person}: { admin: true }
-
+  return `${opening}
 # What an agent could be granted. Whatever is not granted below is blocked.
 # Risk: R0 observes, R1 drafts, R2 reversible change, R3 material effect, R4 prohibited.
 actions:
