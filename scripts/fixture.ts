@@ -11,7 +11,7 @@ import type { Signatory } from "../src/api/signatory.js";
 import type { RecordEvent, SignedEvent, StatementType } from "../src/domain/events.js";
 import { DAY, MINUTE } from "../src/domain/policy/values.js";
 import { orThrow } from "../src/domain/refusal.js";
-import { basisOf } from "../src/domain/state/roles.js";
+import { basisOf } from "../src/domain/state/admission.js";
 import { sha256 } from "../src/ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../src/ledger/record.js";
 import { signStatement } from "../src/ledger/statement.js";

@@ -4,7 +4,7 @@ import type { RecordEvent } from "../domain/events.js";
 import type { Digest } from "../domain/gate/secrets.js";
 import { type Decided, refuse } from "../domain/refusal.js";
 import type { Moment } from "../domain/state/activity.js";
-import { describeHold } from "../domain/state/roles.js";
+import { describeHold } from "../domain/state/admission.js";
 import type { Fold } from "./fold.js";
 import { FORMAT, StoredRecord, sealPayload } from "./record.js";
 import { MAX_APPEND_BYTES, type Payload } from "./store.js";

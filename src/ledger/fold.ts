@@ -13,6 +13,7 @@ import {
 } from "../domain/events.js";
 import { accepted, type Decided, refuse, toRefusal } from "../domain/refusal.js";
 import { Activity, evolveActivity, type Moment, sweep } from "../domain/state/activity.js";
+import { admit, checkGovernable, signerOf } from "../domain/state/admission.js";
 import {
   type Authority,
   type AuthorityDraft,
@@ -21,7 +22,6 @@ import {
   emptyAuthority,
   evolveAuthority,
 } from "../domain/state/authority.js";
-import { admit, checkGovernable, signerOf } from "../domain/state/roles.js";
 import { isSignedBy, sha256 } from "./crypto.js";
 import {
   BrokenLink,

@@ -3,8 +3,8 @@
 import { formatInstant } from "../../domain/calendar.js";
 import { scalar } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
+import { describeHold } from "../../domain/state/admission.js";
 import type { Authority } from "../../domain/state/authority.js";
-import { describeHold } from "../../domain/state/roles.js";
 import { quoted } from "../../domain/text.js";
 import { Fold } from "../fold.js";
 import { BrokenLink, Damage, NewerFormat } from "../record.js";

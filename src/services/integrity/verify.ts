@@ -5,8 +5,8 @@ import { formatInstant } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
 import { readOptional } from "../../domain/input.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
+import { describeHold } from "../../domain/state/admission.js";
 import { fingerprintOf } from "../../domain/state/authority.js";
-import { describeHold } from "../../domain/state/roles.js";
 import { CacheCheck, type CacheState, dropCaches } from "../../ledger/integrity/cache-check.js";
 import { type Checkpoint, readCheckpoint } from "../../ledger/integrity/checkpoint.js";
 import {

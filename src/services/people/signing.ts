@@ -12,8 +12,8 @@ import {
 } from "../../domain/events.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
+import { admit, basisOf } from "../../domain/state/admission.js";
 import type { Authority } from "../../domain/state/authority.js";
-import { admit, basisOf } from "../../domain/state/roles.js";
 import type { SigningKey } from "../../ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../../ledger/record.js";
 import { signStatement } from "../../ledger/statement.js";

@@ -9,6 +9,7 @@ import { amend } from "../../domain/policy/amendment.js";
 import type { Policy } from "../../domain/policy/policy.js";
 import { accepted, type Decided, refuse } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
+import { checkGovernable } from "../../domain/state/admission.js";
 import {
   type Authority,
   activeKeys,
@@ -16,7 +17,7 @@ import {
   authorityOf,
   emptyAuthority,
 } from "../../domain/state/authority.js";
-import { checkGovernable, isAdmin } from "../../domain/state/roles.js";
+import { isAdmin } from "../../domain/state/roles.js";
 import { counted, listed, visible } from "../../domain/text.js";
 import { grouped } from "../../projections/collections.js";
 import { type Change, describeChange } from "../../projections/plan/plan.js";

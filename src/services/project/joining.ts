@@ -3,7 +3,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import { readOptional } from "../../domain/input.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
-import { describeHold } from "../../domain/state/roles.js";
+import { describeHold } from "../../domain/state/admission.js";
 import { visible } from "../../domain/text.js";
 import { isCopy } from "../../ledger/copy-mark.js";
 import { Fold } from "../../ledger/fold.js";
