@@ -21,10 +21,14 @@ export interface PolicyError {
   readonly message: string;
 }
 
-/** In the order of the file. A fault in an anchored part counts once, however often it is used. */
-function positioned(file: string, text: string, faults: readonly Fault[]): PolicyError[] {
-  const distinct = new Map(faults.map((fault) => [`${fault.offset} ${fault.message}`, fault]));
-  const sorted = [...distinct.values()].sort((a, b) => a.offset - b.offset).slice(0, MAX_ERRORS);
+/** The first so many faults in the order of the file, each with its line and column. */
+export function positioned(
+  file: string,
+  text: string,
+  faults: readonly Fault[],
+  limit: number,
+): PolicyError[] {
+  const sorted = faults.toSorted((a, b) => a.offset - b.offset).slice(0, limit);
   const lineBreak = /\r\n?|\n/g;
   let [line, lineStart] = [1, 0];
   let isMore = lineBreak.test(text);
@@ -38,7 +42,9 @@ function positioned(file: string, text: string, faults: readonly Fault[]): Polic
 }
 
 function refusal(file: string, text: string, faults: readonly Fault[]): Decided<never> {
-  const errors = positioned(file, text, faults);
+  // A fault in an anchored part counts once, however often it is used.
+  const distinct = new Map(faults.map((fault) => [`${fault.offset} ${fault.message}`, fault]));
+  const errors = positioned(file, text, [...distinct.values()], MAX_ERRORS);
   const lines = errors
     .slice(0, MAX_PRINTED)
     .map(({ line, column, message }) => `${visible(file)}:${line}:${column}: ${message}`);

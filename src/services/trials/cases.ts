@@ -28,6 +28,7 @@ import { Flag, Id, Quantity, Text } from "../../domain/policy/values.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
 import { counted, quoted, suggestion, visible } from "../../domain/text.js";
 import { Reason, Verdict } from "../../domain/verdict.js";
+import { positioned } from "../policy/policy-file.js";
 import { type Fault, MAX_POLICY_BYTES, TOO_LARGE, Unreadable } from "../policy/policy-outline.js";
 import { parseYaml } from "../policy/policy-yaml.js";
 import type { Expected } from "./reading.js";
@@ -125,13 +126,7 @@ class CaseReader {
 }
 
 function refusal(file: string, text: string, faults: readonly Fault[]): Decided<never> {
-  const errors = faults
-    .toSorted((a, b) => a.offset - b.offset)
-    .slice(0, MAX_FAULTS)
-    .map(({ offset, message }) => {
-      const lines = text.slice(0, Math.max(offset, 0)).split(/\r\n?|\n/);
-      return { file, line: lines.length, column: (lines.at(-1) as string).length + 1, message };
-    });
+  const errors = positioned(file, text, faults, MAX_FAULTS);
   const lines = errors.map(
     (each) => `${visible(file)}:${each.line}:${each.column}: ${each.message}`,
   );
