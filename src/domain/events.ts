@@ -46,6 +46,12 @@ export const SignedEvent = tagged({
   ],
   key_enrolled: [{ person: Id, publicKey: string }],
   key_revoked: [{ key: string }, { cause: Text }],
+  // Without an agent, it is an auditor's.
+  token_issued: [
+    { hash: string, expires: integer },
+    { agent: Id, label: Text },
+  ],
+  token_revoked: [{ token: integer }, { cause: Text }],
   recovered: [{ cause: Text, restored: boolean, at: integer }],
   // A migration: the last record of the old store, and the next one in the new. Never a password.
   ledger_closed: [{ to: string }],
@@ -209,6 +215,8 @@ export const StatementType = oneOf(
   "invite",
   "enrol",
   "revoke_key",
+  "issue_token",
+  "revoke_token",
   "recover",
   "migrate",
   "approve",

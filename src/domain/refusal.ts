@@ -1,7 +1,15 @@
 import * as E from "fp-ts/lib/Either.js";
 
 export type RefusalCode =
-  "bad_input" | "not_found" | "no_ledger" | "forbidden" | "conflict" | "ledger_fault" | "failed";
+  | "bad_input"
+  | "not_found"
+  | "no_ledger"
+  | "forbidden"
+  | "conflict"
+  | "ledger_fault"
+  | "failed"
+  | "unauthenticated"
+  | "overloaded";
 
 /** Why a command was not carried out. A denied operation is not a refusal: it is an event. */
 export interface Refusal {

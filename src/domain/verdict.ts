@@ -56,6 +56,8 @@ export interface Decision {
   readonly grant?: string | undefined;
   readonly requestId?: string | undefined;
   readonly operationId?: string | undefined;
+  /** From a server: it changes when the agent's identity prose does. */
+  readonly identityVersion?: string | undefined;
   /** The host must ask its user. The operation has started, in case they agree. */
   readonly inHost?: true;
   /** The agent is under `mode: observe`: the refusal is recorded, and the tool may run. */
@@ -72,7 +74,7 @@ export const operationId = (position: number): string => `op-${position}`;
 export const requestId = (position: number): string => `req-${position}`;
 
 /** The position of the record that an id names, if the id is of that kind. */
-export function positionOf(kind: "op" | "req", id: unknown): number | undefined {
-  const parts = typeof id === "string" ? /^(op|req)-([1-9]\d{0,14})$/.exec(id) : null;
+export function positionOf(kind: "op" | "req" | "tok", id: unknown): number | undefined {
+  const parts = typeof id === "string" ? /^(op|req|tok)-([1-9]\d{0,14})$/.exec(id) : null;
   return parts?.[1] === kind ? Number(parts[2]) : undefined;
 }

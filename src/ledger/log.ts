@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as E from "fp-ts/lib/Either.js";
 import type { Entry } from "../domain/entry.js";
 import { type Decided, refuse, toRefusal } from "../domain/refusal.js";
+import type { Authority } from "../domain/state/authority.js";
 import { appendSurely } from "./append.js";
 import { Batch, type Command, FULL, type Present } from "./batch.js";
 import { type Cache, isCorruption } from "./cache.js";
@@ -31,6 +32,8 @@ export class Log {
   readonly store: Store;
   readonly folder: string;
   readonly clock: () => number;
+  /** As of the last answer given. It may be stale, so nothing may be allowed on its word. */
+  lastAuthority: Authority | undefined;
   private readonly replica: Replica;
   private readonly writer = randomId(4);
   private readonly queue: Job[] = [];
@@ -193,6 +196,7 @@ export class Log {
     } finally {
       if (!isDurable) batch.undo();
       fold.activity.journal.keep();
+      this.lastAuthority = fold.authority;
       if (isDurable && batch.bytes > 0) replica.advanced(fold, batch.bytes);
     }
   }

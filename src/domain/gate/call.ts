@@ -35,6 +35,8 @@ export interface HostedCall extends Call {
   readonly canPrompt?: boolean | undefined;
   /** The tool will be let through if the decision is `observed`. */
   readonly canObserve?: boolean | undefined;
+  /** The hash of the token that it came with, which must still be good when it is decided. */
+  readonly token?: string | undefined;
 }
 
 export const MAX_EFFECTS = 256;

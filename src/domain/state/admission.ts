@@ -32,6 +32,8 @@ const HOME: Record<Type, StatementType | undefined> = {
   invited: "invite",
   key_enrolled: "enrol",
   key_revoked: "revoke_key",
+  token_issued: "issue_token",
+  token_revoked: "revoke_token",
   recovered: "recover",
   ledger_closed: "migrate",
   ledger_opened: "migrate",
@@ -55,6 +57,7 @@ export function basisOf(
 ): string | undefined {
   if (type === "apply" || type === "resume" || type === "invite")
     return `${moment.authority.version}`;
+  if (type === "issue_token") return `${moment.authority.restoredAt}`;
   if (type === "recover" || event?.type === "ledger_opened") return moment.head;
   if (event?.type === "approved") {
     return `${requestId(event.request)} ${moment.activity.requests.get(event.request)?.digest}`;

@@ -1,6 +1,7 @@
 /** Who may do what. It changes rarely, and a value that has been handed out never changes. */
 import type { Event, EventOf, Stamp } from "../events.js";
 import { grantId, type Mandate, type Policy } from "../policy/policy.js";
+import { DAY } from "../policy/values.js";
 
 export const EVERY_AGENT = "*";
 
@@ -29,6 +30,12 @@ export interface Invitation extends Omit<EventOf<"invited">, "type"> {
   readonly byKey: string;
 }
 
+export interface Token extends Mark, Omit<EventOf<"token_issued">, "type" | "hash"> {
+  readonly by: string;
+  readonly byKey: string;
+  readonly revoked?: Mark;
+}
+
 /** Why nothing may be decided from this log: it goes on elsewhere, or awaits `recover`. */
 export type Hold =
   | { readonly kind: "migrated" | "replaced"; readonly store: string }
@@ -51,6 +58,8 @@ export interface Authority extends Policy {
   /** By fingerprint, as are invitations. */
   readonly keys: ReadonlyMap<string, Key>;
   readonly invitations: ReadonlyMap<string, Invitation>;
+  /** By the hash of the token. */
+  readonly tokens: ReadonlyMap<string, Token>;
 }
 
 /** A private copy, changed in place so that folding many events copies the maps only once. */
@@ -77,6 +86,7 @@ export const emptyAuthority = (): AuthorityDraft => ({
   stops: new Map(),
   keys: new Map(),
   invitations: new Map(),
+  tokens: new Map(),
 });
 
 export const draftOf = (authority: Authority): AuthorityDraft =>
@@ -103,6 +113,11 @@ export function originOf(authority: Authority, mandate: string, grant: string): 
 
 export const revocationOf = (authority: Authority, mandate: string, grant: string) =>
   authority.revoked.get(mandate) ?? authority.revoked.get(grantId(mandate, grant));
+
+export const tokenId = (position: number): string => `tok-${position}`;
+
+export const tokenAt = ({ tokens }: Authority, position: number): Token | undefined =>
+  [...tokens.values()].find((token) => token.position === position);
 
 export const activeKeys = (authority: Authority): [string, Key][] =>
   [...authority.keys].filter(([, key]) => key.revoked === undefined);
@@ -169,6 +184,30 @@ function invite(draft: AuthorityDraft, event: EventOf<"invited">, stamp: Stamp):
   draft.invitations.set(fingerprintOf(event.publicKey), { ...invitation, by, byKey });
 }
 
+/** Until then a caller is told that its token has expired, and not that it is unknown. */
+const EXPIRED_TOKEN_KEPT = 30 * DAY;
+
+function issueToken(draft: AuthorityDraft, event: EventOf<"token_issued">, stamp: Stamp): void {
+  for (const [hash, { expires }] of draft.tokens) {
+    if (expires + EXPIRED_TOKEN_KEPT < stamp.time) draft.tokens.delete(hash);
+  }
+  const { type: _, hash, ...terms } = event;
+  const { person: by = "", key: byKey = "" } = stamp.signer ?? {};
+  draft.tokens.set(hash, { ...terms, ...markOf(stamp), by, byKey });
+}
+
+function revokeTokens(draft: AuthorityDraft, revoked: Mark, isMeant: (token: Token) => boolean) {
+  for (const [hash, token] of draft.tokens) {
+    if (!token.revoked && isMeant(token)) draft.tokens.set(hash, { ...token, revoked });
+  }
+}
+
+/** Its tokens end too, or adding the id again would revive them. */
+function removeAgent(draft: AuthorityDraft, id: string, stamp: Stamp): void {
+  draft.agents.delete(id);
+  revokeTokens(draft, markOf(stamp, "its agent was removed"), ({ agent }) => agent === id);
+}
+
 function resume(draft: AuthorityDraft, { agent, mandates }: EventOf<"resumed">): void {
   const { stops } = draft;
   const general = stops.get(EVERY_AGENT);
@@ -185,6 +224,7 @@ function restore(draft: AuthorityDraft, event: EventOf<"recovered">, stamp: Stam
   draft.restoredAt = Math.max(event.at, draft.restoredAt + 1);
   draft.stops.set(EVERY_AGENT, markOf(stamp, event.cause));
   draft.invitations.clear();
+  revokeTokens(draft, markOf(stamp, "the ledger was restored"), () => true);
   draft.hold = undefined;
 }
 
@@ -206,7 +246,7 @@ const STEPS: { readonly [Type in Event["type"]]?: Step<Type> } = {
   action_set: (draft, { id, action }) => draft.actions.set(id, action),
   action_removed: (draft, { id }) => draft.actions.delete(id),
   agent_set: (draft, { id, agent }) => draft.agents.set(id, agent),
-  agent_removed: (draft, { id }) => draft.agents.delete(id),
+  agent_removed: (draft, { id }, stamp) => removeAgent(draft, id, stamp),
   mandate_set: (draft, { id, mandate }, stamp) => setMandate(draft, id, mandate, stamp),
   mandate_removed: (draft, { id }) => draft.mandates.delete(id) && draft.origins.delete(id),
   revoked: (draft, { id, cause }, stamp) =>
@@ -219,6 +259,9 @@ const STEPS: { readonly [Type in Event["type"]]?: Step<Type> } = {
   invited: invite,
   key_enrolled: enrolKey,
   key_revoked: (draft, { key, cause }, stamp) => revokeKey(draft, key, markOf(stamp, cause)),
+  token_issued: issueToken,
+  token_revoked: (draft, { token, cause }, stamp) =>
+    revokeTokens(draft, markOf(stamp, cause), ({ position }) => position === token),
   recovered: (draft, event, stamp) => event.restored && restore(draft, event, stamp),
   ledger_closed: (draft, { to }) => setHold(draft, { kind: "migrated", store: to }),
   ledger_opened: (draft) => setHold(draft, undefined),

@@ -1,11 +1,12 @@
 import { formatInstant } from "../calendar.js";
 import type { EventOf, SignedEvent, Signer } from "../events.js";
 import { stewardsOf } from "../policy/policy.js";
+import { DAY } from "../policy/values.js";
 import { accepted, type Decided, refuse } from "../refusal.js";
 import { listed, quoted } from "../text.js";
 import { operationId, requestId } from "../verdict.js";
 import type { Moment } from "./activity.js";
-import { type Authority, EVERY_AGENT, fingerprintOf } from "./authority.js";
+import { type Authority, EVERY_AGENT, fingerprintOf, tokenAt, tokenId } from "./authority.js";
 import { escalationId, hasLapsed } from "./escalation.js";
 import { approversFor, closesAt, type Request, standingApprovals } from "./request.js";
 
@@ -133,6 +134,27 @@ function mayEnrol({ authority, now }: Moment, signer: Signer, event: EventOf<"ke
   return only(isNew, "That is not a new Ed25519 key.");
 }
 
+export const MAX_TOKEN_LIFETIME = 366 * DAY;
+
+function mayIssueToken({ authority, now }: Moment, person: string, event: EventOf<"token_issued">) {
+  const { agent, hash, expires } = event;
+  if (agent !== undefined && !authority.agents.has(agent))
+    return refuse("not_found", `There is no agent ${quoted(agent)}.`);
+  if (!/^[\da-f]{64}$/.test(hash) || authority.tokens.has(hash))
+    return refuse("forbidden", "That is not the hash of a new token.");
+  if (expires > now + MAX_TOKEN_LIFETIME)
+    return refuse("bad_input", "A token lasts at most 366 days.");
+  return stewardsOnly(authority, person, agent, "issue this token");
+}
+
+function mayRevokeToken({ authority }: Moment, person: string, event: EventOf<"token_revoked">) {
+  const token = tokenAt(authority, event.token);
+  if (token === undefined) return refuse("not_found", `There is no token ${tokenId(event.token)}.`);
+  return token.by === person
+    ? accepted
+    : stewardsOnly(authority, person, token.agent, "revoke this token");
+}
+
 function mayWithdraw(
   { authority, activity }: Moment,
   person: string,
@@ -192,6 +214,10 @@ export function maySign(moment: Moment, signer: Signer, event: SignedEvent): Dec
       return authority.keys.get(event.key)?.person === person
         ? accepted
         : stewardsOnly(authority, person, undefined, "revoke another person's key");
+    case "token_issued":
+      return mayIssueToken(moment, person, event);
+    case "token_revoked":
+      return mayRevokeToken(moment, person, event);
     case "approved":
     case "rejected":
       return mayDecide(moment, person, event);

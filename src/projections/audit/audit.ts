@@ -4,7 +4,7 @@ import { formatInstant } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
 import type { Event, EventOf, RecordedEffect } from "../../domain/events.js";
 import type { Mandate } from "../../domain/policy/policy.js";
-import { EVERY_AGENT, fingerprintOf } from "../../domain/state/authority.js";
+import { EVERY_AGENT, fingerprintOf, tokenId } from "../../domain/state/authority.js";
 import { escalationId } from "../../domain/state/escalation.js";
 import { counted, listed, quoted, shortened, visible } from "../../domain/text.js";
 import { type Outcome, operationId, requestId } from "../../domain/verdict.js";
@@ -125,6 +125,10 @@ const WORDINGS: { readonly [Type in Event["type"]]: Wording<Type> } = {
   invited: ({ person, kind }, who) => `${who} ${INVITATIONS[kind](person)}`,
   key_enrolled: ({ person, publicKey }) => `${person} enrolled key ${fingerprintOf(publicKey)}`,
   key_revoked: ({ key, cause }, who) => `${who} revoked key ${key}${because(cause)}`,
+  token_issued: ({ agent, expires }, who, position) =>
+    `${who} issued token ${tokenId(position)} to ${agent ?? "an auditor"}, until ${formatInstant(expires)}`,
+  token_revoked: ({ token, cause }, who) =>
+    `${who} revoked token ${tokenId(token)}${because(cause)}`,
   recovered: ({ restored, cause }, who) =>
     `${who} accepted ${restored ? "a restored ledger, which stopped every agent" : "a corrected clock"}${because(cause)}`,
   ledger_closed: ({ to }, who) => `${who} closed the ledger in this store, to move it to ${to}`,

@@ -7,7 +7,9 @@ import { ledgerFault, undecided } from "../../domain/gate/notices.js";
 import type { Ruling } from "../../domain/gate/ruling.js";
 import { readInput } from "../../domain/input.js";
 import { MINUTE, SECOND } from "../../domain/policy/values.js";
-import { type Decided, orThrow, refuse } from "../../domain/refusal.js";
+import { accepted, type Decided, orThrow, refuse } from "../../domain/refusal.js";
+import { requestStatus } from "../../domain/state/request.js";
+import { activeToken } from "../../domain/state/token.js";
 import { type Decision, positionOf } from "../../domain/verdict.js";
 import type { Present, Proposal } from "../../ledger/batch.js";
 import type { Log } from "../../ledger/log.js";
@@ -24,6 +26,29 @@ export const clockFault = ({ now, clock }: Present): string | undefined =>
 export const gateFault = (present: Present): string | undefined =>
   present.rollback ?? clockFault(present);
 
+/** Requests and escalations each wait for a person, so one token must not pile them up. */
+export const MAX_AWAITING = 100;
+
+export const tooManyAwaiting = (agent: string, things: string) =>
+  refuse(
+    "overloaded",
+    `${agent} already has ${MAX_AWAITING} ${things} that await an answer. Wait until some are answered.`,
+  );
+
+function checkRoom({ authority, activity, now }: Present, agent: string): Decided<void> {
+  let pending = 0;
+  for (const request of activity.requests.values()) {
+    if (request.agent === agent && requestStatus(authority, request, now) === "pending") pending++;
+  }
+  return pending < MAX_AWAITING ? accepted : tooManyAwaiting(agent, "requests");
+}
+
+function checkToken(present: Present, agent: string, token: string, { events }: Ruling) {
+  const held = activeToken(present.authority, token, present.now);
+  if (E.isLeft(held)) return held;
+  return events[0]?.type === "approval_requested" ? checkRoom(present, agent) : accepted;
+}
+
 function propose(
   present: Present,
   call: HostedCall,
@@ -32,6 +57,9 @@ function propose(
   const fault = gateFault(present);
   if (fault !== undefined) return refuse("ledger_fault", fault);
   const ruling = decide(present, call, present.digest);
+  const admitted =
+    call.token === undefined ? accepted : checkToken(present, call.agent, call.token, ruling);
+  if (E.isLeft(admitted)) return admitted;
   const { events, payload } = ruling;
   return E.right({ result: ruling, record: { actor: agentActor(call.agent), events, payload } });
 }
@@ -45,7 +73,13 @@ async function withResult(log: Log, decision: Decision, position: number): Promi
 }
 
 function decisionOf(log: Log, answer: Decided<Ruling>): Decision | Promise<Decision> {
-  if (E.isLeft(answer)) return ledgerFault(answer.left.message);
+  if (E.isLeft(answer)) {
+    const { code, message } = answer.left;
+    // These are about the caller, and the server answers them with a status of their own.
+    return code === "unauthenticated" || code === "overloaded"
+      ? orThrow(answer)
+      : ledgerFault(message);
+  }
   const { decision, resultIn } = answer.right;
   return resultIn === undefined ? decision : withResult(log, decision, resultIn);
 }
@@ -79,22 +113,21 @@ function watcher(call: HostedCall, position: number) {
   };
 }
 
-/** Tries again as soon as the answer would differ, or gives up after `wait` milliseconds. */
-export async function authorizeWaiting(
+/** Tries again as soon as the answer would differ. It gives up at the deadline or the signal. */
+export async function awaitApproval(
   log: Log,
   call: HostedCall,
-  wait: number,
-  onRequest?: (decision: Decision) => void,
+  asked: Decision,
+  { deadline, signal }: { readonly deadline: number; readonly signal?: AbortSignal },
 ): Promise<Decision> {
-  const deadline = performance.now() + orThrow(readInput("wait", Wait, wait));
-  let latest = await authorize(log, call);
-  const position = positionOf("req", latest.requestId);
-  if (latest.verdict !== "needs_approval" || position === undefined) return latest;
-  onRequest?.(latest);
-  if (wait === 0) return latest;
+  const position = positionOf("req", asked.requestId);
+  if (asked.verdict !== "needs_approval" || position === undefined) return asked;
   const look = watcher(call, position);
+  let latest = asked;
   do {
     const answer = await log.query(look);
+    // An approval must not be spent for a caller who has gone.
+    if (signal?.aborted) break;
     // An outage may pass before the wait is over.
     if (E.isRight(answer)) {
       if (answer.right === "expired") return undecided(latest, true);
@@ -105,4 +138,17 @@ export async function authorizeWaiting(
     await log.store.changed(Math.min(SECOND, left));
   } while (performance.now() < deadline && !log.isClosed);
   return undecided(latest, false);
+}
+
+/** If people are needed, it waits for them for `wait` milliseconds. */
+export async function authorizeWaiting(
+  log: Log,
+  call: HostedCall,
+  wait: number,
+  onRequest?: (decision: Decision) => void,
+): Promise<Decision> {
+  const deadline = performance.now() + orThrow(readInput("wait", Wait, wait));
+  const asked = await authorize(log, call);
+  if (asked.verdict === "needs_approval" && asked.requestId !== undefined) onRequest?.(asked);
+  return wait === 0 ? asked : awaitApproval(log, call, asked, { deadline });
 }

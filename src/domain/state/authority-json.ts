@@ -1,0 +1,61 @@
+/** Authority as it travels to a client, and the part of it that one agent may see. */
+import { mandateOf } from "../policy/policy.js";
+import { type Authority, EVERY_AGENT, emptyAuthority } from "./authority.js";
+
+/** Each map is a list of pairs. */
+export const authorityToJson = (authority: Authority): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(authority).map(([name, part]) => [name, part instanceof Map ? [...part] : part]),
+  );
+
+export const authorityFromJson = (json: object): Authority =>
+  Object.fromEntries(
+    Object.entries(emptyAuthority()).map(([name, empty]) => {
+      const part = (json as Record<string, never>)[name];
+      return [name, empty instanceof Map ? new Map(part) : part];
+    }),
+  ) as unknown as Authority;
+
+const kept = <V>(map: ReadonlyMap<string, V>, isKept: (key: string, value: V) => boolean) =>
+  new Map([...map].filter(([key, value]) => isKept(key, value)));
+
+const cut = <V>(map: ReadonlyMap<string, V>, shorten: (value: V, key: string) => V) =>
+  new Map([...map].map(([key, value]) => [key, shorten(value, key)]));
+
+/** It compiles to the same table and prose for that agent, and holds no other's authority. */
+export function sliceFor(authority: Authority, agent: string): Authority {
+  const { ledger, version, policyVersion, restoredAt, hold, settings } = authority;
+  const mandates = kept(authority.mandates, (_, mandate) => mandate.agent === agent);
+  const isOwn = (id: string) => mandates.has(id.includes("/") ? mandateOf(id) : id);
+  return {
+    ...emptyAuthority(),
+    ledger,
+    version,
+    policyVersion,
+    restoredAt,
+    hold,
+    settings,
+    mandates,
+    // The server does the reading back, and its addresses are not the agent's business.
+    actions: cut(authority.actions, (action) =>
+      action.readback ? { ...action, readback: {} } : action,
+    ),
+    people: cut(authority.people, ({ name, contact, admin, domains, categories }) => ({
+      name,
+      contact,
+      admin,
+      domains,
+      categories,
+    })),
+    agents: cut(authority.agents, (card, id) => {
+      const { owner, name, domains, reports_to } = card;
+      return id === agent ? card : { owner, name, domains, reports_to };
+    }),
+    origins: kept(authority.origins, isOwn),
+    revoked: kept(authority.revoked, isOwn),
+    suspended: kept(authority.suspended, isOwn),
+    stops: kept(authority.stops, (id) => id === agent || id === EVERY_AGENT),
+    // An approval by one of these no longer counts.
+    keys: kept(authority.keys, (_, key) => key.revoked !== undefined),
+  };
+}
