@@ -15,7 +15,14 @@ export interface Payload extends PayloadRef {
   readonly text: string;
 }
 
-/** Records and payloads are UTF-8 text, and come back exactly as they went in. */
+/** Operating state beside the log, such as a job's last run. It is not history, and is not copied. */
+export interface Slot {
+  /** How many times it has been written. */
+  readonly version: number;
+  readonly text: string;
+}
+
+/** Records, payloads and slots are UTF-8 text, and come back exactly as they went in. */
 export interface Store {
   /**
    * Stores all or nothing, durably, if the log holds exactly `expected` records; so the first new
@@ -32,6 +39,10 @@ export interface Store {
   readPayload(ref: PayloadRef): Promise<string | undefined>;
   /** Resolves to how many were still there. */
   erasePayloads(refs: readonly PayloadRef[]): Promise<number>;
+  /** In the order of the names. Nothing, for one that has never been written. */
+  readSlots(names: readonly string[]): Promise<(Slot | undefined)[]>;
+  /** Writes it if it is still at this version, which for a new one is 0. Answers as `append` does. */
+  swapSlot(name: string, version: number, text: string): Promise<boolean>;
   /** Keeps other writers out during `work`, where the database can, so that none starves. */
   exclusively<A>(work: () => Promise<A>): Promise<A>;
   /** Resolves when the log may have grown, and after `limit` milliseconds at the latest. */

@@ -165,6 +165,41 @@ function portSuite(newUrl) {
     expect(await store.readPayload(payload)).toBeUndefined();
   });
 
+  test("swaps a slot only from its present version, and apart from the log", async () => {
+    const url = newUrl();
+    const [store, other, stranger] = [await opened(url), await opened(url), await opened(newUrl())];
+    const [name, text] = ["watch zoë 日本", '{"a":"\u0000 😀 \' é"}'];
+    expect(await store.readSlots([name])).toEqual([undefined]);
+    expect(await store.swapSlot(name, 1, "early")).toBe(false);
+    expect(await store.swapSlot(name, 0, "first")).toBe(true);
+    for (const version of [0, 2]) expect(await other.swapSlot(name, version, "x")).toBe(false);
+    expect(await other.swapSlot(name, 1, text)).toBe(true);
+    expect(await store.readSlots(["none", name])).toEqual([undefined, { version: 2, text }]);
+    expect(await (await opened(url)).readSlots([name])).toEqual([{ version: 2, text }]);
+    expect(await stranger.readSlots([name])).toEqual([undefined]);
+    expect(await store.read(0, 10)).toEqual([]);
+  });
+
+  test("lets one of several racing swaps win, though all write the same", async () => {
+    const url = newUrl();
+    const stores = await Promise.all(numbered(4).map(() => opened(url)));
+    for (let version = 0; version < 6; version++) {
+      const answers = await Promise.all(stores.map((store) => store.swapSlot("job", version, "x")));
+      expect(answers.filter(Boolean)).toHaveLength(1);
+    }
+  });
+
+  test("keeps a swap made while a commit comes to nothing", async () => {
+    const store = await opened(newUrl());
+    let swapping;
+    await store.exclusively(async () => {
+      swapping = store.swapSlot("job", 0, "taken");
+      await store.append(5, ["late"], []);
+    });
+    expect(await swapping).toBe(true);
+    expect(await store.readSlots(["job"])).toEqual([{ version: 1, text: "taken" }]);
+  });
+
   test("keeps ledgers apart", async () => {
     const [one, two] = [await opened(newUrl()), await opened(newUrl())];
     const payload = payloadAt(0, "text");

@@ -1,15 +1,17 @@
+import { randomId, sha256 } from "../crypto.js";
 import type { Payload, PayloadRef, Store } from "../store.js";
 import { Streams } from "./eventstoredb-client.js";
 import { PayloadStreams } from "./eventstoredb-payloads.js";
 import { Turns } from "./eventstoredb-turns.js";
 import type { ServerUrl } from "./url.js";
-import { Bell } from "./waiting.js";
+import { Bell, inGroups } from "./waiting.js";
 
 const RETENTION_CHECK_INTERVAL = 60_000;
 
 /** A record is one binary event, and its position is the event's revision. */
 class EventStoreDbStore implements Store {
   private readonly stream: string;
+  private readonly slotStream: (name: string) => string;
   private readonly streams: Streams;
   private readonly payloads: PayloadStreams;
   private readonly turns: Turns;
@@ -20,6 +22,7 @@ class EventStoreDbStore implements Store {
 
   constructor(url: ServerUrl) {
     this.stream = `grantbook-${url.ledger}`;
+    this.slotStream = (name) => `grantbook_slot-${url.ledger}-${sha256(name)}`;
     this.streams = new Streams(url);
     this.payloads = new PayloadStreams(this.streams, url.ledger, this);
     this.turns = new Turns(this.streams, url.ledger);
@@ -67,6 +70,23 @@ class EventStoreDbStore implements Store {
   async erasePayloads(refs: readonly PayloadRef[]) {
     await this.payloads.sweep();
     return this.payloads.erase(refs);
+  }
+
+  readSlots(names: readonly string[]) {
+    return inGroups(names, async (name) => {
+      const last = await this.streams.last(this.slotStream(name));
+      return last && { version: last.revision + 1, text: last.data.toString() };
+    });
+  }
+
+  async swapSlot(name: string, version: number, text: string) {
+    const stream = this.slotStream(name);
+    if (version === 0) await this.streams.amendMetadata(stream, { maxCount: 1 });
+    // At random, so that of two writers of the same text only one is told that it won.
+    const event = { type: "grantbook-slot", identity: randomId(16), data: Buffer.from(text) };
+    const answer = await this.streams.append(stream, version, [event]);
+    if (answer === "deleted") throw new Error(`stream ${stream} has been deleted`);
+    return answer === "stored";
   }
 
   exclusively<A>(work: () => Promise<A>) {

@@ -24,6 +24,8 @@ function named(store: Store, label: string): Store {
     read: (from, limit) => store.read(from, limit).catch(fail),
     readPayload: (ref) => store.readPayload(ref).catch(fail),
     erasePayloads: (refs) => store.erasePayloads(refs).catch(fail),
+    readSlots: (names) => store.readSlots(names).catch(fail),
+    swapSlot: (name, version, text) => store.swapSlot(name, version, text).catch(fail),
     exclusively: (work) => store.exclusively(work).catch(fail),
     changed: (limit) => store.changed(limit),
     close: () => store.close().catch(fail),

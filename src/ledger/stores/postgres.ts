@@ -12,6 +12,9 @@ const SCHEMA = `
       ledger text COLLATE "C", position bigint, record bytea NOT NULL, PRIMARY KEY (ledger, position));
     CREATE TABLE IF NOT EXISTS grantbook_payloads (
       ledger text COLLATE "C", position bigint, payload bytea NOT NULL, PRIMARY KEY (ledger, position));
+    CREATE TABLE IF NOT EXISTS grantbook_slots (
+      ledger text COLLATE "C", name bytea, version bigint NOT NULL, value bytea NOT NULL,
+      PRIMARY KEY (ledger, name));
     CREATE OR REPLACE FUNCTION grantbook_refuse() RETURNS trigger LANGUAGE plpgsql
       AS 'BEGIN RAISE EXCEPTION ''grantbook_records is append-only''; END';
     CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON grantbook_records
@@ -40,6 +43,12 @@ const READ = `SELECT record AS bytes FROM grantbook_records
 const READ_PAYLOAD = `SELECT payload AS bytes FROM grantbook_payloads
   WHERE ledger = $1 AND position = $2`;
 const ERASE = "DELETE FROM grantbook_payloads WHERE ledger = $1 AND position = ANY($2::bigint[])";
+const READ_SLOTS = `SELECT name, version, value FROM grantbook_slots
+  WHERE ledger = $1 AND name = ANY($2::bytea[])`;
+const ADD_SLOT =
+  "INSERT INTO grantbook_slots VALUES ($1, $2, $3::bigint + 1, $4) ON CONFLICT DO NOTHING";
+const SWAP_SLOT = `UPDATE grantbook_slots SET version = version + 1, value = $4
+  WHERE ledger = $1 AND name = $2 AND version = $3`;
 
 /** The server ends the session of a holder that has frozen, before the next in line gives up. */
 const takeTurn = (ledger: string) => `
@@ -104,6 +113,29 @@ class PostgresStore implements Store {
     return count;
   }
 
+  async readSlots(names: readonly string[]) {
+    const rows = await this.rows(
+      READ_SLOTS,
+      names.map((name) => Buffer.from(name)),
+    );
+    const found = new Map(
+      rows.map(({ name, version, value }) => [
+        `${name}`,
+        { version: Number(version), text: `${value}` },
+      ]),
+    );
+    return names.map((name) => found.get(name));
+  }
+
+  async swapSlot(name: string, version: number, text: string) {
+    const values = [this.ledger, Buffer.from(name), version, Buffer.from(text)];
+    const { rowCount } = await this.data.query({
+      text: version === 0 ? ADD_SLOT : SWAP_SLOT,
+      values,
+    });
+    return rowCount === 1;
+  }
+
   /** The lock only makes writers take turns, so one that cannot get it goes on without. */
   async exclusively<A>(work: () => Promise<A>) {
     const { lock } = this;
@@ -131,9 +163,12 @@ class PostgresStore implements Store {
   }
 
   private async texts(text: string, ...values: number[]): Promise<string[]> {
+    return (await this.rows(text, ...values)).map(({ bytes }) => bytes.toString());
+  }
+
+  private async rows(text: string, ...values: unknown[]) {
     try {
-      const { rows } = await this.data.ask({ text, values: [this.ledger, ...values] });
-      return rows.map(({ bytes }) => bytes.toString());
+      return (await this.data.ask({ text, values: [this.ledger, ...values] })).rows;
     } catch (error) {
       if (sqlState(error) === UNDEFINED_TABLE) return [];
       throw error;

@@ -2,7 +2,7 @@ import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COPY_MARK } from "../copy-mark.js";
 import { type Connection, openDatabase, sqliteCode } from "../sqlite.js";
-import type { Payload, PayloadRef, Store } from "../store.js";
+import type { Payload, PayloadRef, Slot, Store } from "../store.js";
 
 /** With `create`, whatever the log needs in the database is set up first. */
 export type Access = "read" | "write" | "create";
@@ -11,6 +11,10 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS records (position INTEGER PRIMARY KEY, record TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS payloads (position INTEGER PRIMARY KEY, payload TEXT);
 `;
+
+/** Made by the first swap, so that a ledger that is never served does not pay for it at each start. */
+const SLOTS = `CREATE TABLE IF NOT EXISTS slots
+  (name TEXT PRIMARY KEY, version INTEGER NOT NULL, text TEXT NOT NULL) WITHOUT ROWID`;
 
 const USE_WAL = "PRAGMA journal_mode = WAL";
 
@@ -92,10 +96,7 @@ class SqliteStore implements Store {
     const erase = db.transaction(() =>
       refs.reduce((count, { position }) => count + sql.erasePayload.run(position).changes, 0),
     );
-    // Inside this process's own commit, the erasure would be rolled back with it.
-    const eraseAlone = () => whenFree(() => (db.inTransaction ? undefined : erase.immediate()));
-    let count = await eraseAlone();
-    for (; count === undefined; count = await eraseAlone()) await sleep(1);
+    const count = await this.alone(erase.immediate);
     // The write-ahead log still holds the old pages until it is emptied.
     const deadline = performance.now() + LOCK_PATIENCE;
     while (db.inTransaction || db.pragma("wal_checkpoint(TRUNCATE)", { simple: true }) !== 0) {
@@ -104,6 +105,22 @@ class SqliteStore implements Store {
       await sleep(1);
     }
     return count;
+  }
+
+  readSlots(names: readonly string[]) {
+    return whenFree(() => this.slotsNamed(names));
+  }
+
+  swapSlot(name: string, version: number, text: string) {
+    const { db } = this;
+    const swap = db.transaction(() => {
+      if ((this.slotsNamed([name])[0]?.version ?? 0) !== version) return false;
+      db.exec(SLOTS)
+        .prepare("REPLACE INTO slots VALUES (?, ?, ?)")
+        .run(name, version + 1, text);
+      return true;
+    });
+    return this.alone(swap.immediate);
   }
 
   async exclusively<A>(work: () => Promise<A>) {
@@ -133,6 +150,23 @@ class SqliteStore implements Store {
     }
   }
 
+  /** Inside this process's own commit, the change would be rolled back with it. */
+  private async alone<A>(change: () => A): Promise<A> {
+    for (;;) {
+      const done = await whenFree(() => (this.db.inTransaction ? undefined : { answer: change() }));
+      if (done) return done.answer;
+      await sleep(1);
+    }
+  }
+
+  private slotsNamed(names: readonly string[]): (Slot | undefined)[] {
+    const { db } = this;
+    const read = db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'slots'").get()
+      ? db.prepare<[string], Slot>("SELECT version, text FROM slots WHERE name = ?")
+      : undefined;
+    return names.map((name) => read?.get(name));
+  }
+
   private insert(first: number, records: readonly string[]): void {
     const values: (number | string)[] = [];
     const rest = records.length - (records.length % ROWS_AT_ONCE);
@@ -156,9 +190,10 @@ function makePrivate(path: string): void {
 }
 
 function setUp(db: Connection): void {
-  const others = "SELECT 1 FROM sqlite_schema WHERE tbl_name NOT IN ('records', 'payloads')";
+  const tables = "FROM sqlite_schema WHERE tbl_name <> 'slots'";
+  const others = `SELECT 1 ${tables} AND tbl_name NOT IN ('records', 'payloads')`;
   if (db.prepare(others).get()) throw new Error("it is a database of something else");
-  if (db.prepare("SELECT count(*) FROM sqlite_schema").pluck().get() !== 2)
+  if (db.prepare(`SELECT count(*) ${tables}`).pluck().get() !== 2)
     db.exec(`PRAGMA page_size = 8192; ${USE_WAL}; ${SCHEMA}`);
 }
 
