@@ -1,6 +1,7 @@
 /** Whether a policy means something: every name known, and every rule able to apply. */
 import { checkAction } from "./checks/actions.js";
 import { checkAdmins, checkAgent, checkDomains, checkReportingLines } from "./checks/agents.js";
+import { checkChannels, checkWatches } from "./checks/alerts.js";
 import { Damage } from "./checks/damage.js";
 import { checkMandate } from "./checks/mandates.js";
 import { type Bans, checkProhibitions } from "./checks/prohibitions.js";
@@ -13,6 +14,8 @@ export type { Problem };
 export function checkPolicy(policy: Policy, damage = new Damage()): Problem[] {
   const review = new Review(policy, damage);
   checkAdmins(review);
+  checkChannels(review);
+  checkWatches(review);
   for (const [id, action] of policy.actions) checkAction(review, id, action);
   const general = checkProhibitions(review, ["never"], policy.settings.never);
   const bans = new Map<string, Bans>();

@@ -1,6 +1,7 @@
 /** What a policy says. The keys are those of `grantbook.yaml`, in the file and in the ledger. */
 import type * as t from "io-ts";
 import { dictionary, integer, oneOf, scalar, string, struct, valueOrMapping } from "../codec.js";
+import { Channels, Watch } from "./alerts.js";
 import { filled, orBlank, section, some, withShorthand } from "./forms.js";
 import {
   ActionPattern,
@@ -55,6 +56,7 @@ export const Person = struct(
     admin: Flag.about("Admins change the policy and invite people."),
     domains: some(Id).about("Areas whose decisions are this person's."),
     categories: some(Category).about("Approvals of these kinds come to this person."),
+    notify: filled(Channels).about("Where the server tells this person of what needs them."),
   },
 );
 export type Person = t.TypeOf<typeof Person>;
@@ -216,6 +218,9 @@ const settingsFields = {
   retired: section(some(struct({ phrase: Text }, { instead: Text }))).about(
     "Phrases that no longer apply. drift reports them.",
   ),
+  watches: section(dictionary(Id, Watch)).about(
+    "Scheduled work of your own, which must keep sending a heartbeat.",
+  ),
 };
 
 export const Settings = struct({}, settingsFields);
@@ -251,6 +256,9 @@ export const timezoneOf = (policy: Policy): string => policy.settings.timezone ?
 
 export const retentionOf = (policy: Policy): number =>
   policy.settings.retention ?? DEFAULT_RETENTION;
+
+export const watchesOf = (policy: Policy): Map<string, Watch> =>
+  new Map(Object.entries(policy.settings.watches ?? {}));
 
 export const isRepeatable = (action: Action): boolean =>
   action.repeatable ?? (action.risk === "R0" || action.risk === "R1");

@@ -32,7 +32,7 @@ const mapEntries = <A, B>(
 ) => Object.entries(entries ?? {}).map(([key, value]): [string, B] => [key, change(value, key)]);
 
 /** Abbreviations are refused: to the zone tables, BST is Bangladesh and IST is India. */
-function readZone(text: string): E.Either<string, string> {
+export function readZone(text: string): E.Either<string, string> {
   const known = E.tryCatch(
     () => new Intl.DateTimeFormat("en", { timeZone: text }).resolvedOptions().timeZone,
     () => undefined,
@@ -47,7 +47,7 @@ function readZone(text: string): E.Either<string, string> {
   return E.left(`${quoted(text)} is not the name of a time zone.${hint}`);
 }
 
-const readDate = (text: string): E.Either<string, string> =>
+export const readDate = (text: string): E.Either<string, string> =>
   E.flatMap(readMoment(text, "UTC", "start"), (time) =>
     time % DAY === 0
       ? E.right(formatInstant(time).slice(0, 10))

@@ -1,5 +1,6 @@
 /** Changes to people, the catalogue, agent cards and settings, key by key. */
 import canonicalize from "canonicalize";
+import type { Watch } from "../../domain/policy/alerts.js";
 import {
   type Action,
   type Agent,
@@ -33,7 +34,7 @@ export function someOf(ids: readonly string[]): string {
 }
 
 const UNITS = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND });
-const DURATIONS = new Set(["retention", "approval_expiry", "lease", "within"]);
+const DURATIONS = new Set(["retention", "approval_expiry", "lease", "within", "every"]);
 
 function duration(time: number): string {
   const [unit, length] = UNITS.find(([, each]) => time % each === 0) ?? ["ms", 1];
@@ -87,6 +88,13 @@ export function loosensArguments(
 export const PERSON: Widenings<Person> = {
   admin: (_, after) => after.admin === true,
   categories: (before, after) => adds(before.categories, after.categories),
+  // A new channel is sent what agents do, with a secret of the server's; a lost one is silence.
+  notify: always,
+};
+
+export const WATCH: Widenings<Watch> = {
+  every: (before, after) => (after.every ?? 0) > (before.every ?? Infinity),
+  agent: (before, after) => before.every !== undefined && after.agent !== undefined,
 };
 
 const routesOf = ({ ungated_routes = [] }: Partial<Agent>) =>

@@ -8,7 +8,9 @@ import {
   approversOf,
   type Category,
   holdersOf,
+  type Policy,
   timezoneOf,
+  watchesOf,
 } from "../../domain/policy/policy.js";
 import { EVERY_AGENT } from "../../domain/state/authority.js";
 import { listed, visible } from "../../domain/text.js";
@@ -28,6 +30,7 @@ import {
   PERSON,
   QUOTES,
   SETTINGS,
+  WATCH,
 } from "./fields.js";
 import { grantChanges, type Side, sideOf } from "./grants.js";
 
@@ -47,9 +50,18 @@ function changedKeys<V>(before: ReadonlyMap<string, V>, after: ReadonlyMap<strin
 const withoutNever = <Entity extends Pick<Agent, "never">>(entity: Entity | undefined) =>
   entity && { ...entity, never: undefined };
 
+const plainSettings = ({ settings }: Policy) => ({ ...withoutNever(settings), watches: undefined });
+
 function policyChanges({ authority: was }: Table, { authority: is }: Table): Change[] {
+  const [watched, watches] = [watchesOf(was), watchesOf(is)];
   return [
-    ...fieldChanges("The policy", withoutNever(was.settings), withoutNever(is.settings), SETTINGS),
+    ...fieldChanges("The policy", plainSettings(was), plainSettings(is), SETTINGS),
+    ...changedKeys(watched, watches).flatMap((id) =>
+      fieldChanges(`Watch ${id}`, watched.get(id), watches.get(id), WATCH).map((change) => ({
+        ...change,
+        widens: change.widens || !watches.has(id),
+      })),
+    ),
     ...changedKeys(was.people, is.people).flatMap((person) =>
       fieldChanges(`Person ${person}`, was.people.get(person), is.people.get(person), PERSON).map(
         (change) => ({ person, ...change }),

@@ -11,7 +11,7 @@ type Fault = readonly [at: Path, message: string, onKey?: true];
 const SOURCES = ["file", "http", "command", "tool"] as const;
 const CREDENTIAL_NAME =
   /(^|[-_])(auth(orization|entication)?|cookie|credentials?|jwt|sig(nature)?)$|token$|secret|passw(or)?d|(api|access|auth|private|subscription|functions)[-_]?key|^key$/i;
-const PERMANENT = "The ledger is permanent, so it must hold no credentials.";
+export const PERMANENT = "The ledger is permanent, so it must hold no credentials.";
 const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
 
 export function undeclared(review: Review, action: Action, name: string): string {
@@ -22,11 +22,16 @@ export function undeclared(review: Review, action: Action, name: string): string
 
 const isLiteral = (text: string) => !/^(\{[^{}]+\})?$/.test(text);
 
-function holdsCredentials(url: string): boolean {
+export function holdsCredentials(url: string): boolean {
   if (/:\/\/[^/?#]*@/.test(url)) return true;
   const query = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]);
   return [...query].some(([name, value]) => CREDENTIAL_NAME.test(name) && isLiteral(value));
 }
+
+export const variableFault = (name: string): string | undefined =>
+  /^(?!whsec_)[a-z_]\w*$/i.test(name)
+    ? undefined
+    : "This is not the name of an environment variable. Write it as API_TOKEN, without $.";
 
 function urlFault(url: string): string | undefined {
   if (holdsCredentials(url)) {
@@ -49,11 +54,8 @@ function* headerFaults({ headers, http }: Readback, hasSource: boolean): Generat
     if (!/^[a-z\d][\w.-]*$/i.test(name)) {
       yield [at, `${quoted(name)} is not a header name. Use letters, digits and -.`, true];
     } else if (typeof value !== "string") {
-      if (/^[a-z_]\w*$/i.test(value.env)) continue;
-      yield [
-        [...at, "env"],
-        "This is not the name of an environment variable. Write it as API_TOKEN, without $.",
-      ];
+      const fault = variableFault(value.env);
+      if (fault !== undefined) yield [[...at, "env"], fault];
     } else if (CREDENTIAL_NAME.test(name) || /^(bearer|basic) /i.test(value)) {
       yield [at, `${PERMANENT} Write { env: NAME }, and set that variable.`];
     } else if (placeholdersOf(value).length > 0) {
