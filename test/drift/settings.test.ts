@@ -194,10 +194,12 @@ test("it reads what the host reads, names the rule, and runs nothing", async () 
 });
 
 test.each([
-  ['{\n"permissions": {},\n}', "settings.json:3"],
-  ['{"permissions": {"deny": ["a"],\n"deny": []}}', "settings.json:2: Duplicate key"],
+  ['{\n"permissions": {},\n}', "settings.json: Line 3"],
+  ['{"permissions": {"deny": ["a"],\n"deny": []}}', 'Line 2: "deny" is given twice'],
+  ["{\n// mine\n}", "Line 2: settings must be plain JSON"],
   ['{"permissions": {"deny": "Bash"}}', "must be a list of strings"],
-  ["[]", "must be an object"],
+  ["[]", "must hold a JSON object"],
+  ['{"permissions": []}', "must be an object"],
 ])("settings %j are refused", async (text, cause) => {
   await expect(folderWith({ [SETTINGS]: text }).drift()).rejects.toThrow(cause);
 });

@@ -129,15 +129,21 @@ describe("markers", () => {
 });
 
 describe("a long file", () => {
-  it("has its code recognised wherever the parser's windows fall", () => {
+  it("has its code recognised throughout", () => {
     const example = `- item\n\n  \`\`\`\n  ${END}\n  \`\`\`\n\nsome\ntext\n~~~\n${"x\n\n".repeat(9)}${BEGIN}\n~~~\n`;
     const above = `${example.repeat(600)}\`\`\`\n${"code\n\n".repeat(3000)}${OLD}\`\`\`\n`;
     expect(place(above + OLD)).toBe(above + NEW);
   });
 
-  it("is refused if one list item above the block is too long to parse", () => {
+  it("has its block found below a long list item, or a deeply nested one", () => {
     const item = `- item\n${`  ${"word ".repeat(200)}\n`.repeat(600)}`;
-    expect(() => place(`~~~\n~~~\n${item}\n${OLD}`)).toThrow(/^Line 3: .*128 KiB/);
+    const above = `${item}${"- ".repeat(200)}a\n\n~~~\n${OLD}~~~\n`;
+    expect(place(above + OLD)).toBe(above + NEW);
+  });
+
+  it("is refused past 200,000 lines", () => {
+    expect(place("a\n".repeat(200_000))).toContain(NEW);
+    expect(() => place("a\n".repeat(200_001))).toThrow("200,000 lines");
   });
 });
 

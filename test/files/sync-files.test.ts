@@ -133,7 +133,7 @@ describe("a file that fails", () => {
     fs.symlinkSync("absent/../detour.md", at("detour.md"));
     fs.mkdirSync(at("folder.md"));
     save("huge.md", "");
-    fs.truncateSync(at("huge.md"), 16 * 1024 * 1024 + 1);
+    fs.truncateSync(at("huge.md"), 64 * 1024 * 1024 + 1);
     save("case.md", blockOf({ agent: "Ops", text: "Old." }));
     const causes = {
       "script.md": /not a Markdown file/,
@@ -142,7 +142,7 @@ describe("a file that fails", () => {
       "detour.md": /circle/,
       "folder.md": /folder/,
       "run.sh/a.md": /is a file, not a folder/,
-      "huge.md": /16 MiB/,
+      "huge.md": /64 MiB/,
       "case.md": /^Line 1: .*"Ops"/,
     };
     const reports = sync({ ops: [...Object.keys(causes), "good.md"] });

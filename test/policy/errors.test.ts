@@ -147,6 +147,7 @@ describe("faults of the YAML", () => {
     ],
     ["two documents", "version: 1\n---\npeople: {}", /^3:1: A second YAML document/],
     ["a tab", "people:\n\tann: {}", /^2:1: .*Indent with spaces/],
+    ["a tab under a list item", "- a: 1\n\tb: 2\n", /^2:\d+: .*Indent with spaces/],
     ["a bare *", "never:\n  action: *", /^2:\d+: .*starts with \* in quotes/],
     ["a bare pattern", "never:\n  resource: **/x", /^2:13: .*starts with \* in quotes/],
     ["a tag", "never:\n  resource: ! secret", /^2:13: A leading !/],

@@ -83,7 +83,7 @@ it("gives all faults at once, each with its line, column and fix", () => {
 it.each([
   ["", /There are no cases/],
   ["[]", /There are no cases/],
-  [`${CLEAN}---\n${CLEAN}`, /a file of cases is one/],
+  [`${CLEAN}---\n${CLEAN}`, /only one is read/],
   ["- { agent: bot", /not valid YAML/],
   [CLEAN.replace("1.5", ""), /amount: No value is given/],
   [Buffer.from("- { name: caf\xe9 }", "latin1"), /^1:14 The file is not UTF-8/],

@@ -39,6 +39,9 @@ interface Marker extends Block {
   readonly isIndented: boolean;
 }
 
+/** The parser keeps several objects for each line. */
+const MAX_LINES = 200_000;
+
 const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 const singleBytes = new TextDecoder("latin1");
@@ -76,13 +79,8 @@ function liveMarkers(all: Marker[], text: string, body: number): E.Either<string
   const markers = all.filter(({ start }) => start >= body);
   // Parsing is slow, and most files have nothing above their markers that could open code.
   const opener = text.search(/```|~~~|<pre|$/i);
-  const last = markers.findLast(({ start, isIndented }) => isIndented || start > opener);
-  const parsed = last === undefined ? E.right([]) : codeBlocks(text, body, last.start);
-  if (E.isLeft(parsed)) {
-    const cause = "this list item or paragraph is over 128 KiB. Move the generated block above it.";
-    return fault(text, parsed.left, cause);
-  }
-  const code = parsed.right;
+  const mayBeCode = markers.some(({ start, isIndented }) => isIndented || start > opener);
+  const code = mayBeCode ? codeBlocks(text, body) : [];
   const live: Marker[] = [];
   let index = 0;
   for (const each of markers) {
@@ -154,6 +152,9 @@ export function readLayout(file: Uint8Array): E.Either<string, Layout> {
   if (whole.includes("\0")) {
     const cause = "there is a NUL byte, as in UTF-16 or a binary file. Save it as UTF-8 text.";
     return fault(whole, whole.indexOf("\0"), cause);
+  }
+  if (whole.split(/\r\n|\r|\n/, MAX_LINES + 2).length > MAX_LINES + 1) {
+    return E.left("An instruction file is limited to 200,000 lines. Split it.");
   }
   const skipped = /^(?:\xef\xbb\xbf)*/.exec(whole)?.[0].length ?? 0;
   const [byteOrderMark, bytes] = [file.subarray(0, skipped), file.subarray(skipped)];

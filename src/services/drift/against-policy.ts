@@ -21,10 +21,10 @@ import {
   sentencesIn,
   wrongIdentities,
 } from "../../projections/drift/statements.js";
-import { syncFiles } from "../files/instruction-files.js";
+import { readInstructions, syncFiles } from "../files/instruction-files.js";
 import { absolutePath } from "../files/markdown-file.js";
 import { orphansOf } from "../files/sync.js";
-import { actionsOf, readInstructions } from "./claims.js";
+import { actionsOf } from "./claims.js";
 import {
   checking,
   type Instructions,

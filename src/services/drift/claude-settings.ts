@@ -2,10 +2,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { parse } from "lossless-json";
-import { isObject } from "../../domain/codec.js";
-import { GrantbookError, messageOf } from "../../domain/refusal.js";
-import { quoted, suggestion, visible } from "../../domain/text.js";
+import { findNodeAtLocation, type Node, stripComments } from "jsonc-parser";
+import { GrantbookError } from "../../domain/refusal.js";
+import { quoted, suggestion } from "../../domain/text.js";
 import { present } from "../../projections/collections.js";
 import {
   ignoredRule,
@@ -15,12 +14,12 @@ import {
 } from "../../projections/drift/claude/rules.js";
 import type { Finding, RuleCitation } from "../../projections/drift/finding.js";
 import { lineNumber } from "../../projections/identity/outline.js";
+import { inFile, readText } from "../files/text-file.js";
+import { checkDistinct, treeOf } from "../hosts/settings-text.js";
 import { realFolder } from "../project/project.js";
-import { readText } from "./claims.js";
 import { realPath, shownPath } from "./reading.js";
 
 const FILES = [".claude/settings.json", ".claude/settings.local.json"];
-const MAX_LENGTH = 1024 * 1024;
 const MAX_RULES = 5000;
 const MODES = ["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"];
 
@@ -40,83 +39,73 @@ export function findSettings(dir: string | undefined): SettingsFiles | undefined
   return undefined;
 }
 
-const fault = (place: string, cause: string) =>
-  new GrantbookError("bad_input", `${visible(place)}: ${cause}`);
-
-function parseSettings(text: string, file: string): Record<string, unknown> {
-  if (text.length > MAX_LENGTH) throw fault(file, "A settings file can be at most 1 MiB.");
-  let value: unknown;
-  try {
-    value = text.trim() === "" ? {} : parse(text);
-  } catch (error) {
-    const [, cause = "", offset = "0"] =
-      /^(.*?)(?: at position (\d+))?$/s.exec(messageOf(error)) ?? [];
-    const advice = "Settings must be plain JSON, with no comment, trailing comma or repeated key.";
-    throw fault(`${file}:${lineNumber(text, Number(offset))}`, `${visible(cause)}. ${advice}`);
+/** Claude Code skips a file that is not plain JSON, and none of its rules then holds. */
+function parseSettings(text: string): Node | undefined {
+  const tree = treeOf(text);
+  const plain = stripComments(text, " ");
+  if (plain !== text) {
+    const line = lineNumber(
+      text,
+      text.split("").findIndex((each, index) => each !== plain[index]),
+    );
+    throw new Error(`Line ${line}: settings must be plain JSON. Remove the comment.`);
   }
-  if (isObject(value) && isObject(value.permissions ?? {})) return value;
-  throw fault(file, 'Settings must be an object, and so must their "permissions".');
+  const permissions = tree && findNodeAtLocation(tree, ["permissions"]);
+  if (permissions && permissions.type !== "object" && permissions.type !== "null")
+    throw new Error('"permissions" must be an object.');
+  checkDistinct(text, tree);
+  checkDistinct(text, permissions);
+  return tree;
 }
 
-/** Finds the line of each value, given in the order in which they stand under their key. */
-function citing(text: string, file: string, list: string, section = "permissions") {
-  const key = text.indexOf(JSON.stringify(list), Math.max(0, text.indexOf(`"${section}"`)));
-  let from = Math.max(key, 0);
-  let line = lineNumber(text, from);
-  return (value: string): RuleCitation => {
-    const at = text.indexOf(JSON.stringify(value), from);
-    if (at >= 0) [line, from] = [line + lineNumber(text.slice(from, at), at - from) - 1, at + 1];
-    return { text: value, list, file, line };
+const RULE_KEY = /^(?:allow|deny|ask|(?:dis)?allowedTools|permissions?|defaultMode)$/i;
+
+/** The keys of lists of rules that the host does not read. */
+function misplacedKeys(tree: Node | undefined, permissions: Node | undefined): Node[] {
+  const known = [...Object.keys(LISTS), "additionalDirectories"];
+  const keys = (node: Node | undefined, isStray: (key: string, type: string) => boolean) =>
+    (node?.children ?? []).flatMap(({ children: [key, value] = [] }) =>
+      key && value && isStray(key.value, value.type) ? key : [],
+    );
+  return [
+    ...keys(permissions, (key, type) => type === "array" && !known.includes(key)),
+    ...keys(tree, (key) => key !== "permissions" && RULE_KEY.test(key.trim())),
+  ];
+}
+
+function readFile(file: string, text: string) {
+  const tree = parseSettings(text);
+  const at = (...path: string[]) => {
+    const node = tree && findNodeAtLocation(tree, path);
+    return node?.type === "null" ? undefined : node;
   };
-}
-
-/** Lists of rules under a key that the host does not read. */
-function misplaced(text: string, file: string, value: Record<string, unknown>): Finding[] {
-  const lists = Object.keys(LISTS);
-  const inner = Object.entries(value.permissions ?? {})
-    .filter(
-      ([key, rules]) => Array.isArray(rules) && ![...lists, "additionalDirectories"].includes(key),
-    )
-    .map(([key]) => ({ key, section: "permissions", hint: suggestion(key, lists) }));
-  const outer = Object.keys(value)
-    .filter(
-      (key) =>
-        key !== "permissions" &&
-        /^(?:allow|deny|ask|(?:dis)?allowedTools|permissions?|defaultMode)$/i.test(key),
-    )
-    .map((key) => ({ key, section: key, hint: "" }));
-  return [...inner, ...outer].map(({ key, section, hint }) =>
-    ignoredRule(citing(text, file, key, section)(key), [
-      `Claude Code reads no rules from the key ${quoted(key)} here.${hint}`,
-      'Put rules in "allow", "ask" or "deny", under "permissions".',
-    ]),
-  );
-}
-
-function readFile(root: string, path: string) {
-  const [file, text] = [shownPath(root, path), readText(path)];
-  const value = parseSettings(text, file);
-  const permissions = (value.permissions ?? {}) as Record<string, unknown>;
+  let [from, line] = [0, 1];
+  // Values are mostly cited in the order of the file, so each count goes on from the last.
+  const cite = ({ value, offset }: Node, list: string): RuleCitation => {
+    if (offset < from) [from, line] = [0, 1];
+    [from, line] = [offset, line + lineNumber(text.slice(from), offset - from) - 1];
+    return { text: String(value), list, file, line };
+  };
   const strings = (key: string): RuleCitation[] => {
-    const given = permissions[key] ?? [];
-    const cite = citing(text, file, key);
-    if (Array.isArray(given) && given.every((each) => typeof each === "string"))
-      return given.map(cite);
-    throw fault(`${file}:${cite(key).line}`, `permissions.${key} must be a list of strings.`);
+    const given = at("permissions", key);
+    if (given === undefined) return [];
+    if (given.type === "array" && given.children?.every(({ type }) => type === "string"))
+      return given.children.map((each) => cite(each, key));
+    throw new Error(`Line ${cite(given, key).line}: permissions.${key} must be a list of strings.`);
   };
-  const name = permissions.defaultMode ?? undefined;
+  const mode = at("permissions", "defaultMode");
   return {
     written: Object.keys(LISTS).flatMap(strings),
     folders: strings("additionalDirectories"),
-    mode:
-      name === undefined
-        ? undefined
-        : { ...citing(text, file, "defaultMode")(String(name)), name: String(name) },
-    misplaced: misplaced(text, file, value),
-    hasHooks:
-      isObject(value.hooks) &&
-      (value.hooks.PreToolUse ?? value.hooks.PermissionRequest) !== undefined,
-    hasSandbox: isObject(value.sandbox) && value.sandbox.enabled === true,
+    mode: mode && { ...cite(mode, "defaultMode"), name: String(mode.value) },
+    misplaced: misplacedKeys(tree, at("permissions")).map((key) =>
+      ignoredRule(cite(key, key.value), [
+        `Claude Code reads no rules from the key ${quoted(key.value)} here.${Object.hasOwn(LISTS, key.value) ? "" : suggestion(key.value, [...Object.keys(LISTS), "permissions"])}`,
+        'Put rules in "allow", "ask" or "deny", under "permissions".',
+      ]),
+    ),
+    hasHooks: (at("hooks", "PreToolUse") ?? at("hooks", "PermissionRequest")) !== undefined,
+    hasSandbox: at("sandbox", "enabled")?.value === true,
   };
 }
 
@@ -142,10 +131,13 @@ export function readSettings({
   root,
   paths,
 }: SettingsFiles): Settings & { readonly caveats: string[] } {
-  const files = paths.map((path) => readFile(root, path));
+  const files = paths.map((path) => {
+    const file = shownPath(root, path);
+    return inFile(file, () => readFile(file, readText(path)));
+  });
   const written = files.flatMap((file) => file.written);
   if (written.length > MAX_RULES)
-    throw fault(paths.join(", "), `There can be at most ${MAX_RULES} rules.`);
+    throw new GrantbookError("bad_input", `The settings can have at most ${MAX_RULES} rules.`);
   const { rules, ignored } = readRules(written);
   const mode = files.findLast((file) => file.mode)?.mode;
   return {

@@ -6,6 +6,7 @@ import { GrantbookError, orThrow } from "../../domain/refusal.js";
 import { authorityOf } from "../../domain/state/authority.js";
 import { grouped } from "../../projections/collections.js";
 import { type Finding, inFileOrder } from "../../projections/drift/finding.js";
+import { readInstructions } from "../files/instruction-files.js";
 import { knownAgent } from "../names.js";
 import { readPolicyFile } from "../policy/policy-file.js";
 import {
@@ -17,7 +18,6 @@ import {
 } from "../project/project.js";
 import { attempt, query, type Result, unwrap } from "../result.js";
 import { againstPolicy, type Basis, type Checked } from "./against-policy.js";
-import { readInstructions } from "./claims.js";
 
 export type { Finding };
 
@@ -76,7 +76,7 @@ function pathsOf({ files = [] }: DriftOptions): string[] {
   return files.map((file) => resolve(file));
 }
 
-function withTable(
+export function withTable(
   source: Drift["source"],
   basis: Basis,
   options: DriftOptions,

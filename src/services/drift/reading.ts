@@ -8,8 +8,8 @@ import type { Agent } from "../../domain/policy/policy.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 import { quoted } from "../../domain/text.js";
 import type { Finding } from "../../projections/drift/finding.js";
+import { readInstructions } from "../files/instruction-files.js";
 import { absolutePath } from "../files/markdown-file.js";
-import { readInstructions } from "./claims.js";
 
 const MAX_MATCHES = 10_000;
 const MAX_FOLDERS = 50_000;

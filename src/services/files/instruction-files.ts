@@ -24,14 +24,8 @@ import {
 } from "../../projections/identity/hosts.js";
 import { renderIdentity } from "../../projections/identity/identity.js";
 import { lineNumber } from "../../projections/identity/outline.js";
-import {
-  absolutePath,
-  causeOf,
-  readMarkdown,
-  refuseIfTooLarge,
-  replaceMarkdown,
-  targetOf,
-} from "./markdown-file.js";
+import { absolutePath, replaceMarkdown, targetOf } from "./markdown-file.js";
+import { causeOf, inFile, readBytes, readText, refuseIfTooLarge } from "./text-file.js";
 
 export interface AgentFile {
   readonly agent: string;
@@ -76,6 +70,14 @@ function layoutOf(bytes: Uint8Array): Layout {
   if (E.isLeft(layout)) throw new Error(layout.left);
   return layout.right;
 }
+
+/** Refuses a file whose markers leave it unclear which text is hand-written. */
+export const readInstructions = (path: string): string =>
+  inFile(path, () => {
+    const text = readText(path);
+    layoutOf(Buffer.from(text));
+    return text;
+  });
 
 const placeOf = (path: string): Place => ({
   path: path.replaceAll(sep, "/"),
@@ -170,7 +172,7 @@ function checkReadsBack(after: Buffer, prose: Prose): void {
 function syncTarget(input: SyncInput, target: Target): [Entry, FileReport][] {
   const { root, table, now, write } = input;
   const { path, entries } = target;
-  const before = readMarkdown(path);
+  const before = readBytes(path);
   const layout = layoutOf(before?.length ? before : newFile(root, target));
   const strangers = strangersWarning(layout, entries);
 

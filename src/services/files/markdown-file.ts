@@ -1,33 +1,14 @@
-/** Finds, reads and replaces an instruction file. Each function throws the cause of a failure. */
-import {
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+/** Finds and replaces an instruction file. Each function throws the cause of a failure. */
+import { lstatSync, mkdirSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { messageOf } from "../../domain/refusal.js";
-import { quoted, visible } from "../../domain/text.js";
+import { quoted } from "../../domain/text.js";
+import { CAUSES, codeOf } from "./text-file.js";
 
-export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+export { causeOf, readBytes as readMarkdown } from "./text-file.js";
+
 const MAX_LINKS = 40;
-
-const CAUSES: Readonly<Record<string, string>> = {
-  EACCES: "The file or its folder is read-only, or belongs to someone else.",
-  ELOOP: "Its symbolic links go round in a circle.",
-  ENOSPC: "The disk is full.",
-  ENOTDIR: "A part of its path is a file, not a folder.",
-};
-
-const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
-
-export const causeOf = (error: unknown): string =>
-  CAUSES[codeOf(error)] ?? visible(messageOf(error));
 
 export const absolutePath = (root: string, file: string): string =>
   /^~[/\\]/.test(file) ? join(homedir(), file.slice(2)) : resolve(root, file);
@@ -58,18 +39,6 @@ export function targetOf(path: string): string {
     throw new Error(`It is a link to ${quoted(target)}, which is not a Markdown file.`);
   }
   return target;
-}
-
-export function refuseIfTooLarge(bytes: number): void {
-  if (bytes > MAX_FILE_BYTES) throw new Error("An instruction file can be at most 16 MiB.");
-}
-
-export function readMarkdown(path: string): Buffer | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats === undefined) return undefined;
-  if (!stats.isFile()) throw new Error("It is a folder or a device, not a file.");
-  refuseIfTooLarge(stats.size);
-  return readFileSync(path);
 }
 
 export function replaceMarkdown(path: string, bytes: Uint8Array): void {

@@ -12,12 +12,12 @@ import { MAX_ERRORS } from "../../domain/codec.js";
 import type { Problem } from "../../domain/policy/check.js";
 import { keyForm, type Path } from "../../domain/policy/checks/damage.js";
 import { quoted } from "../../domain/text.js";
+import { MAX_FILE_BYTES } from "../files/text-file.js";
 
-export const MAX_POLICY_BYTES = 64 * 1024 * 1024;
 export const MAX_POLICY_VALUES = 5_000_000;
 
 export const TOO_LARGE =
-  "A policy is limited to 64 MiB and 5,000,000 keys and values, with aliases counted in full. Make it smaller, for instance with wildcards.";
+  "A YAML file is limited to 64 MiB and 5,000,000 keys and values, with aliases counted in full. Make it smaller.";
 
 export const ABSENT = -1;
 
@@ -109,7 +109,7 @@ export class Outline {
   private count(values: number, characters: number, offset: number): void {
     this.values += values;
     this.characters += characters;
-    if (this.values > MAX_POLICY_VALUES || this.characters > MAX_POLICY_BYTES) {
+    if (this.values > MAX_POLICY_VALUES || this.characters > MAX_FILE_BYTES) {
       throw new Unreadable(offset, TOO_LARGE);
     }
   }

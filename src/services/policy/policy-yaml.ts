@@ -1,4 +1,4 @@
-/** Parses a policy's YAML within fixed limits, and says what is wrong with its syntax. */
+/** Parses YAML within fixed limits, and says what is wrong with its syntax. */
 import {
   constructFromEvents,
   EVENT_ID,
@@ -11,11 +11,11 @@ import {
 } from "js-yaml";
 import type { Problem } from "../../domain/policy/check.js";
 import { shortened, visible } from "../../domain/text.js";
+import { MAX_FILE_BYTES } from "../files/text-file.js";
 import {
   ABSENT,
   type Duplicate,
   type Fault,
-  MAX_POLICY_BYTES,
   MAX_POLICY_VALUES,
   Outline,
   offsetOf,
@@ -42,8 +42,8 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
 
 /** What pasting leaves behind. The parser stumbles on these only later, and for another reason. */
 const PASTED: readonly (readonly [RegExp, string])[] = [
-  [/\/[/*](?<=^[ \t]*..)/m, "A comment in a policy starts with #. Change this one, or remove it."],
-  [/^```/m, "A Markdown code fence is not part of a policy. Remove the ``` lines."],
+  [/\/[/*](?<=^[ \t]*..)/m, "A comment in YAML starts with #. Change this one, or remove it."],
+  [/^```/m, "A Markdown code fence is not YAML. Remove the ``` lines."],
   [
     /[\u00a0\u2000-\u200a\u202f\u3000](?<=(^ *-?|:).)/m,
     "This is a no-break or wide space, which YAML reads as text. Type an ordinary space.",
@@ -62,8 +62,10 @@ function syntaxFault(text: string, { reason, mark }: YAMLException): Unreadable 
       `Nesting is limited to ${MAX_POLICY_DEPTH} levels. Check the brackets and the indentation.`,
     );
   }
+  // Under a list item, the parser takes a tab for the end of the document.
+  const symptom = text[offset - 1] === "\t" && reason.startsWith("end of") ? "tab" : reason;
   const advice =
-    ADVICE.find(([sign]) => sign.test(reason))?.[1] ??
+    ADVICE.find(([sign]) => sign.test(symptom))?.[1] ??
     'Check the indentation, and that quotes and brackets above are closed. Quote text that holds ": " or starts with a symbol.';
   return new Unreadable(
     offset,
@@ -81,40 +83,42 @@ function hasTooManyValues(text: string): boolean {
 }
 
 /** The events of the one document that has content: a stray `---` starts an empty one. */
-function soleDocument(events: Event[]): Event[] {
+function soleDocument(events: Event[]): Event[] | undefined {
   const starts: number[] = [];
   for (const [index, { type }] of events.entries())
     if (type === EVENT_ID.DOCUMENT) starts.push(index);
   const offsetIn = (event: Event) =>
     "start" in event ? event.start : "valueStart" in event ? event.valueStart : 0;
   const [first, second] = starts.filter((start) => offsetIn(events[start + 1] as Event) !== ABSENT);
-  if (first === undefined) {
-    throw new Unreadable(
-      0,
-      'The policy is empty. Begin with "people", and give someone admin: true.',
-    );
-  }
+  if (first === undefined) return undefined;
   if (second !== undefined) {
     const message =
-      "A second YAML document starts here, and a policy is one. Remove the --- above, and join the two.";
+      "A second YAML document starts here, and only one is read. Remove the --- above, and join the two.";
     throw new Unreadable(offsetIn(events[second + 1] as Event), message);
   }
   return events.slice(first, starts[starts.indexOf(first) + 1]);
 }
 
-export interface PolicyYaml {
+interface Yaml {
+  /** Undefined for an empty file. */
   readonly value: unknown;
   readonly duplicates: readonly Duplicate[];
   locate(problem: Problem): Fault;
 }
 
 /** Throws `Unreadable`. */
-export function parseYaml(text: string): PolicyYaml {
-  if (Buffer.byteLength(text) > MAX_POLICY_BYTES || hasTooManyValues(text)) {
+export function parseYaml(text: string): Yaml {
+  if (Buffer.byteLength(text) > MAX_FILE_BYTES || hasTooManyValues(text)) {
     throw new Unreadable(0, TOO_LARGE);
   }
   try {
     const events = soleDocument(parseEvents(text, { maxDepth: MAX_POLICY_DEPTH }));
+    if (events === undefined)
+      return {
+        value: undefined,
+        duplicates: [],
+        locate: ({ message }) => ({ offset: 0, message }),
+      };
     const { root, duplicates } = new Outline(text, events);
     // The outline has found every duplicate key, and bounded the work of merging.
     const options = { source: text, schema: SCHEMA, json: true, maxTotalMergeKeys: -1 };

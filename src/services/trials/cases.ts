@@ -1,13 +1,13 @@
 /** Reads the user's own expected verdicts. Every fault names its line and column. */
-import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
 import * as E from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
 import type * as t from "io-ts";
 import { readMoment } from "../../domain/calendar.js";
 import {
   type Codec,
   dictionary,
   list,
+  MAX_ERRORS,
   pathOf,
   scalar,
   string,
@@ -25,12 +25,10 @@ import {
   timezoneOf,
 } from "../../domain/policy/policy.js";
 import { Flag, Id, Quantity, Text } from "../../domain/policy/values.js";
-import { type Decided, refuse } from "../../domain/refusal.js";
-import { counted, quoted, suggestion, visible } from "../../domain/text.js";
+import type { Decided } from "../../domain/refusal.js";
+import { quoted, suggestion, visible } from "../../domain/text.js";
 import { Reason, Verdict } from "../../domain/verdict.js";
-import { positioned } from "../policy/policy-file.js";
-import { type Fault, MAX_POLICY_BYTES, TOO_LARGE, Unreadable } from "../policy/policy-outline.js";
-import { parseYaml } from "../policy/policy-yaml.js";
+import { readYamlFile } from "../policy/yaml-file.js";
 import type { Expected } from "./reading.js";
 
 export interface Case extends Expected {
@@ -40,7 +38,6 @@ export interface Case extends Expected {
   readonly at: number | undefined;
 }
 
-const MAX_FAULTS = 100;
 const NO_CASES = 'There are no cases here. Write a list of "- { agent: …, action: …, expect: … }".';
 
 const Anything = scalar<unknown>("a value", () => true, {});
@@ -125,50 +122,19 @@ class CaseReader {
   }
 }
 
-function refusal(file: string, text: string, faults: readonly Fault[]): Decided<never> {
-  const errors = positioned(file, text, faults, MAX_FAULTS);
-  const lines = errors.map(
-    (each) => `${visible(file)}:${each.line}:${each.column}: ${each.message}`,
+function casesIn(value: unknown, policy: Policy): E.Either<Problem[], Case[]> {
+  if (value === undefined || isBlank(value)) return E.left([{ path: [], message: NO_CASES }]);
+  const reader = new CaseReader(policy);
+  const cases = [value]
+    .flat()
+    .flatMap((given, index) =>
+      reader.problems.length > MAX_ERRORS ? [] : reader.read(given, index),
+    );
+  return reader.problems.length > 0 ? E.left(reader.problems) : E.right(cases);
+}
+
+export const readCases = (file: string, policy: Policy): Decided<readonly Case[]> =>
+  pipe(
+    readYamlFile(file, (value) => casesIn(value, policy)),
+    E.map(({ value }) => value),
   );
-  if (faults.length > errors.length) {
-    lines.push(`… and at least ${counted(faults.length - errors.length, "more error")}.`);
-  }
-  return refuse("bad_input", lines.join("\n"), errors);
-}
-
-/** The parser's advice speaks of policies. */
-const reworded = (message: string): string =>
-  message.startsWith("The policy is empty")
-    ? NO_CASES
-    : message.replace(/\b(a) policy/i, "$1 file of cases").replace(/, for instance.*/, ".");
-
-function parseCases(file: string, text: string, policy: Policy): Decided<readonly Case[]> {
-  try {
-    const { value, duplicates, locate } = parseYaml(text);
-    if (isBlank(value)) return refusal(file, text, [{ offset: 0, message: NO_CASES }]);
-    const reader = new CaseReader(policy);
-    const cases = [value]
-      .flat()
-      .flatMap((given, index) =>
-        reader.problems.length > MAX_FAULTS ? [] : reader.read(given, index),
-      );
-    const faults = [...duplicates, ...reader.problems.map(locate)];
-    return faults.length === 0 ? E.right(cases) : refusal(file, text, faults);
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    return refusal(file, text, [{ offset: error.offset, message: reworded(error.message) }]);
-  }
-}
-
-export function readCases(file: string, policy: Policy): Decided<readonly Case[]> {
-  const unread = (message: string) => refusal(file, "", [{ offset: 0, message }]);
-  const stats = statSync(file, { throwIfNoEntry: false });
-  if (!stats?.isFile()) return unread("There is no such file. Check the path.");
-  if (stats.size > MAX_POLICY_BYTES) return unread(reworded(TOO_LARGE));
-  const bytes = readFileSync(file);
-  const text = new TextDecoder().decode(bytes);
-  if (isUtf8(bytes)) return parseCases(file, text, policy);
-  const message =
-    "The file is not UTF-8: it may be UTF-16 or a Windows code page. Save it as UTF-8.";
-  return refusal(file, text, [{ offset: text.indexOf("\ufffd"), message }]);
-}
