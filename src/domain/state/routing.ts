@@ -130,7 +130,7 @@ export function decideEscalate(moment: Moment, asked: Question, digestOf: Digest
     if (same) return E.right({ escalation: same, payload, gate });
     if (route !== "yours" && open.length >= MAX_OPEN_ESCALATIONS) {
       return refuse(
-        "conflict",
+        "overloaded",
         `${agent} already has ${MAX_OPEN_ESCALATIONS} open escalations. Wait for an answer: grantbook escalations --agent ${agent} lists them.`,
       );
     }

@@ -114,6 +114,9 @@ export interface EscalationFilter {
   readonly to?: string | undefined;
   /** Also the latest of those that are closed. */
   readonly all?: boolean | undefined;
+  /** Only so many, and only those after this position. */
+  readonly limit?: number | undefined;
+  readonly after?: number | undefined;
 }
 
 export const MAX_CLOSED_LISTED = 100;
@@ -166,7 +169,12 @@ export function listEscalations(
           )
         : TE.right(open),
     ),
-    TE.map((positions) => positions.sort((a, b) => a - b)),
+    TE.map((positions) =>
+      positions
+        .filter((each) => each > (given.after ?? -1))
+        .sort((a, b) => a - b)
+        .slice(0, given.limit),
+    ),
     TE.flatMap(TE.traverseSeqArray((position: number) => lookUp(log, position))),
     TE.map((views) => present(views)),
   );

@@ -43,7 +43,7 @@ const MAX_PAGE = 10_000;
 /** Read later, once the policy's time zone is known. */
 const AnyPoint = scalar<Point>("an instant, a date or a position", (value) => value !== null, {});
 
-const LogFilter = struct(
+export const LogFilter = struct(
   {},
   {
     agent: string,

@@ -26,21 +26,20 @@ export const clockFault = ({ now, clock }: Present): string | undefined =>
 export const gateFault = (present: Present): string | undefined =>
   present.rollback ?? clockFault(present);
 
-/** Requests and escalations each wait for a person, so one token must not pile them up. */
-export const MAX_AWAITING = 100;
-
-export const tooManyAwaiting = (agent: string, things: string) =>
-  refuse(
-    "overloaded",
-    `${agent} already has ${MAX_AWAITING} ${things} that await an answer. Wait until some are answered.`,
-  );
+/** Each request disturbs a person, so one token must not pile them up. */
+const MAX_PENDING = 100;
 
 function checkRoom({ authority, activity, now }: Present, agent: string): Decided<void> {
   let pending = 0;
   for (const request of activity.requests.values()) {
     if (request.agent === agent && requestStatus(authority, request, now) === "pending") pending++;
   }
-  return pending < MAX_AWAITING ? accepted : tooManyAwaiting(agent, "requests");
+  return pending < MAX_PENDING
+    ? accepted
+    : refuse(
+        "overloaded",
+        `${agent} already has ${MAX_PENDING} requests that await a decision. Wait until some are decided.`,
+      );
 }
 
 function checkToken(present: Present, agent: string, token: string, { events }: Ruling) {

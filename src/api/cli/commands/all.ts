@@ -16,6 +16,7 @@ import { policyCommands } from "./policy.js";
 import { projectCommands } from "./project.js";
 import { reportCommands } from "./report.js";
 import { reviewCommands } from "./review.js";
+import { serveCommands } from "./serve.js";
 import { storeCommands } from "./store.js";
 import { trialsCommands } from "./trials.js";
 
@@ -25,6 +26,7 @@ const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
   "Look up authority:": [authorityCommands],
   "Check the prose:": [driftCommands],
   "Enforce it where agents work:": [hostCommands, mcpCommands, importCommands],
+  "Serve it to agents and people:": [serveCommands],
   "Act through the gate:": [gateCommands, executionCommands],
   "Decide and settle:": [approvalCommands, escalationCommands, settlingCommands],
   "Audit:": [historyCommands, reportCommands, reviewCommands, integrityCommands],

@@ -1,0 +1,54 @@
+/** The life of the `serve` process. */
+
+import { realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { GrantbookError } from "../../domain/refusal.js";
+import type { Project } from "../../services/project/project.js";
+import { readPublicUrl } from "../http/origin.js";
+import { listen } from "../http/server.js";
+import { type GlobalOptions, note, print, toJson } from "./command.js";
+import type { ServeOptions } from "./commands/serve.js";
+
+const report = (fields: Record<string, unknown>) =>
+  void note(toJson({ time: new Date().toISOString(), level: "info", ...fields }));
+
+const isLoopback = (host: string) => /^(localhost|::1|127(\.\d+){3})$/i.test(host);
+
+const UNENCRYPTED =
+  "This speaks plain HTTP beyond this machine, where tokens can be overheard. Put an HTTPS proxy in front, and give its address as --public-url.";
+
+export async function serveUntilStopped(project: Project, options: ServeOptions & GlobalOptions) {
+  const { host, port, logRequests: reportsAll } = options;
+  // Node would take an empty host for every address.
+  if (host.trim() === "") throw new GrantbookError("bad_input", "--host needs an address.");
+  const publicUrl = options.publicUrl === undefined ? undefined : readPublicUrl(options.publicUrl);
+  const consoleFolder = join(dirname(realpathSync(process.argv[1] as string)), "console");
+  const stopped = new Promise<string>((stop) => {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, stop);
+  });
+  // The gate must outlive whoever was reading its log.
+  process.stderr.on("error", () => undefined);
+  const server = await listen({
+    project,
+    host,
+    port,
+    publicUrl,
+    consoleFolder,
+    report,
+    reportsAll,
+  });
+  const { url } = server;
+  report({ event: "listening", url, publicUrl, ledger: project.ledger });
+  if (!isLoopback(host) && !publicUrl?.startsWith("https:"))
+    report({ level: "warn", event: "unencrypted", message: UNENCRYPTED });
+  const text = () => [
+    `Serving on ${url}${publicUrl ? `, as ${publicUrl}` : ""}. Ctrl-C stops it.`,
+    "  To open the console:   grantbook invite",
+    "  To let an agent in:    grantbook token create --agent ID",
+  ];
+  print({ json: { url, publicUrl, port: Number(new URL(url).port || 80) }, text }, options);
+
+  report({ event: "stopping", signal: await stopped });
+  await server.close();
+  report({ event: "stopped" });
+}
