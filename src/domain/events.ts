@@ -196,6 +196,12 @@ export const RecordEvent = tagged({
   ],
   agent_answered: [{ escalation: integer, agent: Id }],
   payloads_erased: [{ count: integer, through: integer }],
+  // These four only say what a job saw. No decision depends on them.
+  request_lapsed: [{ request: integer, at: integer }],
+  lease_lapsed: [{ operation: integer, at: integer }],
+  mandate_ending: [{ mandate: Id, agent: Id, ends: integer }],
+  // The digest tells one set of findings from another, without their text.
+  drift_changed: [{ contradictions: integer, warnings: integer, digest: string }],
   // A restore: the record after the backup's last, and the last of the log that it replaces.
   ledger_restored: [{ from: string }],
   ledger_replaced: [{ by: string }],

@@ -45,6 +45,10 @@ const PLAIN_MAPS = [
   "files",
   "statements",
   "parts",
+  "deadlines",
+  "lapsedLeases",
+  "endings",
+  "noted",
 ] as const;
 
 /** Without the entries that belong in the archive. */

@@ -6,6 +6,7 @@ import { HOUR, MINUTE } from "../policy/values.js";
 import type { Authority } from "./authority.js";
 import { type Escalation, hasLapsed, settles } from "./escalation.js";
 import { Journal, JournaledMap, type Shelf, ShelvedMap } from "./journal.js";
+import { evolveLapses, sweepLapses } from "./lapses.js";
 import {
   blocksRepeat,
   isOpen,
@@ -56,6 +57,12 @@ export class Activity {
   /** Ids of statements that have been used, until they would have expired. */
   readonly statements = this.map<string, number>();
   readonly parts = this.map<string, { readonly time: number; readonly texts: readonly string[] }>();
+  /** When each request lapses, until it is used or rejected, or its lapse is recorded. */
+  readonly deadlines = this.map<number, number>();
+  /** What jobs have recorded: the ends of leases and of mandates, and the digest of the drift. */
+  readonly lapsedLeases = this.map<number, number>();
+  readonly endings = this.map<string, { readonly ends: number; readonly position: number }>();
+  readonly noted = this.map<string, string>();
   /** What the archive does not hold yet. */
   readonly unarchived = this.map<string, Archived>();
   periods: Periods = { timezone: "UTC", hour: 0, day: 0, week: 0, month: 0 };
@@ -151,13 +158,19 @@ function putOperation(activity: Activity, operation: OperationState, time: numbe
   activity.unarchived.set(keyName(agent, key), { position, digest, status, outcome, finishedIn });
 }
 
+/** It was used or made void, so it never lapses. */
+function withdrawRequest(activity: Activity, position: number): void {
+  activity.dropRequest(position);
+  activity.deadlines.delete(position);
+}
+
 function start(activity: Activity, event: EventOf<"operation_started">, stamp: Stamp): void {
   const { accounts } = activity;
   for (const { grant, action, amounts } of event.effects) {
     const name = accountName(mandateOf(grant), action);
     accounts.set(name, spend(accounts.get(name), amounts, stamp, activity.periods));
   }
-  if (event.request !== undefined) activity.dropRequest(event.request);
+  if (event.request !== undefined) withdrawRequest(activity, event.request);
   putOperation(activity, startedState(event, stamp), stamp.time);
 }
 
@@ -198,7 +211,7 @@ function answer(activity: Activity, event: EventOf<"approved" | "rejected">, sta
 /** Approvals may have been used in history that is lost, or timed by a wrong clock. */
 function recover(activity: Activity, { position, time }: Stamp): void {
   for (const request of activity.requests.values()) {
-    if (!request.rejection) activity.dropRequest(request.position);
+    if (!request.rejection) withdrawRequest(activity, request.position);
   }
   for (const each of activity.escalations.values()) {
     if (each.time > time) activity.escalations.delete(each.position);
@@ -278,6 +291,7 @@ export function evolveActivity(activity: Activity, event: Event, stamp: Stamp): 
       recover(activity, stamp);
       break;
   }
+  evolveLapses(activity, event, position);
 }
 
 /**
@@ -285,9 +299,10 @@ export function evolveActivity(activity: Activity, event: Event, stamp: Stamp): 
  * records to pay for the walk, so folding stays linear however much is open.
  */
 export function sweep(activity: Activity, { position, time }: Stamp): void {
-  const { swept, operations, requests, escalations, statements, parts } = activity;
+  const { swept, operations, requests, escalations, statements, parts, deadlines } = activity;
   if (time < swept.time + MINUTE) return;
-  const open = operations.size + requests.size + escalations.size + statements.size;
+  const open =
+    operations.size + requests.size + escalations.size + statements.size + deadlines.size;
   // After an hour of quiet, a burst that has closed should not wait for another to be let go.
   if (position < swept.position + open / (time < swept.time + HOUR ? 4 : 256)) return;
   for (const each of operations.values()) if (!isOpen(each, time)) activity.dropOperation(each);
@@ -296,5 +311,6 @@ export function sweep(activity: Activity, { position, time }: Stamp): void {
   for (const [id, each] of escalations) if (hasLapsed(each, time)) escalations.delete(id);
   for (const [id, expires] of statements) if (expires < time) statements.delete(id);
   for (const [hash, staged] of parts) if (staged.time + HOUR < time) parts.delete(hash);
+  sweepLapses(activity, time);
   activity.swept = { position, time };
 }

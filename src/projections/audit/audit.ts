@@ -172,6 +172,14 @@ const WORDINGS: { readonly [Type in Event["type"]]: Wording<Type> } = {
     `Grantbook counted ${counted(tally.count, "use")} of ${action} under ${mandate} in run ${quoted(run)}`,
   identity_written: ({ agent, file }) => `Grantbook wrote the identity of ${agent} to ${file}`,
   identity_removed: ({ agent, file }) => `Grantbook removed the identity of ${agent} from ${file}`,
+  request_lapsed: ({ request, at }) =>
+    `${requestId(request)} lapsed unused at ${formatInstant(at)}`,
+  lease_lapsed: ({ operation, at }) =>
+    `The lease of ${operationId(operation)} ran out at ${formatInstant(at)}, with its outcome unknown`,
+  mandate_ending: ({ mandate, agent, ends }) =>
+    `Grantbook gave notice that mandate ${mandate} of ${agent} ends at ${formatInstant(ends)}`,
+  drift_changed: ({ contradictions, warnings }) =>
+    `Grantbook found that the instruction files now have ${counted(contradictions, "contradiction")} and ${counted(warnings, "warning")}`,
   payloads_erased: ({ count, through }) =>
     `Grantbook erased ${counted(count, "payload")} past retention, up to record ${through}`,
 };

@@ -114,6 +114,7 @@ export class Topics {
       case "regranted":
         return this.ofMandate(event.id.includes("/") ? mandateOf(event.id) : event.id);
       case "mandate_suspended":
+      case "mandate_ending":
         return this.ofMandate(event.mandate);
       case "action_set":
       case "action_removed":

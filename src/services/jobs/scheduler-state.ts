@@ -1,6 +1,7 @@
 /** What the store's slots say of the server, and of each job, channel and watch. */
 import type * as t from "io-ts";
 import { type Codec, integer, string, struct } from "../../domain/codec.js";
+import { shortened } from "../../domain/text.js";
 import { parseStored } from "../../ledger/record.js";
 import type { Store } from "../../ledger/store.js";
 import type { Project } from "../project/project.js";
@@ -36,6 +37,24 @@ export const Run = struct(
   },
 );
 export type Run = t.TypeOf<typeof Run>;
+
+const MAX_PROBLEM_LENGTH = 500;
+
+/** After a run, which failed if there is a problem. */
+export const ended = (
+  { cursor, lastSuccess, failures = 0 }: Run,
+  now: number,
+  problem?: string,
+): Run =>
+  problem === undefined
+    ? { cursor, lastRun: now, lastSuccess: now }
+    : {
+        cursor,
+        lastRun: now,
+        lastSuccess,
+        problem: shortened(problem, MAX_PROBLEM_LENGTH).toWellFormed(),
+        failures: failures + 1,
+      };
 
 /** `since` is when the ledger was first served. */
 export const Served = struct({}, { url: string, since: integer });

@@ -108,6 +108,9 @@ export interface Patience {
   readonly server?: ToolServer | undefined;
 }
 
+const needsServer = ({ actions }: Authority, { effects }: OperationState): boolean =>
+  effects.some(({ action }) => actions.get(action)?.readback?.tool !== undefined);
+
 /** Reads until the effect is seen, the operation's window ends, or the patience does. */
 async function watch(
   project: Project,
@@ -118,11 +121,8 @@ async function watch(
   const { log } = project;
   const { authority } = head;
   const began = performance.now();
-  const needsServer = state.effects.some(
-    ({ action }) => authority.actions.get(action)?.readback?.tool !== undefined,
-  );
   // No amount of waiting brings a server that is not there.
-  const wait = needsServer && means.server === undefined ? 0 : means.wait;
+  const wait = needsServer(authority, state) && means.server === undefined ? 0 : means.wait;
   const withheld = await withheldBy(log, state.position);
   let seen: Observation | undefined;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
@@ -183,22 +183,29 @@ const AT_ONCE = 8;
 export interface DueOptions {
   /** Only those whose window is over, and so await their last reading. */
   readonly overdue?: boolean | undefined;
+  /** Until they are overdue, leave the first reading, and any by a tool, to whoever finished it. */
+  readonly unattended?: boolean | undefined;
   readonly wait?: number | undefined;
 }
+
+const isAttended = (authority: Authority, state: OperationState): boolean =>
+  state.outcome === "claimed" || needsServer(authority, state);
 
 /** Successes that are not yet confirmed, and operations in doubt that a readback could settle. */
 export const readBackDue = (
   project: Project,
-  { overdue, wait = 0 }: DueOptions,
+  { overdue, unattended, wait = 0 }: DueOptions,
 ): Result<Finished[]> =>
   pipe(
     query(project.log, ({ authority, activity, now }) =>
       E.right(
         [...activity.operations.values()].filter((state) => {
           const { readbackBy } = state;
-          const hasReadback = () => readbackWindow(authority, state) !== undefined;
-          if (readbackBy === undefined) return !overdue && isInDoubt(state, now) && hasReadback();
-          return isOverdue(state, now) || (!overdue && hasReadback());
+          const canRead = () =>
+            readbackWindow(authority, state) !== undefined &&
+            !(unattended && isAttended(authority, state));
+          if (readbackBy === undefined) return !overdue && isInDoubt(state, now) && canRead();
+          return isOverdue(state, now) || (!overdue && canRead());
         }),
       ),
     ),

@@ -2,10 +2,12 @@
  * What a report must know of the whole log: which pages a period touches, and which readings are
  * still in doubt. It is skimmed from the stored text, so that few records need decoding.
  */
+import type { Log } from "../../ledger/log.js";
 import { readEntry } from "../../ledger/record.js";
 import { PAGE } from "../../ledger/replica.js";
 import { Doubts, type KeptDoubts } from "../../projections/outcomes/attention.js";
-import type { Summarizer } from "./running-summary.js";
+import type { OnProgress } from "../history/history.js";
+import { type Summarizer, summaryUpTo } from "./running-summary.js";
 
 /** A page's earliest and latest time, the oldest operation that it speaks of, and `MAY_INTERRUPT`. */
 type PageOutline = [earliest: number, latest: number, oldest: number, interrupts: boolean];
@@ -73,3 +75,6 @@ export class Outline implements Summarizer<Kept> {
     });
   }
 }
+
+export const outlineUpTo = (log: Log, end: number, onProgress?: OnProgress) =>
+  summaryUpTo(log, { name: "report 3", end, onProgress }, (kept?: Kept) => new Outline(kept));

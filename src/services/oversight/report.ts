@@ -45,8 +45,7 @@ import { storyOf } from "../history/story.js";
 import { knownAgent } from "../names.js";
 import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
-import { MAY_INTERRUPT, Outline } from "./report-outline.js";
-import { summaryUpTo } from "./running-summary.js";
+import { MAY_INTERRUPT, type Outline, outlineUpTo } from "./report-outline.js";
 
 export type { Attention, OutcomeRow, Report };
 
@@ -227,11 +226,7 @@ async function* attentionIn({ head, outline, records }: Reading) {
 async function compile(log: Log, head: Head, options: ReportOptions): Promise<Report> {
   const { asked, end } = head;
   const { onProgress, limit = Number.POSITIVE_INFINITY } = options;
-  const [outline, records] = await summaryUpTo(
-    log,
-    { name: "report 3", end, onProgress },
-    (kept: ReturnType<Outline["kept"]> | undefined) => new Outline(kept),
-  );
+  const [outline, records] = await outlineUpTo(log, end, onProgress);
   const reading = { log, head, outline, records };
   const rows = await countOutcomes(reading, onProgress);
   const disturbed = await countInterruptions(reading);
