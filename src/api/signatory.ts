@@ -1,6 +1,6 @@
 import type { Signer } from "../domain/events.js";
 import type { SigningKey } from "../ledger/crypto.js";
-import { prepareAnswer } from "../services/escalations/answers.js";
+import { answer } from "../services/escalations/answers.js";
 import { approve, reject } from "../services/people/approvals.js";
 import { recover, resume, revoke, stop } from "../services/people/control.js";
 import { type InviteOptions, invite, revokeKey } from "../services/people/people.js";
@@ -11,6 +11,7 @@ import {
   withdraw,
 } from "../services/people/settling.js";
 import { type KeySource, type Preparation, perform } from "../services/people/signing.js";
+import { issueToken, revokeToken, type TokenOptions } from "../services/people/tokens.js";
 import type { ApplyOptions } from "../services/policy/apply.js";
 import type { Project } from "../services/project/project.js";
 import { unwrap } from "../services/result.js";
@@ -66,12 +67,23 @@ export class Signatory {
     return this.#sign(withdraw(operationId, options));
   }
 
-  invite(person: string, options?: InviteOptions) {
+  /** By default, for a further device of one's own. */
+  invite(person = this.person, options?: InviteOptions) {
     return this.#sign(invite(person, options));
   }
 
   revokeKey(fingerprint: string, cause?: string) {
     return this.#sign(revokeKey(fingerprint, cause));
+  }
+
+  /** For an agent or an auditor to use a server with. The token is given only now. */
+  createToken(options: TokenOptions) {
+    return this.#sign(issueToken(options));
+  }
+
+  /** By its id, or by the token itself. */
+  revokeToken(id: string, cause?: string) {
+    return this.#sign(revokeToken(id, cause));
   }
 
   /** Accepts a restored ledger or a corrected clock. */
@@ -86,9 +98,8 @@ export class Signatory {
   }
 
   /** Answers an escalation. It grants nothing. */
-  async answer(escalationId: string, text: string) {
-    const prepared = await unwrap(prepareAnswer(this.#project, this.#signer, escalationId, text));
-    return unwrap(prepared.perform(this.#key));
+  answer(escalationId: string, text: string) {
+    return this.#sign(answer(escalationId, text));
   }
 
   /** Afterwards this ledger handle is on the closed store: open the ledger again. */

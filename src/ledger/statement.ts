@@ -5,7 +5,7 @@ import { DAY, MINUTE } from "../domain/policy/values.js";
 import { fingerprintOf } from "../domain/state/authority.js";
 import { randomId, type SigningKey, sha256 } from "./crypto.js";
 
-const LIFETIME = 15 * MINUTE;
+export const STATEMENT_LIFETIME = 15 * MINUTE;
 /** The fold remembers a statement's id until it expires, so that must not be far off. */
 export const MAX_STATEMENT_LIFETIME = DAY;
 
@@ -18,15 +18,60 @@ export interface SignedStatement {
   readonly signed: RecordEvent;
 }
 
-function splitIntoParts(text: string, hash: string): RecordEvent[] {
-  const parts: RecordEvent[] = [];
+/** A statement as it travels to a server. */
+export interface Unsigned {
+  /** The exact text to sign. */
+  readonly statement: string;
+  /** The events of a statement that is too large for one record, as JSON cut into pieces. */
+  readonly parts?: readonly string[] | undefined;
+}
+
+function splitIntoParts(text: string): string[] {
+  const parts: string[] = [];
   for (let start = 0; start < text.length; ) {
     let part = text.slice(start, start + MAX_PART_LENGTH);
     if (!part.isWellFormed()) part = part.slice(0, -1);
-    parts.push({ type: "statement_part", hash, index: parts.length, text: part });
+    parts.push(part);
     start += part.length;
   }
   return parts;
+}
+
+/** `key` is a fingerprint. `mark` ends the id, so that it is signed too. */
+export function wordStatement(
+  draft: Draft,
+  { ledger, key, now, mark = "" }: { ledger: string; key: string; now: number; mark?: string },
+): Unsigned {
+  const events = JSON.stringify(draft.events);
+  const hash = events.length > MAX_PART_LENGTH ? sha256(events) : undefined;
+  const statement = JSON.stringify({
+    type: draft.type,
+    ledger,
+    id: randomId(12) + mark,
+    key,
+    basis: draft.basis,
+    expires: now + STATEMENT_LIFETIME,
+    events: hash === undefined ? draft.events : [{ type: "parts_activated", hash }],
+  } satisfies Statement);
+  return { statement, parts: hash === undefined ? undefined : splitIntoParts(events) };
+}
+
+/** The parts are cut afresh, so that each fits its record however they arrived. */
+export function recordable(
+  { statement, parts = [] }: Unsigned,
+  signature: string,
+): SignedStatement {
+  const events = parts.join("");
+  const hash = sha256(events);
+  return {
+    parts: splitIntoParts(events).map((text, index) => ({
+      type: "statement_part",
+      hash,
+      index,
+      text,
+    })),
+    signed: { type: "signed", statement, signature },
+  };
 }
 
 export function signStatement(
@@ -35,19 +80,6 @@ export function signStatement(
   key: SigningKey,
   now: number,
 ): SignedStatement {
-  const events = JSON.stringify(draft.events);
-  const hash = events.length > MAX_PART_LENGTH ? sha256(events) : undefined;
-  const statement = JSON.stringify({
-    type: draft.type,
-    ledger,
-    id: randomId(12),
-    key: fingerprintOf(key.publicKey),
-    basis: draft.basis,
-    expires: now + LIFETIME,
-    events: hash === undefined ? draft.events : [{ type: "parts_activated", hash }],
-  } satisfies Statement);
-  return {
-    parts: hash === undefined ? [] : splitIntoParts(events, hash),
-    signed: { type: "signed", statement, signature: key.sign(statement) },
-  };
+  const unsigned = wordStatement(draft, { ledger, key: fingerprintOf(key.publicKey), now });
+  return recordable(unsigned, key.sign(unsigned.statement));
 }

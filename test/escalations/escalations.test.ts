@@ -4,7 +4,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { describe, expect, test } from "vitest";
 import { DAY } from "../../src/domain/policy/values.js";
 import { MAX_OPEN_ESCALATIONS } from "../../src/domain/state/escalation.js";
-import { answerAsAgent, prepareAnswer } from "../../src/services/escalations/answers.js";
+import { answerAsAgent, answer as signedAnswer } from "../../src/services/escalations/answers.js";
 import { escalate } from "../../src/services/escalations/escalate.js";
 import { findEscalation, listEscalations } from "../../src/services/escalations/escalations.js";
 import { unwrap } from "../../src/services/result.js";
@@ -248,7 +248,7 @@ describe("answers", () => {
     ]);
     expect(results.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
     expect((await find(escalationId)).status).toBe("answered");
-    const late = prepareAnswer(project, { person: "ines", key: "" }, escalationId, "No");
+    const late = signedAnswer(escalationId, "No")(project, { person: "ines", key: "" });
     await expect(unwrap(late)).rejects.toThrow("already been answered");
   });
 });

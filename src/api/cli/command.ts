@@ -2,14 +2,19 @@
 import { type Command, InvalidArgumentError } from "commander";
 import * as E from "fp-ts/lib/Either.js";
 import { type Codec, describeErrors } from "../../domain/codec.js";
+import { GrantbookError } from "../../domain/refusal.js";
 import { openProject, type Project } from "../../services/project/project.js";
-import { unwrap } from "../../services/result.js";
+import { type Result, unwrap } from "../../services/result.js";
+import type { Server } from "./server.js";
 
 export interface GlobalOptions {
   readonly json?: boolean;
   readonly dir?: string;
   readonly as?: string;
   readonly yes?: boolean;
+  /** From `--server` or `GRANTBOOK_SERVER`. Set only for a command that can use it. */
+  readonly server?: string;
+  readonly tokenFile?: string;
 }
 
 export interface Answer {
@@ -54,16 +59,44 @@ export interface Help {
   readonly usage: string;
   readonly summary: string;
   readonly examples: readonly string[];
+  /**
+   * `used`: its handler works against a server. `unneeded`: it reads no ledger, so it passes over
+   * `GRANTBOOK_SERVER`. By default a server is refused, however it was named.
+   */
+  readonly server?: "used" | "unneeded";
 }
 
-export const define = (parent: Command, { usage, summary, examples }: Help): Command =>
-  parent
+const serverUse = new WeakMap<Command, Help["server"]>();
+
+/** A command that was meant for a server must never act on a ledger here instead. */
+export function settleServer(program: Command, command: Command): void {
+  const use = serverUse.get(command);
+  const given: string | undefined = program.opts().server;
+  const server = given ?? ((use !== "unneeded" && process.env.GRANTBOOK_SERVER) || undefined);
+  if (server !== undefined && use !== "used") {
+    const next = given === undefined ? "Unset GRANTBOOK_SERVER" : "Leave out --server";
+    const where = use === undefined ? ", and run it where the ledger is" : "";
+    throw new GrantbookError(
+      "bad_input",
+      `${command.name()} does not work against a server. ${next}${where}.`,
+    );
+  }
+  if (server === undefined && program.opts().tokenFile !== undefined)
+    throw new GrantbookError("bad_input", "--token-file goes with --server or GRANTBOOK_SERVER.");
+  program.setOptionValue("server", server);
+}
+
+export function define(parent: Command, { usage, summary, examples, server }: Help): Command {
+  const command = parent
     .command(usage)
     .description(summary)
     .addHelpText(
       "after",
       `\nExamples:\n${examples.map((each) => `  grantbook ${each}`).join("\n")}`,
     );
+  serverUse.set(command, server);
+  return command;
+}
 
 /** A handler that has streamed its own output answers nothing. */
 export const answering =
@@ -88,6 +121,36 @@ export async function withProject<A>(
     await project.log.close();
   }
 }
+
+/** The network's code is loaded only now. */
+export async function withServer<A>(
+  options: GlobalOptions,
+  use: (server: Server) => Promise<A>,
+): Promise<A> {
+  const server = await (await import("./server.js")).reachServer(options);
+  try {
+    return await use(server);
+  } finally {
+    server.close();
+  }
+}
+
+/** Gets the same answer from the project's ledger or, if one is named, from a server. */
+export const fromLedger = <A>(
+  options: GlobalOptions,
+  here: (project: Project) => Result<A> | Promise<A>,
+  there: (server: Server) => Promise<NoInfer<A>>,
+): Promise<A> =>
+  options.server === undefined
+    ? withProject(options, (project) => {
+        const work = here(project);
+        return typeof work === "function" ? unwrap(work) : work;
+      })
+    : withServer(options, there);
+
+/** A path of the API, with each name kept to one segment. */
+export const path = (parts: TemplateStringsArray, ...names: string[]): string =>
+  String.raw({ raw: parts }, ...names.map((name) => encodeURIComponent(name.toWellFormed())));
 
 /** As `answering`, with the project's ledger open. */
 export const inProject = <Args extends unknown[], Options = unknown>(

@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { type Refusal, toRefusal } from "../../domain/refusal.js";
 import { visible } from "../../domain/text.js";
 import { VERSION } from "../../domain/version.js";
-import { EXIT, note, print } from "./command.js";
+import { EXIT, note, print, settleServer } from "./command.js";
 
 /** What agents run on every turn starts without loading the other commands. */
 async function commandsFor(first: string | undefined): Promise<(program: Command) => void> {
@@ -20,6 +20,9 @@ function buildProgram(register: (program: Command) => void): Command {
     .option("--dir <folder>", "a folder of the project (default: the working folder)")
     .option("--as <person>", "whose key signs, where there are several")
     .option("-y, --yes", "sign or restore without the question; a passphrase is still needed")
+    .option("--server <url>", "use a server's ledger (default: GRANTBOOK_SERVER)")
+    .option("--token-file <file>", "the token for that server (default: GRANTBOOK_TOKEN)")
+    .hook("preAction", settleServer)
     .configureHelp({
       showGlobalOptions: true,
       subcommandTerm: (command) =>
@@ -50,7 +53,8 @@ function refusalOf(error: unknown): Refusal {
 const masked = (text: string): string =>
   text
     .replace(/(:\/+[^\s:/]*:)(?!PASSWORD@)(?:\S*|(?!\d+[/?\s])[^\n@]*)@/g, "$1***@")
-    .replace(/(password\s*=\s*)(?:'[^']*'|[^\s&]+)/gi, "$1***");
+    .replace(/(password\s*=\s*)(?:'[^']*'|[^\s&]+)/gi, "$1***")
+    .replace(/(gb[ist]_)[\w.-]{16,}/g, "$1…");
 
 const withoutPasswords = ({ code, message, details }: Refusal): Refusal =>
   JSON.parse(JSON.stringify({ code, message, details }), (_, value) =>

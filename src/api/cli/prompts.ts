@@ -1,6 +1,11 @@
 /** Questions for a person. They go to standard error, so that standard output stays the answer. */
-import { GrantbookError } from "../../domain/refusal.js";
-import type { Passphrase } from "../../services/people/keyring.js";
+import * as E from "fp-ts/lib/Either.js";
+import { GrantbookError, orThrow } from "../../domain/refusal.js";
+import type { SigningKey } from "../../ledger/crypto.js";
+import { type KeyFile, type Passphrase, unlock } from "../../services/people/keyring.js";
+import { note } from "./command.js";
+
+const PASSPHRASE_TRIES = 3;
 
 const isInteractive = () => process.stdin.isTTY === true && process.stderr.isTTY === true;
 
@@ -23,7 +28,7 @@ export async function confirm({ question, verb, done } = SIGNING): Promise<void>
 }
 
 /** Nothing, where the environment has one or nobody can be asked. */
-export async function askPassphrase(message: string): Promise<string | undefined> {
+async function askPassphrase(message: string): Promise<string | undefined> {
   if (process.env.GRANTBOOK_PASSPHRASE || !isInteractive()) return undefined;
   const prompts = await import("@clack/prompts");
   const answer = await prompts.password({
@@ -33,6 +38,15 @@ export async function askPassphrase(message: string): Promise<string | undefined
   });
   if (typeof answer !== "string") throw cancelled();
   return answer;
+}
+
+export async function unlockKey(file: KeyFile): Promise<SigningKey> {
+  for (let left = PASSPHRASE_TRIES; ; left--) {
+    const typed = file.lock && (await askPassphrase(`Passphrase of ${file.person}`));
+    const key = unlock(file, typed);
+    if (E.isRight(key) || typed === undefined || left === 1) return orThrow(key);
+    note(key.left.message);
+  }
 }
 
 export async function askNewPassphrase(wanted: boolean): Promise<Passphrase | undefined> {

@@ -1,6 +1,3 @@
-import * as E from "fp-ts/lib/Either.js";
-import { orThrow } from "../../domain/refusal.js";
-import { unlock } from "../../services/people/keyring.js";
 import {
   type KeySource,
   keyFor,
@@ -13,9 +10,7 @@ import { unwrap } from "../../services/result.js";
 import { type Answer, type GlobalOptions, note } from "./command.js";
 import { describeFalsified } from "./drift-text.js";
 import { withFiles } from "./files.js";
-import { askPassphrase, confirm } from "./prompts.js";
-
-const PASSPHRASE_TRIES = 3;
+import { confirm, unlockKey } from "./prompts.js";
 
 export async function signerFor(project: Project, options: GlobalOptions) {
   const file = await unwrap(keyFor(project, options.as));
@@ -27,12 +22,7 @@ export async function signerFor(project: Project, options: GlobalOptions) {
     else process.stdout.write(`${text}\n`);
     return async () => {
       if (!options.yes) await confirm();
-      for (let left = PASSPHRASE_TRIES; ; left--) {
-        const typed = file.lock && (await askPassphrase(`Passphrase of ${file.person}`));
-        const key = unlock(file, typed);
-        if (E.isRight(key) || typed === undefined || left === 1) return orThrow(key);
-        note(key.left.message);
-      }
+      return unlockKey(file);
     };
   };
   return { signer: { person: file.person, key: file.key }, consentTo };

@@ -2,20 +2,18 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
-import type { Signer } from "../../domain/events.js";
 import { readInput } from "../../domain/input.js";
 import { refuse } from "../../domain/refusal.js";
 import { escalationPosition } from "../../domain/state/escalation.js";
 import { checkAgentAnswer } from "../../domain/state/routing.js";
 import { randomId } from "../../ledger/crypto.js";
 import type { Log } from "../../ledger/log.js";
-import { agentActor, personActor } from "../../ledger/record.js";
-import { signStatement } from "../../ledger/statement.js";
+import { agentActor } from "../../ledger/record.js";
 import { describeEscalation, GRANTS_NOTHING, quotedLines } from "../../projections/escalations.js";
 import { knownAgent } from "../names.js";
-import { draft, type KeySource } from "../people/signing.js";
+import { draft, type Preparation } from "../people/signing.js";
 import type { Project } from "../project/project.js";
-import { attempt, commit, query, type Result } from "../result.js";
+import { commit, query, type Result } from "../result.js";
 import { Words } from "./escalate.js";
 import { answerHash, findEscalation, openEscalation } from "./escalations.js";
 
@@ -81,43 +79,25 @@ export const answerAsAgent = (
     }),
   );
 
-export interface PreparedAnswer {
-  /** What will be signed, in words that are safe for a terminal. */
-  readonly summary: readonly string[];
-  perform(key: KeySource): Result<AnswerReceipt>;
-}
-
 /** The statement holds only the answer's hash: the text is a payload, so that it can be erased. */
-export const prepareAnswer = (
-  { log, ledger }: Project,
-  signer: Signer,
-  id: string,
-  text: string,
-): Result<PreparedAnswer> =>
-  pipe(
-    toAnswer(log, id, text),
-    TE.let("payload", ({ answer }) => ({ answer, nonce: randomId(16) })),
-    TE.bind("drafted", ({ escalation, payload }) =>
-      query(log, (moment) =>
-        draft(moment, signer, "answer", [
-          { type: "answered", escalation, answerHash: answerHash(payload) },
-        ]),
-      ),
-    ),
-    TE.map(({ view, payload, drafted }) => ({
-      summary: [...describeEscalation(view), "Answer:", ...quotedLines(payload.answer)],
-      perform: (key) =>
-        TE.flatMap(attempt(key), (unlocked) =>
-          commit(log, ({ now, position }) =>
-            E.right({
-              result: receipt(view.escalationId, signer.person, true, position),
-              record: {
-                actor: personActor(signer.person),
-                events: [signStatement(drafted, ledger, unlocked, now).signed],
-                payload,
-              },
-            }),
-          ),
+export const answer =
+  (id: string, text: string, nonce = randomId(16)): Preparation<AnswerReceipt> =>
+  ({ log }, signer) =>
+    pipe(
+      toAnswer(log, id, text),
+      TE.let("payload", ({ answer }) => ({ answer, nonce })),
+      TE.bind("drafted", ({ escalation, payload }) =>
+        query(log, (moment) =>
+          draft(moment, signer, "answer", [
+            { type: "answered", escalation, answerHash: answerHash(payload) },
+          ]),
         ),
-    })),
-  );
+      ),
+      TE.map(({ view, payload, drafted }) => ({
+        signer,
+        draft: drafted,
+        payload,
+        summary: [...describeEscalation(view), "Answer:", ...quotedLines(payload.answer)],
+        answer: ({ position }) => receipt(view.escalationId, signer.person, true, position),
+      })),
+    );

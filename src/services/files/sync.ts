@@ -37,7 +37,7 @@ const readHead = ({ log }: Project) =>
   );
 
 /** Each version is kept for good, as the payload of its record. */
-const recordVersion =
+export const recordVersion =
   (table: Table, { agent, file, status, text, fileHash }: FileReport): Command<void> =>
   ({ activity }) => {
     const last = activity.files.get(fileName(agent, file));
@@ -60,7 +60,7 @@ const recordVersion =
     return E.right({ result: undefined, record: { actor: SYSTEM_ACTOR, events, payload: text } });
   };
 
-const withoutText = ({ text: _, ...report }: FileReport): FileReport => report;
+export const withoutText = ({ text: _, ...report }: FileReport): FileReport => report;
 
 /** From a git worktree the main checkout is written too, so that a revocation reaches both. */
 function writeFiles(project: Project): Result<FileReport[]> {
@@ -83,12 +83,16 @@ function writeFiles(project: Project): Result<FileReport[]> {
   );
 }
 
-export const sync = (project: Project): Result<FileReport[]> =>
+/** One writer at a time, among the processes that name the same path. */
+export const inTurn = <A>(path: string, work: Result<A>): Result<A> =>
   TE.bracket(
-    attempt(() => lock(join(project.log.folder, "sync"), { ...LOCK_OPTIONS, realpath: false })),
-    () => writeFiles(project),
+    attempt(() => lock(path, { ...LOCK_OPTIONS, realpath: false })),
+    () => work,
     (release) => attempt(() => release().catch(() => undefined)),
   );
+
+export const sync = (project: Project): Result<FileReport[]> =>
+  inTurn(join(project.log.folder, "sync"), writeFiles(project));
 
 export const checkFiles = (project: Project): Result<FileReport[]> =>
   pipe(

@@ -107,6 +107,13 @@ const tryPolicy = (log: Log, policy: Policy, options: ReplayOptions) =>
     return { records, ...trial.result() };
   });
 
+export const replayUnder = (
+  log: Log,
+  policy: Policy,
+  options: ReplayOptions = {},
+): Result<PolicyReplayed> =>
+  TE.mapLeft(referringDamage)(attempt(() => tryPolicy(log, policy, options)));
+
 export const replayPolicy = (
   log: Log,
   file: string,
@@ -115,6 +122,5 @@ export const replayPolicy = (
   pipe(
     attempt(() => import("../policy/policy-file.js")),
     TE.flatMapEither(({ readPolicyFile }) => readPolicyFile(file)),
-    TE.flatMap(({ policy }) => attempt(() => tryPolicy(log, policy, options))),
-    TE.mapLeft(referringDamage),
+    TE.flatMap(({ policy }) => replayUnder(log, policy, options)),
   );

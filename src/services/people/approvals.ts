@@ -45,11 +45,14 @@ export interface RequestFilter {
   readonly agent?: string | undefined;
   /** Also those that are approved but unused, or rejected and still blocking. */
   readonly all?: boolean | undefined;
+  /** A page: at most `limit` of those past this position. */
+  readonly after?: number | undefined;
+  readonly limit?: number | undefined;
 }
 
 export const openRequests = (
   log: Log,
-  { agent, all }: RequestFilter,
+  { agent, all, after = 0, limit }: RequestFilter,
 ): Result<readonly RequestView[]> =>
   pipe(
     query(log, ({ authority, activity, now, digest }) => {
@@ -58,6 +61,7 @@ export const openRequests = (
       const requests = [...activity.requests.values()].filter((request) => {
         const status = requestStatus(authority, request, now);
         return (
+          request.position > after &&
           (agent ?? request.agent) === request.agent &&
           (all ? status !== "expired" : status === "pending")
         );
@@ -66,7 +70,7 @@ export const openRequests = (
         authority,
         now,
         digest,
-        requests: requests.sort((a, b) => a.position - b.position),
+        requests: requests.sort((a, b) => a.position - b.position).slice(0, limit),
       });
     }),
     TE.flatMap((head) =>

@@ -76,16 +76,18 @@ function agentsMeant(authority: Authority, person: string, agent: string): Decid
 const nameAgents = (agents: readonly string[]) =>
   agents.includes(EVERY_AGENT) ? "every agent" : listed(agents, "and");
 
-export const stop =
+type Stopped = { stopped: readonly string[]; inFlight: OperationSummary[] };
+
+const stopping =
   (
-    agent: string,
-    cause?: string,
-  ): Preparation<{ stopped: string[]; inFlight: OperationSummary[] }> =>
+    meant: (authority: Authority, person: string) => Decided<readonly string[]>,
+    cause: string | undefined,
+  ): Preparation<Stopped> =>
   ({ log }, signer) =>
     query(log, (moment) =>
       pipe(
         E.Do,
-        E.bind("agents", () => agentsMeant(moment.authority, signer.person, agent)),
+        E.bind("agents", () => meant(moment.authority, signer.person)),
         E.bind("cause", () => readOptional("cause", Text, cause)),
         E.bind("draft", ({ agents, cause }) =>
           draft(
@@ -108,6 +110,19 @@ export const stop =
         })),
       ),
     );
+
+export const stop = (agent: string, cause?: string): Preparation<Stopped> =>
+  stopping((authority, person) => agentsMeant(authority, person, agent), cause);
+
+/** Those that a statement already names, though its signer may since have gained another. */
+export const stopEach = (agents: readonly string[], cause?: string): Preparation<Stopped> =>
+  stopping(
+    (authority) =>
+      E.traverseArray((id: string) =>
+        id === EVERY_AGENT ? E.right(id) : knownAgent(authority, id),
+      )(agents),
+    cause,
+  );
 
 function resumption(authority: Authority, agent: string, cause: string) {
   const isEvery = agent === EVERY_AGENT;

@@ -1,20 +1,23 @@
 /** The keys that people keep on this machine. */
 import { createCipheriv, createDecipheriv, scryptSync } from "node:crypto";
-import { rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
 import { integer, string, struct } from "../../domain/codec.js";
-import { type Decided, refuse } from "../../domain/refusal.js";
+import { accepted, type Decided, refuse } from "../../domain/refusal.js";
 import { type Authority, fingerprintOf } from "../../domain/state/authority.js";
 import { listed, quoted } from "../../domain/text.js";
 import { randomId, SEED_BYTES, type SigningKey, signingKey } from "../../ledger/crypto.js";
-import { createPrivateFile, readPrivateFiles } from "../project/home.js";
+import { createPrivateFile, ledgerFolder, readPrivateFiles } from "../project/home.js";
 
-/** With `lock`, the seed is encrypted by AES-256-GCM under a key that scrypt derives. */
+/**
+ * With `lock`, the seed is encrypted by AES-256-GCM under a key that scrypt derives. `server` is
+ * the address through which it was enrolled.
+ */
 const KeyFile = struct(
   { person: string, key: string, seed: string },
-  { lock: struct({ cost: integer, salt: string, nonce: string, tag: string }) },
+  { lock: struct({ cost: integer, salt: string, nonce: string, tag: string }), server: string },
 );
 export type KeyFile = t.TypeOf<typeof KeyFile>;
 
@@ -39,12 +42,17 @@ function locked(seed: string, passphrase: string): Pick<KeyFile, "seed" | "lock"
 
 const keyPath = (folder: string, key: string) => join(folder, "keys", `${key}.json`);
 
-export function createKey(folder: string, person: string, passphrase: Passphrase): SigningKey {
+export function createKey(
+  folder: string,
+  person: string,
+  passphrase: Passphrase,
+  server?: string,
+): SigningKey {
   const seed = randomId(SEED_BYTES);
   const signing = signingKey(seed);
   const key = fingerprintOf(signing.publicKey);
   const secret = passphrase === false ? { seed } : locked(seed, passphrase);
-  createPrivateFile(keyPath(folder, key), { person, key, ...secret });
+  createPrivateFile(keyPath(folder, key), { person, key, ...secret, server });
   return signing;
 }
 
@@ -92,6 +100,25 @@ export const validKeys = (folder: string, authority: Authority): KeyFile[] =>
     return enrolled?.person === person && enrolled.revoked === undefined;
   });
 
+export function checkOnePerson(files: readonly KeyFile[]): Decided<void> {
+  const people = [...new Set(files.map((file) => file.person))].sort();
+  return people.length > 1
+    ? refuse("bad_input", `${listed(people, "and")} have keys here. Say who signs: --as PERSON.`)
+    : accepted;
+}
+
+/** Every key on this machine, newest first. Only its ledger can say whether it is still good. */
+export function allKeys(home: string): (KeyFile & { readonly ledger: string })[] {
+  const ledgers = ledgerFolder(home, "");
+  const madeAt = ({ ledger, key }: KeyFile & { ledger: string }) =>
+    statSync(keyPath(ledgerFolder(home, ledger), key)).mtimeMs;
+  return (existsSync(ledgers) ? readdirSync(ledgers) : [])
+    .flatMap((ledger) =>
+      readPrivateFiles(KeyFile, join(ledgers, ledger, "keys")).map((file) => ({ ...file, ledger })),
+    )
+    .sort((a, b) => madeAt(b) - madeAt(a));
+}
+
 /** The newest good key on this machine of the named person, or of the only one who has any. */
 export function chooseKey(folder: string, authority: Authority, person?: string): Decided<KeyFile> {
   if (person !== undefined && !authority.people.has(person)) {
@@ -104,13 +131,8 @@ export function chooseKey(folder: string, authority: Authority, person?: string)
   const usable = validKeys(folder, authority)
     .filter((file) => file.person === (person ?? file.person))
     .sort((a, b) => enrolledAt(b) - enrolledAt(a));
-  const people = [...new Set(usable.map((file) => file.person))].sort();
-  if (people.length > 1) {
-    return refuse(
-      "bad_input",
-      `${listed(people, "and")} have keys here. Say who signs: --as PERSON.`,
-    );
-  }
+  const alone = checkOnePerson(usable);
+  if (E.isLeft(alone)) return alone;
   if (usable[0] !== undefined) return E.right(usable[0]);
   const next = "An admin can make an invitation with grantbook invite.";
   return refuse(

@@ -2,10 +2,12 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
+import type { Signer } from "../../domain/events.js";
 import { formatDeadline } from "../../domain/gate/notices.js";
 import { readOptional } from "../../domain/input.js";
 import { HOUR, Text } from "../../domain/policy/values.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
+import type { Moment } from "../../domain/state/activity.js";
 import { admit, checkGovernable, signerOf } from "../../domain/state/admission.js";
 import { type Authority, authorityAfter, fingerprintOf } from "../../domain/state/authority.js";
 import { hasHadKey } from "../../domain/state/roles.js";
@@ -15,13 +17,26 @@ import { Lifetime } from "../operations/milliseconds.js";
 import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
 import { createKey, discardKey, newPassphrase, type Passphrase } from "./keyring.js";
-import { draft, type Preparation, perform, type Receipt } from "./signing.js";
+import {
+  type Act,
+  atTheHead,
+  type Drafting,
+  draft,
+  type Preparation,
+  perform,
+  type Receipt,
+} from "./signing.js";
 
 export interface InviteOptions {
   /** An admin gives a new key to someone who has lost theirs. The audit flags it. */
   readonly recover?: boolean | undefined;
   /** Milliseconds. Default one hour, at most seven days. */
   readonly expiresIn?: number | undefined;
+}
+
+interface Invitation extends InviteOptions {
+  readonly person?: string | undefined;
+  readonly publicKey: string;
 }
 
 export interface Invited {
@@ -39,41 +54,74 @@ const PURPOSES = {
   recovery: "a new key, as a recovery that the audit flags",
 };
 
-export const invite =
-  (invitee: string, { recover, expiresIn = HOUR }: InviteOptions = {}): Preparation<Invited> =>
-  ({ log }, signer) =>
-    query(log, (moment) => {
-      if (!Lifetime.is(expiresIn)) {
-        return refuse("bad_input", "An invitation lasts from a millisecond to seven days.");
-      }
-      const person = String(invitee).normalize();
-      const isRecovery = recover && hasHadKey(moment.authority, person);
-      const kind = person === signer.person ? "device" : isRecovery ? "recovery" : "invitation";
-      const seed = randomId(SEED_BYTES);
-      const { publicKey } = signingKey(seed);
-      const expires = moment.now + Math.ceil(expiresIn);
-      const invited = { person, code: CODE_PREFIX + seed, expires: formatDeadline(expires) };
-      return pipe(
-        draft(moment, signer, "invite", [{ type: "invited", person, publicKey, expires, kind }]),
-        E.map((draft) => ({
-          signer,
-          draft,
-          summary: [
-            `Let whoever holds the code enrol ${PURPOSES[kind]} for ${person}, once, until ${invited.expires}.`,
-          ],
-          answer: () => invited,
-        })),
-      );
-    });
+/** For a code that is made elsewhere. It reads no Activity, so a remote signer can call it too. */
+export function invitation(
+  moment: Moment,
+  signer: Signer,
+  { person: name = signer.person, publicKey, recover, expiresIn = HOUR }: Invitation,
+): Decided<Act<Omit<Invited, "code">>> {
+  if (!Lifetime.is(expiresIn))
+    return refuse("bad_input", "An invitation lasts from a millisecond to seven days.");
+  const { authority, now } = moment;
+  const known = fingerprintOf(publicKey);
+  if (
+    !/^[\da-f]{64}$/.test(publicKey) ||
+    authority.keys.has(known) ||
+    authority.invitations.has(known)
+  )
+    return refuse("forbidden", "That is not a new Ed25519 key.");
+  const person = String(name).normalize();
+  const isRecovery = recover && hasHadKey(authority, person);
+  const kind = person === signer.person ? "device" : isRecovery ? "recovery" : "invitation";
+  const expires = now + Math.ceil(expiresIn);
+  const until = formatDeadline(expires);
+  return pipe(
+    draft(moment, signer, "invite", [{ type: "invited", person, publicKey, expires, kind }]),
+    E.map((draft) => ({
+      signer,
+      draft,
+      summary: [
+        `Let whoever holds the code enrol ${PURPOSES[kind]} for ${person}, once, until ${until}.`,
+      ],
+      answer: () => ({ person, expires: until }),
+    })),
+  );
+}
 
-function readCode(code: string): Decided<SigningKey> {
-  const seed = new RegExp(`^${CODE_PREFIX}([\\da-f]{64})$`).exec(String(code).trim())?.[1];
+/** Makes the code too. Without a person, it is for a further device of the signer's. */
+export const newInvitation =
+  (person: string | undefined, options: InviteOptions = {}): Drafting<Invited> =>
+  (moment, signer) => {
+    const seed = randomId(SEED_BYTES);
+    const { publicKey } = signingKey(seed);
+    return pipe(
+      invitation(moment, signer, { ...options, person, publicKey }),
+      E.map(({ draft, summary, answer }) => ({
+        signer,
+        draft,
+        summary,
+        answer: (head: Moment) => ({ ...answer(head), code: CODE_PREFIX + seed }),
+      })),
+    );
+  };
+
+export const invite = (person: string | undefined, options?: InviteOptions) =>
+  atTheHead(newInvitation(person, options));
+
+/** The code is in the fragment, which no server or link preview is sent. */
+export const invitationLink = (url: string, code: string): string => `${url}/#/enrol/${code}`;
+
+/** Takes the code, or the console's link. */
+export function readCode(code: string): Decided<SigningKey> {
+  const seed = new RegExp(`^(?:https?://\\S+#/enrol/)?${CODE_PREFIX}([\\da-f]{64})$`).exec(
+    String(code).trim(),
+  )?.[1];
   return seed
     ? E.right(signingKey(seed))
     : refuse("bad_input", `An invitation code is ${CODE_PREFIX} and 64 hexadecimal digits.`);
 }
 
-const enrolment = (person: string, { publicKey }: SigningKey) =>
+export const enrolment = (person: string, { publicKey }: Pick<SigningKey, "publicKey">) =>
   ({ type: "enrol", events: [{ type: "key_enrolled", person, publicKey }] }) as const;
 
 /** Whom an invitation is for, if it can still be used. */
@@ -100,6 +148,19 @@ export interface Enrolled {
   readonly key: string;
 }
 
+/** The signer is the invitation. */
+export const enrolKey = (publicKey: string): Preparation<Enrolled> =>
+  atTheHead((moment, signer) =>
+    pipe(
+      draft(moment, signer, "enrol", enrolment(signer.person, { publicKey }).events),
+      E.map((draft) => {
+        const enrolled = { person: signer.person, key: fingerprintOf(publicKey) };
+        const summary = [`Enrol key ${enrolled.key} for ${enrolled.person}.`];
+        return { signer, draft, summary, answer: () => enrolled };
+      }),
+    ),
+  );
+
 /** The key is saved first, so that an enrolled key is never one that nobody holds. */
 export const enrol = (
   project: Project,
@@ -112,19 +173,15 @@ export const enrol = (
     TE.bind("key", ({ signer, secret }) =>
       attempt(() => createKey(project.log.folder, signer.person, secret)),
     ),
-    TE.flatMap(({ invitation, signer, key }) => {
-      const answer = () => ({ person: signer.person, key: fingerprintOf(key.publicKey) });
-      return pipe(
-        perform(
-          project,
-          { signer, draft: enrolment(signer.person, key), summary: [], answer },
-          () => invitation,
-        ),
+    TE.flatMap(({ invitation, signer, key }) =>
+      pipe(
+        enrolKey(key.publicKey)(project, signer),
+        TE.flatMap((act) => perform(project, act, () => invitation)),
         TE.tapError(({ code }) =>
           attempt(() => code === "ledger_fault" || discardKey(project.log.folder, key)),
         ),
-      );
-    }),
+      ),
+    ),
   );
 
 function activeKey(authority: Authority, key: string) {
@@ -159,7 +216,7 @@ export const revokeKey =
           signer,
           draft,
           summary: [
-            `Revoke key ${key} of ${person}. Its unused approvals and invitations no longer count.`,
+            `Revoke key ${key} of ${person}. Its unused approvals and invitations no longer count, and the tokens that it issued are void.`,
           ],
           answer: () => ({ person, key }),
         })),

@@ -131,6 +131,7 @@ export const resolve = (id: string, options: ResolveOptions): Preparation<Finish
               : "Its budget stays spent.",
             "The same operation will no longer be blocked as a repeat.",
           ],
+          shown: standingOf(state),
           surround: (head, statement) =>
             pipe(
               asShown(head, state, recalled),

@@ -16,13 +16,14 @@ import { admit, basisOf } from "../../domain/state/admission.js";
 import type { Authority } from "../../domain/state/authority.js";
 import type { SigningKey } from "../../ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../../ledger/record.js";
-import { signStatement } from "../../ledger/statement.js";
+import { type SignedStatement, signStatement } from "../../ledger/statement.js";
 import type { Finding } from "../../projections/drift/finding.js";
 import type { Change } from "../../projections/plan/plan.js";
+import type { AnswerPayload } from "../escalations/escalations.js";
 import type { FileReport } from "../files/instruction-files.js";
 import { syncAfterChange } from "../files/sync-after-change.js";
 import type { Project } from "../project/project.js";
-import { attempt, commit, type Result } from "../result.js";
+import { attempt, commit, query, type Result } from "../result.js";
 import { chooseKey, type KeyFile } from "./keyring.js";
 
 export interface Act<A extends object = object> {
@@ -31,6 +32,10 @@ export interface Act<A extends object = object> {
   readonly draft: Draft;
   /** What will be signed, in words that are safe for a terminal. */
   readonly summary: readonly string[];
+  /** Kept beside the record, where it can be erased. The statement holds its hash. */
+  readonly payload?: Required<AnswerPayload>;
+  /** What the signer is shown that must still be so, and that the basis does not pin. */
+  readonly shown?: string;
   /** Adds the unsigned events that belong in the same record. */
   readonly surround?: (moment: Moment, statement: RecordEvent) => Decided<readonly RecordEvent[]>;
   /** What the caller is told, given the head just before the record. */
@@ -40,6 +45,14 @@ export interface Act<A extends object = object> {
 }
 
 export type Preparation<A extends object> = (project: Project, signer: Signer) => Result<Act<A>>;
+
+/** A preparation that needs nothing but the head. */
+export type Drafting<A extends object> = (moment: Moment, signer: Signer) => Decided<Act<A>>;
+
+export const atTheHead =
+  <A extends object>(drafting: Drafting<A>): Preparation<A> =>
+  ({ log }, signer) =>
+    query(log, (moment) => drafting(moment, signer));
 
 export interface Receipt {
   /** The record that holds the statement; absent if there was nothing to sign. */
@@ -73,7 +86,7 @@ export const keyFor =
     log.query(({ authority }) => chooseKey(log.folder, authority, person?.normalize()));
 
 /** These change what the prose says. */
-const REWRITES_FILES: readonly StatementType[] = [
+export const REWRITES_FILES: readonly StatementType[] = [
   "apply",
   "revoke",
   "stop",
@@ -85,13 +98,18 @@ const REWRITES_FILES: readonly StatementType[] = [
 /** Called only if there is something to sign. */
 export type KeySource = () => SigningKey | Promise<SigningKey>;
 
+/** A stop must work while the clock is behind the ledger, so expiry counts from the ledger's time. */
+export const signingTime =
+  ({ log }: Project, { type }: Draft): Result<number> =>
+  () =>
+    log.query(({ now, clock }) => E.right(type === "recover" ? clock : now));
+
 function record<A extends object>(
-  project: Project,
+  { log }: Project,
   act: Act<A>,
-  key: KeySource,
+  statement: Result<SignedStatement>,
 ): Result<A & Receipt> {
-  const { log } = project;
-  const { signer, surround } = act;
+  const { signer, surround, payload } = act;
   const by = signer.person;
   if (act.draft.events.length === 0) {
     return commit(log, (present) => E.right({ result: { ...act.answer(present), by } }));
@@ -107,26 +125,22 @@ function record<A extends object>(
         surround?.(present, signed) ?? E.right([signed]),
         E.map((events) => ({
           result: { ...act.answer(present), position: present.position, by },
-          record: { actor: personActor(by), events, recovers },
+          record: { actor: personActor(by), events, recovers, payload },
         })),
       ),
     );
   return pipe(
-    TE.Do,
-    TE.bind("unlocked", () => attempt(key)),
-    // A stop must work while the clock is behind the ledger, so expiry counts from the ledger's time.
-    TE.bind("now", () => () => log.query(({ now, clock }) => E.right(recovers ? clock : now))),
-    TE.map(({ unlocked, now }) => signStatement(act.draft, project.ledger, unlocked, now)),
+    statement,
     TE.tap(({ parts }) => TE.traverseArray(stage)(parts)),
     TE.flatMap(({ signed }) => activate(signed)),
   );
 }
 
 /** Authority commits first: a file that cannot be written is reported, and undoes nothing. */
-export function perform<A extends object>(
+export function performSigned<A extends object>(
   project: Project,
   act: Act<A>,
-  key: KeySource,
+  statement: Result<SignedStatement>,
 ): Result<A & Receipt> {
   const { type } = act.draft;
   let before: Authority;
@@ -140,7 +154,7 @@ export function perform<A extends object>(
       ...(await more(receipt)),
     }));
   return pipe(
-    record(project, { ...act, answer }, key),
+    record(project, { ...act, answer }, statement),
     adding((receipt) => act.afterwards?.(receipt)),
     adding(async () =>
       REWRITES_FILES.includes(type) ? { files: await syncAfterChange(project) } : {},
@@ -153,3 +167,20 @@ export function perform<A extends object>(
     }),
   );
 }
+
+/** Signs with a key on this machine. */
+export const perform = <A extends object>(
+  project: Project,
+  act: Act<A>,
+  key: KeySource,
+): Result<A & Receipt> =>
+  performSigned(
+    project,
+    act,
+    pipe(
+      TE.Do,
+      TE.bind("unlocked", () => attempt(key)),
+      TE.bind("now", () => signingTime(project, act.draft)),
+      TE.map(({ unlocked, now }) => signStatement(act.draft, project.ledger, unlocked, now)),
+    ),
+  );

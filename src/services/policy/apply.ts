@@ -3,13 +3,13 @@ import { join, resolve } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
-import type { SignedEvent } from "../../domain/events.js";
+import type { Draft, SignedEvent, Signer } from "../../domain/events.js";
 import { tableOf } from "../../domain/gate/table.js";
 import { amend } from "../../domain/policy/amendment.js";
 import type { Policy } from "../../domain/policy/policy.js";
 import { accepted, type Decided, refuse } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
-import { checkGovernable } from "../../domain/state/admission.js";
+import { admit, checkGovernable } from "../../domain/state/admission.js";
 import {
   type Authority,
   activeKeys,
@@ -25,10 +25,11 @@ import { describeTotals } from "../../projections/replay/text.js";
 import type { TrialTotals } from "../../projections/replay/trial.js";
 import { type FileReport, syncFiles } from "../files/instruction-files.js";
 import { type RecentHead, replayRecent } from "../oversight/replay-recent.js";
-import { draft, type Preparation } from "../people/signing.js";
+import { type Act, draft, type Preparation } from "../people/signing.js";
 import { POLICY_FILE, type Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
 import { readPolicyFile } from "./policy-file.js";
+import { policyAfter } from "./signed-policy.js";
 
 export interface PlanOptions {
   /** Default: the project's `grantbook.yaml`. */
@@ -55,12 +56,28 @@ export interface Plan {
   readonly history?: TrialTotals;
 }
 
-interface Planned {
-  readonly plan: Plan;
-  readonly events: readonly SignedEvent[];
+/** What planning needs of a ledger, which may be a server's. */
+export interface Planner {
+  readonly root: string;
+  readonly head: Result<Moment>;
+  /** Where this machine remembers what it planned. */
+  readonly notes: {
+    note(name: string): unknown;
+    setNote(name: string, version: number | undefined): void;
+  };
+  readonly replayRecent: (proposal: Proposal) => Result<TrialTotals | undefined>;
+}
+
+export interface Proposal {
   readonly policy: Policy;
-  readonly moment: Pick<Moment, "authority" | "now">;
-  /** Under these names the cache remembers when this text, and this file, were last planned. */
+  readonly regrant: readonly string[];
+  readonly events: readonly SignedEvent[];
+}
+
+interface Planned extends Proposal {
+  readonly plan: Plan;
+  readonly moment: Moment;
+  /** Under these names the notes say when this text, and this file, were last planned. */
   readonly memos: readonly string[];
 }
 
@@ -84,7 +101,6 @@ function planFor({ authority, now, position }: Moment, policy: Policy, regrant: 
       tableOf(authorityAfter(authority, events, { position, time: now })),
     ),
     E.tap(({ after }) => checkKeepsAdmin(authority, after.authority)),
-    E.map((amendment) => ({ ...amendment, moment: { authority, now } })),
   );
 }
 
@@ -96,21 +112,19 @@ const warningsOf = (reports: readonly FileReport[]): string[] =>
 const pathOf = ({ root }: Pick<Project, "root">, file?: string) =>
   resolve(file ?? join(root, POLICY_FILE));
 
-const remember = ({ log }: Project, { memos }: Planned, version: number | undefined) =>
+const remember = ({ notes }: Planner, { memos }: Planned, version: number | undefined) =>
   attempt(() => {
-    for (const memo of memos) log.cache.setNote(memo, version);
+    for (const memo of memos) notes.setNote(memo, version);
   });
 
-const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result<Planned> =>
+const planOf = (root: string, moment: Moment, policy: Policy, regrant: readonly string[]) =>
   pipe(
-    TE.fromIOEither(() => readPolicyFile(file ?? pathOf(project))),
-    TE.bind("planned", ({ policy }) =>
-      query(project.log, (moment) => planFor(moment, policy, regrant)),
+    TE.fromEither(planFor(moment, policy, regrant)),
+    TE.bind("files", ({ after }) =>
+      attempt(() => syncFiles({ root, table: after, now: moment.now, write: false })),
     ),
-    TE.bind("files", ({ planned: { after, moment } }) =>
-      attempt(() => syncFiles({ root: project.root, table: after, now: moment.now, write: false })),
-    ),
-    TE.map(({ hash, policy, files, planned: { events, leftOut, after, moment } }) => ({
+    TE.map(({ events, leftOut, after, files }) => ({
+      events,
       plan: {
         basis: moment.authority.version,
         changed: events.length > 0,
@@ -119,21 +133,44 @@ const readPlan = (project: Project, { file, regrant = [] }: PlanOptions): Result
         leftOut,
         warnings: warningsOf(files),
       },
-      events,
+    })),
+  );
+
+const readPlan = (planner: Planner, { file, regrant = [] }: PlanOptions): Result<Planned> =>
+  pipe(
+    TE.fromIOEither(() => readPolicyFile(file ?? pathOf(planner))),
+    TE.bind("moment", () => planner.head),
+    TE.bind("planned", ({ moment, policy }) => planOf(planner.root, moment, policy, regrant)),
+    TE.map(({ hash, policy, moment, planned }) => ({
+      ...planned,
       policy,
+      regrant,
       moment,
-      memos: [`plan ${hash}`, `plan ${pathOf(project, file)}`],
+      memos: [`plan ${hash}`, `plan ${pathOf(planner, file)}`],
     })),
   );
 
 const recentHead = ({ position, now, activity }: Moment): Decided<RecentHead> =>
   E.right({ position, now, accounts: new Map(activity.accounts) });
 
+/** A policy is judged by Authority alone, so the head's Activity is never read. */
+export const plannerOf = ({ root, log }: Project): Planner => ({
+  root,
+  head: query(log, E.right),
+  notes: {
+    note: (name) => log.cache.note(name),
+    setNote: (name, version) => log.cache.setNote(name, version),
+  },
+  replayRecent: ({ policy, regrant }) =>
+    TE.flatMap(query(log, recentHead), (head) =>
+      attempt(() => replayRecent(log, head, policy, regrant)),
+    ),
+});
+
 /** History that cannot be read must not keep anyone from planning a change. */
-const withHistory = ({ log }: Project, { plan, policy }: Planned, options: PlanOptions) =>
+const withHistory = (planner: Planner, { plan, ...proposal }: Planned) =>
   pipe(
-    query(log, recentHead),
-    TE.flatMap((head) => attempt(() => replayRecent(log, head, policy, options.regrant ?? []))),
+    planner.replayRecent(proposal),
     TE.match(
       ({ message }): Plan => ({
         ...plan,
@@ -143,22 +180,23 @@ const withHistory = ({ log }: Project, { plan, policy }: Planned, options: PlanO
     ),
   );
 
-export const plan = (project: Project, options: PlanOptions): Result<Plan> =>
+export const planWith = (planner: Planner, options: PlanOptions): Result<Plan> =>
   pipe(
-    readPlan(project, options),
+    readPlan(planner, options),
     TE.tap((planned) =>
       remember(
-        project,
+        planner,
         planned,
         planned.plan.changed ? planned.moment.authority.policyVersion : undefined,
       ),
     ),
     TE.flatMap((planned) =>
-      planned.plan.changed
-        ? TE.fromTask(withHistory(project, planned, options))
-        : TE.right(planned.plan),
+      planned.plan.changed ? TE.fromTask(withHistory(planner, planned)) : TE.right(planned.plan),
     ),
   );
+
+export const plan = (project: Project, options: PlanOptions): Result<Plan> =>
+  planWith(plannerOf(project), options);
 
 /** What a first apply would do, for a project that has no ledger yet. */
 export const previewPlan = (root: string, file: string | undefined, now: number): Decided<Plan> =>
@@ -224,13 +262,12 @@ export const describePlan = (plan: Plan): string[] => [
 
 /** What was read in a plan is what gets signed: a file planned before another apply could undo it. */
 function checkFresh(
-  { log }: Project,
+  { notes }: Planner,
   { memos, moment, plan }: Planned,
   basis: number | undefined,
 ): Decided<void> {
   const { policyVersion } = moment.authority;
-  const isCurrent = (memo: string) =>
-    (log.cache.note<number>(memo) ?? policyVersion) === policyVersion;
+  const isCurrent = (memo: string) => (notes.note(memo) ?? policyVersion) === policyVersion;
   const isFresh = basis === undefined ? memos.every(isCurrent) : basis === plan.basis;
   if (isFresh || !plan.changed) return accepted;
   return refuse(
@@ -239,23 +276,52 @@ function checkFresh(
   );
 }
 
+const actOf = (signer: Signer, drafted: Draft, plan: Plan): Act<Plan> => ({
+  signer,
+  draft: drafted,
+  summary: describePlan(plan),
+  answer: () => plan,
+});
+
+/** Pinned to the Authority that was planned from, whatever has happened since. */
+export const applyWith = (
+  planner: Planner,
+  signer: Signer,
+  options: ApplyOptions,
+): Result<Act<Plan>> =>
+  pipe(
+    readPlan(planner, options),
+    TE.tapEither((planned) => checkFresh(planner, planned, options.basis)),
+    TE.tap((planned) => remember(planner, planned, undefined)),
+    TE.flatMapEither(({ plan, events, moment }) =>
+      pipe(
+        draft(moment, signer, "apply", events),
+        E.map((drafted) => actOf(signer, drafted, plan)),
+      ),
+    ),
+  );
+
 export const apply =
   (options: ApplyOptions): Preparation<Plan> =>
   (project, signer) =>
+    applyWith(plannerOf(project), signer, options);
+
+const NEEDLESS = "Some of these events change nothing, or undo others. A plan would not hold them.";
+
+/** For events that were planned elsewhere: they must be a plan of a policy that a file could hold. */
+export const applyEvents =
+  (signed: Draft): Preparation<Plan> =>
+  (project, signer) =>
     pipe(
-      readPlan(project, options),
-      TE.tapEither((planned) => checkFresh(project, planned, options.basis)),
-      TE.tap((planned) => remember(project, planned, undefined)),
-      TE.flatMap(({ plan, events, moment: { authority } }) =>
-        pipe(
-          // Pinned to the Authority that was planned from, whatever has happened since.
-          query(project.log, (moment) => draft({ ...moment, authority }, signer, "apply", events)),
-          TE.map((drafted) => ({
-            signer,
-            draft: drafted,
-            summary: describePlan(plan),
-            answer: () => plan,
-          })),
+      query(project.log, (moment) => E.as(admit(moment, signer, signed), moment)),
+      TE.flatMap((moment) =>
+        TE.flatMap(TE.fromEither(policyAfter(moment, signed.events)), ({ policy, regrant }) =>
+          planOf(project.root, moment, policy, regrant),
         ),
+      ),
+      TE.flatMapEither(({ plan, events }) =>
+        events.length === signed.events.length
+          ? E.right(actOf(signer, signed, plan))
+          : refuse("bad_input", NEEDLESS),
       ),
     );

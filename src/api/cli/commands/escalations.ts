@@ -6,7 +6,7 @@ import { upkeep } from "../../../services/operations/upkeep.js";
 import { unwrap } from "../../../services/result.js";
 import { type Answer, define, inProject } from "../command.js";
 import { readJsonOption } from "../json-input.js";
-import { signerFor } from "../sign.js";
+import { sign } from "../sign.js";
 
 interface Options {
   readonly agent: string;
@@ -104,9 +104,7 @@ export function escalationCommands(program: Command): void {
         const answers = await import("../../../services/escalations/answers.js");
         if (agent !== undefined)
           return told(await unwrap(answers.answerAsAgent(project, id, { agent, text })));
-        const { signer, consentTo } = await signerFor(project, options);
-        const prepared = await unwrap(answers.prepareAnswer(project, signer, id, text));
-        return told(await unwrap(prepared.perform(consentTo(prepared.summary))));
+        return sign(project, options, answers.answer(id, text));
       }),
     );
 }
