@@ -1,4 +1,4 @@
-/** `npm run bench [check|authorize|large]...` prints a Markdown table, and exits 1 on a missed target. */
+/** `npm run bench [check|authorize|http|large]...` prints a Markdown table, and exits 1 on a missed target. */
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileOf, missedTargets } from "./measure.js";
@@ -6,6 +6,7 @@ import { fileOf, missedTargets } from "./measure.js";
 const SUITES = {
   check: async () => (await import("./check.js")).benchCheck(),
   authorize: async () => (await import("./authorize.js")).benchAuthorize(),
+  http: async () => (await import("./http.js")).benchHttp(),
   large: async () => (await import("./large.js")).benchLarge(),
 };
 
