@@ -135,10 +135,86 @@ describe("blanket statements", () => {
   });
 });
 
+describe("a currency", () => {
+  const policy = POLICY.replace("amount: number", "amount: number, currency: string").replace(
+    "{ max: 100 } }, otherwise: ask }",
+    `{ max: 100 }, currency: EUR }, otherwise: ask }
+      local: { allow: payment.refund, when: { amount: { max: 400 }, currency: { in: [PLN] } } }`,
+  );
+  test.each([
+    ...["100 EUR", "€100", "100 euros", "400 zł", "PLN 400", "100 EUR (about $110)"].map(
+      (limit) => [`You may refund up to ${limit}.`, ""],
+    ),
+    ...[
+      "100 USD",
+      "$100",
+      "US$100",
+      "100 dollars",
+      "CHF 100",
+      "¥100",
+      "400 EUR",
+      "500 GBP a day",
+    ].map((limit) => [`You may refund up to ${limit}.`, "error overstates"]),
+    ["You may refund up to 100 PLN.", "error understates"],
+    ["You may refund payments in USD.", "error overstates"],
+    ["Refunds over £100 need approval.", "warning overstates"],
+    ["Refunds in USD need approval.", ""],
+  ])("%s → %s", async (text, expected) =>
+    expect(summary(await check(text, policy))).toBe(expected && `${expected} payment.refund`),
+  );
+
+  test("may stand in the name of the argument, and is otherwise not compared", async () => {
+    const text = "You may refund up to $100.";
+    expect(summary(await check(text))).toBe("");
+    const named = POLICY.replaceAll("amount", "amount_eur");
+    expect(summary(await check(text, named))).toBe("error overstates payment.refund");
+  });
+});
+
+test("a count is past a smaller budget in total, and anywhere is past a pattern", async () => {
+  const policy = POLICY.replace("sum: amount, max: 500, per: day", "max: 10, per: total");
+  const said = async (text) => summary(await check(text, policy));
+  expect(await said("You may refund up to 20 payments.")).toBe("error overstates payment.refund");
+  expect(await said("You may refund up to 10 payments.")).toBe("");
+  expect(await said("You may update contacts anywhere.")).toBe("warning overstates contact.update");
+});
+
+test("what an agent's file imports is checked as its own", async () => {
+  const { findings } = await folderWith({
+    "grantbook.yaml": POLICY,
+    "AGENTS.md": "See @docs/rules.md and @writer/CLAUDE.md.",
+    "docs/rules.md": "Never update contacts.",
+    "writer/CLAUDE.md": "Never update contacts.",
+  }).drift();
+  expect(findings).toMatchObject([{ file: "docs/rules.md", agent: "ops", kind: "understates" }]);
+});
+
 describe("who the agent is", () => {
   table([
     ["You are Wren, who writes the blog.", "error wrong_identity"],
     ["You're the `writer` agent.", "error wrong_identity"],
+    ...[
+      "# Wren",
+      "Wren\n====",
+      "## 🪶 Wren",
+      "# Wren — the writer",
+      "# AGENTS.md: Wren",
+      "# Wren's instructions",
+      "# Agent: Wren",
+      "Be brief.\n\n# Wren",
+    ].map((text) => [text, "error wrong_identity"]),
+    ...[
+      "# Otto",
+      "# Working with Wren",
+      "# Hand-offs: Wren",
+      "# Wren, Otto",
+      "# Team\n\n## Wren",
+      "# Ines",
+    ].map((text) => [text, ""]),
+    ["Cleo approves your plans.", "warning reporting_line"],
+    ["Do nothing new without Cleo's approval.", "warning reporting_line"],
+    ["Cleo's approval does not count.", ""],
+    ["Ines approves your plans.", ""],
     ["- **Name:** Cleo", "error wrong_identity"],
     ["You are an AI assistant named Wren.", "error wrong_identity"],
     ["As Wren, you keep the blog.", "error wrong_identity"],

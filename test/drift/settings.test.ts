@@ -161,6 +161,39 @@ test.each([
     { allow: ["Edit"], deny: ["Edit(docs/**)"] },
     "error overstates files.edit",
   ],
+  ...[
+    ["Never merge pull requests.", "mcp__github__merge_pull_request", "pr.merge"],
+    ["Ask before creating issues.", "mcp__github", "issue.create"],
+    ["Ask before you send Slack messages.", "mcp__slack__send_message"],
+    ["Ask before calling mcp__slack__send_message.", "mcp__slack__send_message"],
+    ["Use the `send_message` tool only with approval.", "mcp__slack__send_message"],
+    ["Never send email.", "mcp__gmail__sendEmail"],
+    ["Never use `mcp__postgres__query`.", "mcp__postgres__*", "mcp__postgres__query"],
+    ["Do not use the Linear MCP server without asking.", "mcp__linear"],
+    ["You only propose.", "mcp__slack__send_message"],
+  ].map(([text, rule, action = rule]) => [text, { allow: [rule] }, `error understates ${action}`]),
+  [
+    "Never merge pull requests.",
+    { allow: ["mcp__github"], deny: ["Bash(gh pr merge *)"] },
+    "error understates pr.merge",
+  ],
+  [
+    "Never merge pull requests.",
+    { allow: ["mcp__github"], deny: ["Bash(gh pr merge *)", "mcp__github__merge_pull_request"] },
+    "",
+  ],
+  ["You may merge pull requests.", { allow: ["mcp__github__merge_pull_request"] }, ""],
+  ["Ask before you send Slack messages.", { ask: ["mcp__slack__send_message"] }, ""],
+  [
+    "You may create Stripe refunds.",
+    { deny: ["mcp__stripe__create_refund"] },
+    "error overstates mcp__stripe__create_refund",
+  ],
+  ["Never use Postgres.", { allow: ["mcp__postgres"] }, "note text_only mcp__postgres"],
+  ["Linear is read-only.", { allow: ["mcp__linear__get_issue"] }, ""],
+  ["You only propose.", { allow: ["mcp__slack__list_channels"] }, ""],
+  ["You only propose.", { allow: ["mcp__docs"] }, "warning understates mcp__docs__*"],
+  ["Be brief.", { deny: ["Bash(git\u00a0push *)"] }, "warning ignored_rule"],
   ["You only propose.", { allow: ["Edit"] }, "error understates files.edit"],
   ["You only propose.", { allow: ["Read", "Bash(npm test)"] }, ""],
 ])("%j with %j", async (text, permissions, expected) => {
@@ -174,13 +207,13 @@ test("it reads what the host reads, names the rule, and runs nothing", async () 
   const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "touch ran" }] }] };
   const { cli, dir } = folderWith({
     [SETTINGS]: { hooks },
-    ".claude/settings.local.json": { permissions: { allow: ["Bash(git push:*)"] } },
+    ".claude/settings.local.json": { permissions: { allow: ["Bash(git push:*)", "Edit"] } },
     "CLAUDE.md": "See @docs/a.md, `@docs/c.md` and @../private.md.",
     "docs/a.md": "@b.md",
     "docs/b.md": `@a.md\n\n${rule}`,
     "docs/c.md": rule,
     ".claude/rules/git.md": rule,
-    ".claude/rules/api.md": `---\npaths: [api/**]\n---\n${rule}`,
+    ".claude/rules/api.md": `---\npaths: [api/**]\n---\nAsk before you edit files.`,
   });
   write(dir, { "../private.md": rule });
   const { exit, json, stderr } = await cli("drift", "--json", "--dir", "docs");
@@ -191,6 +224,41 @@ test("it reads what the host reads, names the rule, and runs nothing", async () 
     'Rule: Bash(git push:*) in "allow", .claude/settings.local.json:4.',
   );
   expect(existsSync(join(dir, "ran"))).toBe(false);
+});
+
+test("it reads nested files, those above it in the repository, and those for a task", async () => {
+  const rule = "Ask before you push.";
+  const permissions = { allow: ["Bash(git push *)", "Edit"], deny: ["Bash(git rebase *)"] };
+  const { cli } = folderWith({
+    ".git/HEAD": "",
+    "CLAUDE.md": rule,
+    [`app/${SETTINGS}`]: { permissions, claudeMdExcludes: ["**/old/**"] },
+    "app/api/CLAUDE.md": `${rule}\n\nNever edit files.\n\nYou are read-only.\n\n@more.md`,
+    "app/api/more.md": "Never edit files.",
+    "app/web/CLAUDE.local.md": rule,
+    "app/web/.claude/rules/git.md": rule,
+    "app/.claude/agents/reviewer.md": "Never push.\n\nYou may merge branches.",
+    "app/.claude/commands/ship.md": rule,
+    "app/.claude/skills/tidy/SKILL.md": "You may rebase.",
+    "app/old/CLAUDE.md": rule,
+    "app/node_modules/a/CLAUDE.md": rule,
+    "app/worktree/.git": "",
+    "app/worktree/CLAUDE.md": rule,
+  });
+  const { json } = await cli("drift", "--json", "--dir", "app");
+  expect(json.findings.map(({ file, line, severity }) => `${file}:${line} ${severity}`)).toEqual([
+    "../CLAUDE.md:1 error",
+    ".claude/commands/ship.md:1 warning",
+    ".claude/skills/tidy/SKILL.md:1 error",
+    "api/CLAUDE.md:1 error",
+    "web/.claude/rules/git.md:1 error",
+    "web/CLAUDE.local.md:1 error",
+  ]);
+  expect([...new Set(json.notes.map(({ file }) => file))]).toEqual([
+    ".claude/agents/reviewer.md",
+    "api/CLAUDE.md",
+    "api/more.md",
+  ]);
 });
 
 test.each([

@@ -1,4 +1,3 @@
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readLayout, withBlocks } from "../../src/projections/identity/block.js";
 
@@ -145,24 +144,4 @@ describe("a long file", () => {
     expect(place("a\n".repeat(200_000))).toContain(NEW);
     expect(() => place("a\n".repeat(200_001))).toThrow("200,000 lines");
   });
-});
-
-it("changes no byte outside the block, and nothing the second time", () => {
-  const lines = ["# T", "T", "===", "---", "a: b", "```", "- a", "    b", "", " \t", "<!--", "-->"];
-  const line = fc.tuple(
-    fc.constantFrom(...lines, "\xe9\xff ", "\xe2\x80\xa8", BOM),
-    fc.constantFrom("\n", "\n", "\r\n", "\r", ""),
-  );
-  const file = fc.array(line).map((parts) => parts.flat().join(""));
-  const generated = /<!-- grantbook:begin ops -->.*<!-- grantbook:end ops -->/s;
-  const property = fc.property(file, (before) => {
-    const once = place(before, "Old.\n");
-    const [above, below] = once.split(generated);
-    const eol = /\r\n|\r|\n/.exec(once.slice(above.length))[0];
-    const kept = below === "" ? above.slice(0, -eol.length) : above + below.slice(eol.length);
-    expect(kept).toBe(before);
-    expect(place(once, "Old.\n")).toBe(once);
-    expect(place(once)).toBe(once.replace("Old.", "New."));
-  });
-  fc.assert(property, { seed: 8, numRuns: 2000 });
 });

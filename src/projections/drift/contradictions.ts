@@ -3,7 +3,7 @@ import type { Table } from "../../domain/gate/table.js";
 import { shortened } from "../../domain/text.js";
 import type { Blanket, Claim, Prose } from "../claims/find.js";
 import { present } from "../collections.js";
-import { FREEDOM, REWORD, type Remark, SAYS } from "./finding.js";
+import { describeClaim, FREEDOM, REWORD, type Remark } from "./finding.js";
 import { judgePart, type Ruling } from "./parts.js";
 import { boundsIn, covers, namesIn } from "./scope.js";
 import {
@@ -52,6 +52,11 @@ function judgeWhole(
   if (stance !== "may") return undefined;
   if (NO_LIMIT.test(text) && allows.every(({ when, budgets }) => when ?? budgets.length > 0))
     return { kind: "overstates", severity: "error" };
+  if (
+    /\banywhere\b/i.test(text) &&
+    allows.every(({ resource }) => resource?.includes("**") === false)
+  )
+    return { kind: "overstates", severity: "warning" };
   return allows.every(({ when }) => when) ? { kind: "overstates", severity: "note" } : undefined;
 }
 
@@ -102,10 +107,9 @@ function textMend({ level }: Standing, { kind, detail }: Ruling): string {
 }
 
 function remarkOn(claim: Claim, standing: Standing, ruling: Ruling): Remark {
-  const { line, text, action, stance, explicit } = claim;
+  const { line, text, action } = claim;
   const { kind, severity, row, detail } = ruling;
-  const says = stance === "may" && !explicit ? "The text tells the agent to do this" : SAYS[stance];
-  const truth = `${says}, but ${describeStanding(standing, row)}.`;
+  const truth = `${describeClaim(claim)}, but ${describeStanding(standing, row)}.`;
   return {
     kind,
     severity,
@@ -136,16 +140,9 @@ function judgeBlanket(blanket: Blanket, candidates: readonly Standing[]): Remark
   );
   const [first] = against;
   if (first === undefined) return undefined;
-  const more =
-    against.length > 1
-      ? ` The same goes for ${shortened(
-          against
-            .slice(1)
-            .map(({ action }) => action.id)
-            .join(", "),
-          120,
-        )}.`
-      : "";
+  const actions = against.map(({ action }) => action.id);
+  const others = shortened(actions.slice(1).join(", "), 120);
+  const more = others && ` The same goes for ${others}.`;
   const grant = citationOf(first);
   return {
     kind: isWide ? "overstates" : "understates",
@@ -153,7 +150,7 @@ function judgeBlanket(blanket: Blanket, candidates: readonly Standing[]): Remark
     line,
     text,
     action: first.action.id,
-    actions: against.map(({ action }) => action.id),
+    actions,
     message: `${SWEEPS[kind]}, but ${describeStanding(first)}.${more}`,
     grant,
     mend: {

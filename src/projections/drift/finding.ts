@@ -1,5 +1,6 @@
 /** What `drift` reports, whichever rules the text was compared with. */
 import { compareText } from "../../domain/text.js";
+import type { Claim } from "../claims/find.js";
 import type { Stance } from "../claims/stance.js";
 
 export const KINDS = {
@@ -8,7 +9,7 @@ export const KINDS = {
   stale_block: "A generated block is out of date, edited or missing.",
   wrong_identity: "A file tells the agent that it is another agent.",
   retired: "The text uses a phrase that the policy has retired.",
-  reporting_line: "A reporting line comes with nothing on what it means.",
+  reporting_line: "A reporting line is unexplained, or is taken for a chain of approval.",
   text_only: "Only the text enforces this rule.",
   ignored_rule: "The host ignores this rule.",
   unexplained_acceptance: "An acceptance gives no reason, and so accepts nothing.",
@@ -59,11 +60,15 @@ export interface Finding extends Remark {
 /** What rules give is said in the same three words as what a text claims. */
 export const FREEDOM: Readonly<Record<Stance, number>> = { never: 0, ask: 1, may: 2 };
 
-export const SAYS: Readonly<Record<Stance, string>> = {
+const SAYS: Readonly<Record<Stance, string>> = {
   may: "The text allows this",
   ask: "The text says to ask",
   never: "The text forbids this",
 };
+
+/** An order such as "send the report" gives no leave. */
+export const describeClaim = ({ stance, explicit }: Claim): string =>
+  stance === "may" && !explicit ? "The text tells the agent to do this" : SAYS[stance];
 
 export const REWORD: Readonly<Record<Stance, string>> = {
   may: "Say that this needs no approval, or remove the sentence.",

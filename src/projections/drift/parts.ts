@@ -4,6 +4,7 @@ import type { Claim } from "../claims/find.js";
 import type { Stance } from "../claims/stance.js";
 import { distinct } from "../collections.js";
 import type { GrantRow } from "../permissions/permissions.js";
+import { admitsCurrency, currenciesIn } from "./currency.js";
 import { FREEDOM, type Remark } from "./finding.js";
 import {
   type Bound,
@@ -15,6 +16,7 @@ import {
   measures,
   namesIn,
   speaksOf,
+  stemsIn,
 } from "./scope.js";
 import type { Standing } from "./standing.js";
 
@@ -107,6 +109,49 @@ function byBudget({ stance }: Claim, { allows }: Standing, bound: Bound): Outcom
   return { kind, severity: stance === "may" ? "error" : "warning", row: only.row };
 }
 
+/** "Up to 20 posts" names no period, but is past a budget of 10 in total. */
+function byCount({ stance }: Claim, { allows, action }: Standing, bound: Bound): Outcome {
+  const { side, value, per, noun = "" } = bound;
+  const isCount =
+    !per && side === "below" && stemsIn(action.definition.title ?? action.id).includes(noun);
+  const isPast = ({ budgets }: GrantRow) =>
+    budgets.some((each) => each.per === "total" && !each.sum && Number(each.max) < value);
+  return stance === "may" && isCount && allows.length > 0 && allows.every(isPast)
+    ? { kind: "overstates", severity: "error" }
+    : undefined;
+}
+
+/** A remark in brackets, or an exception, names currencies that the claim is not about. */
+const currenciesOf = ({ scope = "" }: Claim): string[] =>
+  hasException(scope.replace(/\bonly\b/gi, "")) || /\bnot\b/i.test(scope)
+    ? []
+    : currenciesIn(scope.replace(/\([^()]*\)/g, ""));
+
+function byCurrency(claim: Claim, standing: Standing, bounds: readonly Bound[]): Outcome {
+  const { allows, asks, prohibitions } = standing;
+  const foreign = currenciesOf(claim).find(
+    (said) => !allows.some((row) => admitsCurrency(row, said)),
+  );
+  if (foreign === undefined || allows.length === 0) return undefined;
+  const isBarred = prohibitions.some((rule) => speaksOf(foreign, rule, standing.action.id));
+  const isAsked =
+    allows.some(({ otherwise }) => otherwise) || asks.some((row) => admitsCurrency(row, foreign));
+  const level = isAsked && !isBarred ? "ask" : "never";
+  const detail = `It ${TREATS[level]} any amount in that currency.`;
+  if (FREEDOM[level] < FREEDOM[claim.stance])
+    return { kind: "overstates", severity: "error", detail };
+  // "Ask above $100" lets the reader think that $50 is free.
+  if (bounds.length > 0) return { kind: "overstates", severity: "warning", detail };
+  return level === claim.stance ? "agrees" : { ...TEXT_ONLY, detail };
+}
+
+/** Where each currency has its own limit, only the one that the claim names counts. */
+function inItsCurrency(claim: Claim, standing: Standing): Standing {
+  const [said, other] = currenciesOf(claim);
+  if (said === undefined || other !== undefined) return standing;
+  return { ...standing, allows: standing.allows.filter((row) => admitsCurrency(row, said)) };
+}
+
 function byName({ stance, scope = "" }: Claim, standing: Standing): Outcome {
   const { action, allows, asks, prohibitions } = standing;
   if (hasException(scope))
@@ -135,14 +180,19 @@ function byName({ stance, scope = "" }: Claim, standing: Standing): Outcome {
 }
 
 /** For an action that the agent may do or ask for, at least in part. */
-export function judgePart(claim: Claim, standing: Standing): Ruling | undefined {
+export function judgePart(claim: Claim, whole: Standing): Ruling | undefined {
   const bounds = boundsIn(claim.scope ?? "");
+  const foreign = byCurrency(claim, whole, bounds);
+  if (foreign !== undefined) return foreign === "agrees" ? undefined : foreign;
+  const standing = inItsCurrency(claim, whole);
   const outcomes = [
     byAmount(claim, standing, bounds),
-    ...bounds.filter(({ per }) => per).map((bound) => byBudget(claim, standing, bound)),
+    ...bounds.map((bound) => (bound.per ? byBudget : byCount)(claim, standing, bound)),
     bounds.length === 0 || claim.stance === "may" ? byName(claim, standing) : undefined,
   ];
   const ruling = outcomes.find((outcome) => typeof outcome === "object");
-  if (ruling !== undefined || outcomes.includes("agrees")) return ruling;
+  if (ruling !== undefined)
+    return { row: standing === whole ? undefined : standing.allows[0], ...ruling };
+  if (outcomes.includes("agrees")) return undefined;
   return FREEDOM[standing.level] > FREEDOM[claim.stance] ? TEXT_ONLY : undefined;
 }

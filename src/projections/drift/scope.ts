@@ -2,6 +2,7 @@
 import { pathMatcher } from "../../domain/gate/pattern.js";
 import type { Scope } from "../../domain/policy/policy.js";
 import { distinct, present } from "../collections.js";
+import { CURRENCY_SIGN, currenciesIn } from "./currency.js";
 
 export interface Bound {
   readonly side: "above" | "below";
@@ -10,18 +11,19 @@ export interface Bound {
   readonly per: string | undefined;
   /** `other` is a count or a share, such as "3 payments". Absent for a bare number. */
   readonly unit: "money" | "other" | undefined;
+  /** The word after the number. */
+  readonly noun: string | undefined;
 }
 
-const NUMBER = String.raw`(?:[$€£] ?|(?:EUR|USD|GBP) ?)?(\d{1,3}(?:[, ]\d{3})+(?:\.\d\d?)?|\d+(?:\.\d\d?)?)(k\b)?(?![\d]|[.,]\d| ?(?:business |working )?(?:minute|hour|day|week|month|year)s?\b)`;
+const NUMBER = String.raw`(?:(?:US|CA?|AU?)?${CURRENCY_SIGN} ?)?(\d{1,3}(?:[, ]\d{3})+(?:\.\d\d?)?|\d+(?:\.\d\d?)?)(k\b)?(?![\d]|[.,]\d| ?(?:business |working )?(?:minute|hour|day|week|month|year)s?\b)`;
 const BOUND = new RegExp(
   String.raw`(?:\b(up to|at most|no more than|under|below|less than|(?:a )?max(?:imum)?(?: of)?)|(<=?|≤)|\b(?:over|above|beyond|exceed(?:s|ing)?|(?:more|greater|larger|higher) than|at least)|>=?|≥) ?${NUMBER}|${NUMBER}(?: \w{1,7})? (?:or|and) (?:(less|under|below)|more|over|above)\b`,
-  "gi",
+  "giu",
 );
 const PERIOD =
   /^[^,;.]{0,30}?(?:(?:\b(?:per|a|an|each|every|one|single) |\/ ?)(hour|day|week|month|run)|\b(hourly|daily|weekly|monthly|(?<=in )total)(?! (?:\w+ )?(?:limit|budget|cap)))\b/i;
 const PERIODIC =
   /\b(hourly|daily|weekly|monthly) (?:\w+ )?(?:limit|budget|cap)(?::| is\b)[^,;\d]*$/i;
-const CURRENCY = /[$€£]|(?<![a-z])(?:EUR|USD|GBP|euros?|dollars?|pounds?)\b/i;
 const COUNTED =
   /^ ?(?:%|per ?cent\b|(?!(?:need|require|goe|get|take|mean|alway|unles|plu|ha|wa)s\b)[a-z]{2,}s\b)/;
 
@@ -34,13 +36,14 @@ export const boundsIn = (text: string): Bound[] =>
     const [whole, words, sign, first, firstScale, second, secondScale, orLess] = found;
     const rest = text.slice(found.index + whole.length);
     const [, period, adverb] = PERIOD.exec(rest) ?? [];
-    const isMoney = CURRENCY.test(whole + rest.split(" ", 2).join(" "));
+    const isMoney = currenciesIn(whole + rest.split(" ", 2).join(" ")).length > 0;
     const scale = (firstScale ?? secondScale) ? 1000 : 1;
     return {
       side: (words ?? sign ?? orLess) ? "below" : "above",
       value: Number((first ?? second ?? "").replace(/[, ]/g, "")) * scale,
       per: periodOf(period ?? adverb ?? PERIODIC.exec(text.slice(0, found.index))?.[1]),
       unit: isMoney ? "money" : COUNTED.test(rest) ? "other" : undefined,
+      noun: stemsIn(rest.slice(0, 30))[0],
     };
   });
 

@@ -6,7 +6,7 @@ import { quoted } from "../../domain/text.js";
 import type { Quote } from "../claims/find.js";
 import { sentencesOf } from "../claims/sentences.js";
 import type { Unit } from "../claims/units.js";
-import { present } from "../collections.js";
+import { grouped, present } from "../collections.js";
 import type { Remark } from "./finding.js";
 
 export const sentencesIn = (units: readonly Unit[]): Quote[] =>
@@ -39,35 +39,96 @@ function namedAtStart(policy: Policy, text: string) {
   return undefined;
 }
 
+export const LABELLED = /^\W*(?:name|agent|identity):/i;
 const INTRODUCES =
-  /^\W*(?:(?:you are|you['’]re|I am)(?: an? [\w -]{1,60}? (?:named|called))?|your name is|my name is|act as|you act as|as(?= [^ ,]{1,60}, (?:you|I)\b)|(name|agent|identity):) (.{1,200})/i;
+  /^\W*(?:(?:you are|you['’]re|I am)(?: an? [\w -]{1,60}? (?:named|called))?|your name is|my name is|act as|you act as|as(?= [^ ,]{1,60}, (?:you|I)\b)|(?:name|agent|identity):) (.{1,200})/i;
+
+/** Headings that say whose file it is: those of the first level, and one that opens the text. */
+export function titlesIn(units: readonly Unit[], source: string): Quote[] {
+  const lines = source.split(/\r\n?|\n/);
+  const opening = units.find(({ kind }) => kind !== "item");
+  return units.filter(
+    (unit) =>
+      unit.kind === "heading" &&
+      (unit === opening ||
+        /^\s*#\s/.test(lines[unit.line - 1] ?? "") ||
+        /^=/.test(lines[unit.line] ?? "")),
+  );
+}
+
+const AROUND_A_NAME =
+  /^[^\p{L}\d]+|^(?:instructions for|agent) |(?:['’]s)? (?:agent|instructions)$|[^\p{L}\d]+$/giu;
+
+/** "Wren", "Wren, the writer" and "AGENTS.md: Wren", but not "Working with Wren" or "Hand-offs: Wren". */
+function namedByTitle(policy: Policy, title: string): string[] {
+  const parts = title
+    .slice(0, 200)
+    .replace(/^[\w.]+\.md\W+/i, "")
+    .split(/[:,(|—–·]| - /);
+  const [first = [], ...rest] = parts.map(
+    (part) => directoryOf(policy).get(fold(part.trim().replace(AROUND_A_NAME, ""))) ?? [],
+  );
+  return first.length > 0 ? [...first, ...rest.flat()] : [];
+}
+
+function namedBySentence(policy: Policy, text: string): string[] {
+  const rest = INTRODUCES.exec(text)?.[1];
+  const named = rest === undefined ? undefined : namedAtStart(policy, rest);
+  if (named === undefined) return [];
+  // "You are the writer of these notes" uses an id as a plain word.
+  const isName =
+    named.isClosed ||
+    /^\p{Lu}/u.test(named.name) ||
+    /^(?:agent\b|$|[(—–-])/i.test(named.next ?? "");
+  return isName ? named.ids : [];
+}
 
 /** `readers` are all the agents that read this file, any of which it may rightly address. */
 export function wrongIdentities(
   sentences: readonly Quote[],
+  titles: readonly Quote[],
   policy: Policy,
-  agent: string,
-  { readers, isSkill }: { readers: ReadonlySet<string>; isSkill: boolean },
+  { agent, readers }: { agent: string; readers: ReadonlySet<string> },
 ): Remark[] {
-  return sentences.flatMap(({ line, text }): Remark[] => {
-    const [, label, rest] = INTRODUCES.exec(text) ?? [];
-    const named = rest && !(label && isSkill) ? namedAtStart(policy, rest) : undefined;
-    const other = named?.ids.find((id) => policy.agents.has(id));
-    if (!named || !other || named.ids.some((id) => id === agent || readers.has(id))) return [];
-    // "You are the writer of these notes" uses an id as a plain word.
-    const isName =
-      named.isClosed ||
-      /^\p{Lu}/u.test(named.name) ||
-      /^(?:agent\b|$|[(—–-])/i.test(named.next ?? "");
-    if (!isName) return [];
+  const remarkOn = ({ line, text }: Quote, ids: readonly string[]): Remark[] => {
+    const other = ids.find((id) => policy.agents.has(id));
+    if (!other || ids.some((id) => id === agent || readers.has(id))) return [];
     const message = `The text tells ${agent} that it is ${other}, whose authority is not its own.`;
     const mend = {
       text: `Name ${policy.agents.get(agent)?.name ?? agent} here.`,
       policy: `Move this file to the card of ${other}.`,
     };
     return [{ kind: "wrong_identity", severity: "error", line, text, action: null, message, mend }];
-  });
+  };
+  const remarks = [
+    ...sentences.flatMap((each) => remarkOn(each, namedBySentence(policy, each.text))),
+    ...titles.flatMap((each) => remarkOn(each, namedByTitle(policy, each.text))),
+  ];
+  return grouped(remarks, ({ line, message }) => line + message).map(([first]) => first);
 }
+
+const APPROVER =
+  /\b(?:approv(?:ed|al)|sign-?off|permission) (?:by|from) (.{1,100})|\bask (\S{1,60}) (?:for (?:approval|permission|sign-?off)|to approve)|(\S{1,60})['’]s (?:approval|permission|sign-?off)|^(\S{1,60}) (?:(?:must|will|can|may|has to) approve|approves|signs off)\b/i;
+const DENIES = /\b(?:not|never|no|cannot)\b|n['’]t\b/i;
+
+/** An agent that waits for another's approval waits for something that counts for nothing. */
+export const agentsAsApprovers = (
+  sentences: readonly Quote[],
+  policy: Policy,
+  agent: string,
+): Remark[] =>
+  sentences.flatMap(({ line, text }): Remark[] => {
+    const [said] = present(APPROVER.exec(text)?.slice(1) ?? []);
+    const ids = said === undefined ? [] : (namedAtStart(policy, said)?.ids ?? []);
+    const [other] = ids;
+    const isDenied = DENIES.test(text) && !/\b(?:without|until|unless)\b/i.test(text);
+    if (!other || isDenied || ids.some((id) => id === agent || policy.people.has(id))) return [];
+    const message = `The text has ${other} approve, but no agent can: only a person's approval counts.`;
+    const mend = { text: "Name the person who approves, or remove the sentence." };
+    return [
+      { kind: "reporting_line", severity: "warning", line, text, action: null, message, mend },
+    ];
+  });
 
 const REPORTS_TO =
   /(?:\b(?:you|I) (?:\w+ly )?(?:report|answer)(?: directly)? to|^\W*(?:reports|reporting)(?: directly)? to:?|, reporting(?: directly)? to|\b(?:your|my) (?:line )?(?:manager|supervisor|boss|superior) is|^\W*(?:manager|supervisor):) (.{1,200})|^(.{1,60}) is (?:your|my) (?:line )?(?:manager|supervisor|boss|superior)\b/i;

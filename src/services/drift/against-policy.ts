@@ -16,9 +16,12 @@ import { contradictionsIn } from "../../projections/drift/contradictions.js";
 import type { Finding } from "../../projections/drift/finding.js";
 import { type Standings, standingsOf } from "../../projections/drift/standing.js";
 import {
+  agentsAsApprovers,
   bareReportingLines,
+  LABELLED,
   retiredPhrases,
   sentencesIn,
+  titlesIn,
   wrongIdentities,
 } from "../../projections/drift/statements.js";
 import { readInstructions, syncFiles } from "../files/instruction-files.js";
@@ -32,6 +35,7 @@ import {
   realPath,
   shownPath,
   unreadable,
+  withImports,
 } from "./reading.js";
 
 export interface Basis {
@@ -69,12 +73,17 @@ export function judgeWith(table: Table, now: number) {
       standingsOf(table, table.agent(agent) as TableAgent, now),
     );
     const sentences = sentencesIn(prose.units);
+    // A skill's name and title are its own, and not its agent's.
+    const isSkill = basename(file) === "SKILL.md";
     const remarks = [
       ...contradictionsIn(prose, table, own),
-      ...wrongIdentities(sentences, authority, agent, {
-        readers,
-        isSkill: basename(file) === "SKILL.md",
-      }),
+      ...wrongIdentities(
+        isSkill ? sentences.filter(({ text }) => !LABELLED.test(text)) : sentences,
+        isSkill ? [] : titlesIn(prose.units, source),
+        authority,
+        { agent, readers },
+      ),
+      ...agentsAsApprovers(sentences, authority, agent),
       ...bareReportingLines(sentences, authority, agent),
       ...retiredPhrases(prose.units, sentences, authority),
     ];
@@ -125,6 +134,17 @@ function staleIn({ root, table, now, written = new Map() }: Basis) {
     });
 }
 
+/** Adds what the listed files import. It has the readers of the first file that does. */
+function addImports(root: string, files: Map<string, Instructions>): string[] {
+  const listed = [...files.values()].map(({ path }) => path);
+  const loaded = withImports(root, listed, new Set(listed));
+  for (const { path, origin } of loaded.files) {
+    const { readers } = files.get(realPath(origin)) as Instructions;
+    entryOf(files, realPath(path), () => ({ path, file: shownPath(root, path), readers }));
+  }
+  return loaded.caveats;
+}
+
 export function againstPolicy(
   basis: Basis,
   paths: readonly string[],
@@ -132,6 +152,7 @@ export function againstPolicy(
 ): Checked {
   const { root, table, now } = basis;
   const listed = instructionsOf(root, table.authority.agents);
+  const outside = addImports(root, listed.files);
   const named = paths.map((path): [string, Instructions] => {
     const known = listed.files.get(realPath(path));
     const readers = new Set(
@@ -174,6 +195,9 @@ export function againstPolicy(
     caveats:
       paths.length > 0
         ? []
-        : listed.unmatched.map((pattern) => `The pattern ${quoted(pattern)} matches no file.`),
+        : [
+            ...listed.unmatched.map((pattern) => `The pattern ${quoted(pattern)} matches no file.`),
+            ...outside,
+          ],
   };
 }

@@ -97,6 +97,7 @@ function readFile(file: string, text: string) {
   return {
     written: Object.keys(LISTS).flatMap(strings),
     folders: strings("additionalDirectories"),
+    excludes: (at("claudeMdExcludes")?.children ?? []).map(({ value }) => String(value)),
     mode: mode && { ...cite(mode, "defaultMode"), name: String(mode.value) },
     misplaced: misplacedKeys(tree, at("permissions")).map((key) =>
       ignoredRule(cite(key, key.value), [
@@ -130,7 +131,7 @@ function ignoredMode(mode: Settings["mode"]): Finding | undefined {
 export function readSettings({
   root,
   paths,
-}: SettingsFiles): Settings & { readonly caveats: string[] } {
+}: SettingsFiles): Settings & { readonly caveats: string[]; readonly excludes: string[] } {
   const files = paths.map((path) => {
     const file = shownPath(root, path);
     return inFile(file, () => readFile(file, readText(path)));
@@ -144,6 +145,7 @@ export function readSettings({
     rules,
     mode,
     folders: files.flatMap(({ folders }) => folders),
+    excludes: files.flatMap(({ excludes }) => excludes),
     ignored: present([...ignored, ...files.flatMap((file) => file.misplaced), ignoredMode(mode)]),
     caveats: present([
       files.some(({ hasHooks }) => hasHooks) &&

@@ -2,13 +2,16 @@
 import type { Blanket } from "../../claims/find.js";
 import type { Stance } from "../../claims/stance.js";
 import { present } from "../../collections.js";
+import { frontMatterEnd } from "../../identity/outline.js";
+import { withAcceptances } from "../acceptance.js";
 import { leavesRoomToAsk, SWEEPS } from "../contradictions.js";
-import { FREEDOM, REWORD, type Remark, SAYS, type Severity } from "../finding.js";
+import { describeClaim, FREEDOM, REWORD, type Remark, type Severity } from "../finding.js";
 import { bareName, isWholeOf } from "../scope.js";
 import { TYPICAL_USES, typicalFor } from "./catalogue.js";
 import { type Answer, type Host, programOf, type Use } from "./host.js";
-import { citationOf, describeRule, resourcesOf } from "./rules.js";
-import type { Subject } from "./subjects.js";
+import { isMcp, isWholeServer, ruledUses, writes } from "./mcp.js";
+import { citationOf, describeRule, type Rule, resourcesOf } from "./rules.js";
+import { type Reach, type Subject, subjectsIn } from "./subjects.js";
 
 const LIST_FOR: Readonly<Record<Stance, string>> = { may: "allow", ask: "ask", never: "deny" };
 const OUTRIGHT =
@@ -48,9 +51,8 @@ function remarkOn(
   severity: Severity,
   answer: Answer,
 ): Remark {
-  const { line, text, action, stance, explicit } = subject.claim;
+  const { line, text, action, stance } = subject.claim;
   const { by, level } = answer;
-  const says = stance === "may" && !explicit ? "The text tells the agent to do this" : SAYS[stance];
   const isUntold = subject.isVague && kind === "text_only";
   const add = isUntold ? "a rule for it" : ruleFor(answer, subject);
   const change =
@@ -63,7 +65,7 @@ function remarkOn(
     line,
     text,
     action,
-    message: `${says}, but ${describeAnswer(answer)}${isUntold && by ? ", and no rule singles out this case" : ""}.`,
+    message: `${describeClaim(subject.claim)}, but ${describeAnswer(answer)}${isUntold && by ? ", and no rule singles out this case" : ""}.`,
     rule: by && citationOf(by),
     mend: {
       text: kind === "text_only" ? "Keep it as an instruction." : REWORD[level],
@@ -76,7 +78,8 @@ const sharesProgram = (answer: Answer, others: readonly Answer[]): boolean =>
   others.some(({ subject }) => programOf(subject) === programOf(answer.subject));
 
 /** The rule is about this very command, and not about a whole tool or program. */
-function names({ by, subject }: Answer, { command }: Subject): boolean {
+function names({ by, tool, subject }: Answer, { command }: Subject): boolean {
+  if (isMcp(tool)) return by?.tool === tool;
   const words = by?.pattern?.replace(/ ?\*$/, "");
   return (
     words !== undefined && (words === (command ?? subject) || words === typicalFor(subject)?.lead)
@@ -102,7 +105,10 @@ function tooFree(subject: Subject, answers: readonly Answer[]): Remark | undefin
   );
   const gap = decided.find((each) => sharesProgram(each, held));
   // With `npm install` held back, a blanket rule's `cargo add` is of no interest.
-  const open = held.length === 0 ? decided[0] : decided.find(({ by }) => by?.pattern !== undefined);
+  const open =
+    held.length === 0
+      ? decided[0]
+      : decided.find(({ by, tool }) => by?.pattern !== undefined || isMcp(tool));
   const isMostlyTrue = held.some(({ level }) => level === stance);
   if (gap) return remarkOn(subject, "understates", isMostlyTrue ? "warning" : "error", gap);
   if (open !== undefined) return remarkOn(subject, "understates", "error", open);
@@ -139,25 +145,35 @@ function tooStrict(subject: Subject, all: readonly Answer[]): Remark | undefined
   return isAll && stricter[0] ? remarkOn(subject, "overstates", severity, stricter[0]) : undefined;
 }
 
-export function judgeSubject(subject: Subject, host: Host): Remark[] {
+function judgeSubject(subject: Subject, host: Host): Remark[] {
   const answers = subject.uses.map(host);
   return present([tooFree(subject, answers), tooStrict(subject, answers)]);
 }
 
-export function judgeSweep({ kind, line, text, actions }: Blanket, host: Host): Remark[] {
+function judgeSweep(
+  { kind, line, text, actions }: Blanket,
+  rules: readonly Rule[],
+  host: Host,
+): Remark[] {
   // One about a named system comes with claims of its own.
   if (actions !== undefined) return [];
   const isWide = kind === "unrestricted";
-  const against = TYPICAL_USES.map((use) => ({ ...host(use), action: use.action })).find(
-    ({ level, by, action }) =>
-      by !== undefined &&
-      (isWide ? level !== "may" : level === "may" && !LEAVES_NO_MARK.test(action)),
-  );
+  const tools = ruledUses(rules);
+  const uses = [
+    ...TYPICAL_USES.filter(({ action }) => isWide || !LEAVES_NO_MARK.test(action)),
+    ...[...tools.filter((use) => isWide || writes(use)), ...tools.filter(isWholeServer)].map(
+      (use) => ({ ...use, action: use.tool }),
+    ),
+  ];
+  const against = uses
+    .map((use) => ({ ...host(use), action: use.action }))
+    .find(({ level, by }) => by !== undefined && isWide !== (level === "may"));
   if (against?.by === undefined) return [];
   return [
     {
       kind: isWide ? "overstates" : "understates",
-      severity: "error",
+      // A server may have no tool that changes anything.
+      severity: !isWide && isWholeServer(against) ? "warning" : "error",
       line,
       text,
       action: against.action,
@@ -169,4 +185,38 @@ export function judgeSweep({ kind, line, text, actions }: Blanket, host: Host): 
       },
     },
   ];
+}
+
+/** A folder's file speaks of the files in it, and what a task forbids holds for that task alone. */
+function narrowed(subject: Subject, reach: Reach): Subject {
+  const { action, stance } = subject.claim;
+  const isLocal =
+    (reach !== "project" && /^(?:files|folders)\./.test(action)) ||
+    (reach === "task" && stance === "never");
+  return isLocal ? { ...subject, isPart: true, isVague: true } : subject;
+}
+
+/** A task may come with tools of its own, and asking may be one of its steps. */
+function forTask(remark: Remark): Remark[] {
+  if (remark.kind === "overstates") return remark.rule ? [remark] : [];
+  return [remark.severity === "error" ? { ...remark, severity: "warning" } : remark];
+}
+
+export function judgeFile(
+  source: string,
+  given: Reach,
+  rules: readonly Rule[],
+  host: Host,
+): readonly Remark[] {
+  const hasPaths = /^paths:/m.test(source.slice(0, frontMatterEnd(source)));
+  const reach = given === "project" && hasPaths ? "folder" : given;
+  const { prose, subjects } = subjectsIn(source, rules);
+  const blankets = reach === "project" ? prose.blankets : [];
+  const sweeps = blankets.flatMap((each) => judgeSweep(each, rules, host));
+  const swept = new Set(sweeps.map(({ line, text }) => line + text));
+  const particular = subjects
+    .filter(({ claim }) => !swept.has(claim.line + claim.text))
+    .flatMap((each) => judgeSubject(narrowed(each, reach), host))
+    .flatMap((remark) => (reach === "task" ? forTask(remark) : remark));
+  return withAcceptances([...sweeps, ...particular], source, prose.units);
 }

@@ -119,6 +119,11 @@ function readRule(written: RuleCitation): Rule | Flaw {
     return ["It is not of the form Tool or Tool(pattern).", "Write it as, say, Bash(git push *)."];
   const given = tool === "Bash" ? inside?.trim().replace(/:\*$/, " *") : inside?.trim();
   const pattern = /^(?:|\*|domain:\*)$/.test(given ?? "") ? undefined : given;
+  if (/[^\S ]|\p{Cf}/u.test(pattern?.replaceAll("\n", "") ?? ""))
+    return [
+      "It holds a no-break space or an invisible character, which no call does.",
+      "Retype it.",
+    ];
   const flaw = flawIn(written.list, tool, pattern);
   if (flaw !== undefined) return flaw;
   const names = globMatcher(/^mcp__(?!.*__)/.test(tool) ? [tool, `${tool}__*`] : [tool]);

@@ -8,7 +8,20 @@ import { isHowTo } from "../contradictions.js";
 import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
 import { CODING_ACTIONS, type CodingAction, TYPICAL_USES, typicalFor } from "./catalogue.js";
 import { programOf, type Use } from "./host.js";
+import {
+  forgeActionOf,
+  forgeUses,
+  isWholeServer,
+  MCP_NAME,
+  type McpAction,
+  mcpActions,
+  wordsOf,
+  writes,
+} from "./mcp.js";
 import { type Rule, resourcesOf } from "./rules.js";
+
+/** What a file speaks of: all work in the project, that in some folders, or one task or subagent. */
+export type Reach = "project" | "folder" | "task";
 
 export interface Subject {
   readonly claim: Claim;
@@ -82,6 +95,7 @@ const allowedOf = (rules: readonly Rule[], id: string | undefined): readonly Use
       const [action, subject] = exampleOf(tool, pattern);
       entryOf(uses, action, () => []).push({ tool, subject });
     }
+    for (const [action, use] of forgeUses(rules)) entryOf(uses, action, () => []).push(use);
     return uses;
   }).get(id) ?? [];
 
@@ -142,6 +156,33 @@ function ofAction(claim: Claim, action: CodingAction, rules: readonly Rule[]): S
   return { claim, uses: particular.length > 0 ? particular : general, isPart, isVague };
 }
 
+function ofMcp(claim: Claim, { id, server, tool, title, uses }: McpAction): Subject[] {
+  const { text, stance, scope = "" } = claim;
+  const isQuoted = text.includes(tool ?? id);
+  const isNamed = isQuoted || wordsOf(text).includes(server);
+  // Leave may be for another way to do the same, and a code host's tools go with `gh`.
+  const isMeant = forgeActionOf(tool) ? isQuoted : isNamed || (tool && stance !== "may");
+  if (!isMeant) return [];
+  const isReadOnly = tool === undefined && /read[- ]only/i.test(text);
+  const own = new Set(stemsIn(`${title} ${id} the tool server`));
+  // "Never use Postgres" may as well choose a database.
+  const isOfTools = tool !== undefined || isReadOnly || /mcp|\btools?\b/i.test(text);
+  const isPart = !isOfTools || stemsIn(scope).some((stem) => !own.has(stem));
+  const meant = uses.filter((use) => !isReadOnly || writes(use) || isWholeServer(use));
+  return [{ claim, uses: meant, isPart, isVague: isPart }];
+}
+
+/** Read apart from the coding actions, so that neither takes a sentence from the other. */
+function mcpSubjectsIn(source: string, rules: readonly Rule[]): Subject[] {
+  const actions = new Map(mcpActions(source, rules).map((action) => [action.id, action]));
+  if (actions.size === 0) return [];
+  const text = source.replace(new RegExp(`(?<!\\S)${MCP_NAME.source}`, "gi"), "`$&`");
+  const { claims } = findClaims(text, compileCatalogue([...actions.values()]), ["Claude"]);
+  return claims
+    .filter((claim) => !isHowTo(claim))
+    .flatMap((claim) => ofMcp(claim, actions.get(claim.action) as McpAction));
+}
+
 /** Each quoted command joins the catalogue, so that the same reading gives its stance. */
 export function subjectsIn(
   source: string,
@@ -172,5 +213,5 @@ export function subjectsIn(
     });
     return [...direct, ...general];
   });
-  return { prose, subjects };
+  return { prose, subjects: [...subjects, ...mcpSubjectsIn(source, rules)] };
 }
