@@ -6,7 +6,7 @@ import { Activity, type Archived } from "../domain/state/activity.js";
 import { randomId, sha256 } from "./crypto.js";
 import { FOLD_VERSION, Fold, type Head } from "./fold.js";
 import { decodeActivity, decodeAuthority, encodeActivity, encodeAuthority } from "./snapshot.js";
-import { type Connection, openDatabase, sqliteCode } from "./sqlite.js";
+import { type Connection, explained, openDatabase, sqliteCode } from "./sqlite.js";
 
 const SCHEMA = `
   PRAGMA journal_mode = WAL;
@@ -35,9 +35,14 @@ export function openCacheDatabase(folder: string, name: string, schema: string):
   const path = join(folder, "cache", `${name}.db`);
   const open = () => {
     const db = openDatabase(path, { timeout: 10_000 });
-    db.exec("PRAGMA synchronous = NORMAL");
-    if (db.pragma("user_version", { simple: true }) === 0) setUp(db, schema);
-    return db;
+    try {
+      db.exec("PRAGMA synchronous = NORMAL");
+      if (db.pragma("user_version", { simple: true }) === 0) setUp(db, schema);
+      return db;
+    } catch (error) {
+      db.close();
+      throw explained(error);
+    }
   };
   try {
     return open();

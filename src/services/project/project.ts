@@ -4,6 +4,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 import { visible } from "../../domain/text.js";
 import { Log } from "../../ledger/log.js";
+import type { Store } from "../../ledger/store.js";
 import { openStore } from "../../ledger/stores/open.js";
 import { attempt, type Result } from "../result.js";
 import { homeOf, ledgerFolder, pinnedStore, readLink } from "./home.js";
@@ -75,10 +76,13 @@ export function locate({ dir, home }: Place): Location | undefined {
 }
 
 export async function openLog(folder: string, clock?: () => number): Promise<Log> {
+  let store: Store | undefined;
   try {
     const { root, url } = pinnedStore(folder);
-    return new Log({ store: await openStore(url.url, false), folder, root, clock });
+    store = await openStore(url.url, false);
+    return new Log({ store, folder, root, clock });
   } catch (error) {
+    await store?.close().catch(() => undefined);
     const cause = messageOf(error).replace(/\.$/, "");
     throw new GrantbookError("ledger_fault", `The ledger cannot be opened: ${cause}.`);
   }
