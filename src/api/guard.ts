@@ -1,4 +1,5 @@
 /** Puts a function, or a framework's tool, behind the gate. Frameworks are known by shape alone. */
+
 import { isAsyncFunction, isGeneratorFunction } from "node:util/types";
 import { type Operation, readCall } from "../domain/gate/call.js";
 import type { Caller } from "../domain/gate/gate.js";
@@ -9,9 +10,8 @@ import { ACTION } from "../domain/tools/intent.js";
 import { mismatchNotice, refusalNotice } from "../projections/outcomes/tool-notices.js";
 import { actionsOf, mayUse, mayUseTool } from "../projections/permissions/usable.js";
 import { knownAgent } from "../services/names.js";
+import type { Gateway } from "../services/operations/gateway.js";
 import { type Ran, type RunOptions, run } from "../services/operations/run.js";
-import { presentTable } from "../services/operations/table.js";
-import type { Project } from "../services/project/project.js";
 import { badInput, checkFields, type Description, describe } from "./guard-input.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: only `any` is met by every function's parameters
@@ -53,7 +53,7 @@ export class GuardError extends Error {
 }
 
 interface Guard {
-  readonly project: Project;
+  readonly gateway: Gateway;
   readonly options: GuardOptions;
   readonly name: string | undefined;
   /** Told after each call. */
@@ -94,7 +94,7 @@ const refused = (decision: Ran<unknown>) => new GuardError(refusalNotice(decisio
 const underWay = new WeakMap<object, { key: string | undefined; mistake?: Error }>();
 
 async function enforce(guard: Guard, given: unknown[], perform: (given: unknown[]) => unknown) {
-  const { project, options } = guard;
+  const { gateway, options } = guard;
   const { readback, within, wait } = options;
   const { effects, holder = {}, isArgs, ...details } = describe(options, given);
   const outer = underWay.get(holder);
@@ -104,7 +104,7 @@ async function enforce(guard: Guard, given: unknown[], perform: (given: unknown[
     );
     throw outer.mistake;
   }
-  const { table } = await presentTable(project.log).catch((error) => {
+  const { table } = await gateway.head().catch((error) => {
     throw refused(ledgerFault(messageOf(error)));
   });
   const effectsNow = effectsFor(guard, table, { ...effects[0] }).map((each) => Object.freeze(each));
@@ -122,7 +122,7 @@ async function enforce(guard: Guard, given: unknown[], perform: (given: unknown[
       underWay.delete(holder);
     }
   };
-  const ran = await run(project, call, { execute, readback, within, wait }).finally(guard.after);
+  const ran = await run(gateway, call, { execute, readback, within, wait }).finally(guard.after);
   if (ran.observed) return perform(given);
   const notice = mismatchNotice({ ...ran, ...ran.recorded });
   if (notice !== undefined) throw new GuardError(notice, ran);
@@ -226,7 +226,7 @@ function wrapped(guard: Guard, tool: object): object {
 }
 
 export function guard<T extends object>(
-  { project, after }: Pick<Guard, "project" | "after">,
+  { gateway, after }: Pick<Guard, "gateway" | "after">,
   tool: T,
   options: GuardOptions<T>,
   name: string | undefined = Object(tool).name || undefined,
@@ -236,7 +236,7 @@ export function guard<T extends object>(
   if (action === undefined) throw badInput('This tool has no name. Give guard its "action".');
   orThrow(readCall({ agent, run, action }));
   if (guardOf(tool) !== undefined) throw badInput("This tool is guarded already.");
-  const made = { project, after, name, options: options as GuardOptions };
+  const made = { gateway, after, name, options: options as GuardOptions };
   const result = wrapped(made, tool);
   guards.set(functionOf(result), made);
   return result as Guarded<T>;
@@ -249,11 +249,11 @@ export type AllowedTools<Tools extends ToolSet> = Tools extends readonly (infer 
   : { [Name in keyof Tools]?: Guarded<Tools[Name]> };
 
 export async function allowedTools<Tools extends ToolSet>(
-  ledger: Pick<Guard, "project" | "after">,
+  ledger: Pick<Guard, "gateway" | "after">,
   tools: Tools,
   caller: Caller,
 ): Promise<AllowedTools<Tools>> {
-  const { table, now } = await presentTable(ledger.project.log);
+  const { table, now } = await ledger.gateway.head();
   orThrow(knownAgent(table.authority, caller?.agent));
   const { agent, run } = caller;
   const isList = Array.isArray(tools);

@@ -31,9 +31,11 @@ import { standpointAt } from "../services/history/standpoint.js";
 import { readOperationId, recall } from "../services/history/story.js";
 import { why } from "../services/history/why.js";
 import type { Verification, VerifyOptions } from "../services/integrity/verify.js";
+import type { JobHealth } from "../services/jobs/health.js";
 import { type Erased, erase } from "../services/operations/erasure.js";
 import { type FinishOptions, finish, renew } from "../services/operations/finish.js";
 import { check } from "../services/operations/gate.js";
+import { type Gateway, localGateway } from "../services/operations/gateway.js";
 import { type Finished, readBackDue } from "../services/operations/readback.js";
 import { type Ran, type RunOptions, run } from "../services/operations/run.js";
 import { authorizeIn, UPKEEP_INTERVAL, upkeep } from "../services/operations/upkeep.js";
@@ -62,11 +64,13 @@ import { View } from "./view.js";
 /** An open ledger. Refusals reject with a `GrantbookError`; a denied operation is a decision. */
 export class Ledger {
   readonly #project: Project;
+  readonly #gateway: Gateway;
   #upkeep: Promise<unknown> | undefined;
   #nextUpkeep = 0;
 
   constructor(project: Project) {
     this.#project = project;
+    this.#gateway = localGateway(project);
   }
 
   /** Authority at the head or, with `at`, at an instant, the end of a date or a position. */
@@ -124,7 +128,7 @@ export class Ledger {
 
   /** Authorizes, executes, finishes and reads back. Unless allowed, it only returns the decision. */
   async run<R>(operation: Operation | Call, options: RunOptions<R>): Promise<Ran<R>> {
-    return this.#thenUpkeep(run(this.#project, orThrow(readCall(operation)), options));
+    return this.#thenUpkeep(run(this.#gateway, orThrow(readCall(operation)), options));
   }
 
   /** A copy of a function, or of a framework's tool, whose every call goes through `run`. */
@@ -180,6 +184,21 @@ export class Ledger {
   /** Erases the payloads that are past their retention. */
   erase(): Promise<Erased> {
     return unwrap(erase(this.#project.log));
+  }
+
+  /** Says that the work behind a watch has just run, or with `failed` what went wrong. */
+  async heartbeat(
+    watch: string,
+    { failed }: { readonly failed?: string } = {},
+  ): Promise<JobHealth> {
+    const { heartbeat } = await import("../services/jobs/health.js");
+    return unwrap(heartbeat(this.#project.log, watch, { failed }));
+  }
+
+  /** The health of each job, channel and watch, from its last real run. */
+  async jobs(): Promise<JobHealth[]> {
+    const { listJobs } = await import("../services/jobs/health.js");
+    return unwrap(listJobs(this.#project.log));
   }
 
   async plan(options: PlanOptions = {}): Promise<Plan> {
@@ -270,7 +289,7 @@ export class Ledger {
   }
 
   #forGuards() {
-    return { project: this.#project, after: () => this.#startUpkeep() };
+    return { gateway: this.#gateway, after: () => this.#startUpkeep() };
   }
 
   /** It runs behind the caller's back. What it cannot do now stays due for the next time. */

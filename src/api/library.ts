@@ -5,6 +5,7 @@ import type { Restored, RestoreOptions } from "../services/project/restore.js";
 import { unwrap } from "../services/result.js";
 import type { TrialOptions, TrialReport } from "../services/trials/trials.js";
 import { Ledger } from "./ledger.js";
+import type { ConnectOptions, RemoteLedger } from "./remote/connect.js";
 
 export type { Call, Operation } from "../domain/gate/call.js";
 export type { Effect } from "../domain/gate/facts.js";
@@ -30,6 +31,7 @@ export type { Point } from "../services/history/history.js";
 export type { PastIdentity, WrittenFile } from "../services/history/past-identity.js";
 export type { At } from "../services/history/standpoint.js";
 export type { Verification, VerifyOptions } from "../services/integrity/verify.js";
+export type { JobHealth } from "../services/jobs/health.js";
 export type { FinishOptions } from "../services/operations/finish.js";
 export type { Finished } from "../services/operations/readback.js";
 export {
@@ -45,6 +47,7 @@ export type { Review, ReviewOptions } from "../services/oversight/review.js";
 export type { Plan } from "../services/policy/apply.js";
 export type { BackedUp } from "../services/project/backup.js";
 export { type AllowedTools, GuardError, type Guarded, type GuardOptions } from "./guard.js";
+export type { ConnectOptions, ForToken, Identity, RemoteLedger } from "./remote/connect.js";
 export type { Signatory } from "./signatory.js";
 export type { View } from "./view.js";
 export type {
@@ -61,6 +64,11 @@ export type {
 /** Opens the ledger of the project that `dir` lies in. */
 export const openLedger = async (options: OpenOptions = {}): Promise<Ledger> =>
   new Ledger(await unwrap(openProject(options)));
+
+/** Gives an agent's or an auditor's token the ledger's calls, through `grantbook serve`. */
+export async function connect(options?: ConnectOptions): Promise<RemoteLedger> {
+  return (await import("./remote/connect.js")).connect(options);
+}
 
 /** Does what `grantbook init` does, and opens the new ledger. */
 export async function initLedger(options: InitOptions): Promise<Ledger> {

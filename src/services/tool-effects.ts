@@ -7,7 +7,7 @@ import { isPlainObject } from "../domain/json.js";
 import type { Host } from "../domain/tools/bindings.js";
 import { effectsOf } from "../domain/tools/effects.js";
 import { commandIn, kindOf } from "../domain/tools/hosts.js";
-import { ACTION, type Disk, Refused, type World } from "../domain/tools/intent.js";
+import { ACTION, type Disk, Refused, type Remote, type World } from "../domain/tools/intent.js";
 import { followLinks, isKnown } from "../domain/tools/paths.js";
 import { HOST_FOLDER_VARIABLES } from "../domain/tools/protection.js";
 import { toolIntents } from "../domain/tools/tool-call.js";
@@ -29,6 +29,7 @@ export interface ToolUse {
   /** Give the run and the time that `authorize` will have, since they decide which mandates hold. */
   readonly run?: string | undefined;
   readonly now?: number;
+  readonly remote?: Remote | undefined;
 }
 
 export type ToolEffects = { readonly effects: Effect[] } | { readonly refused: string };
@@ -76,7 +77,7 @@ function openDisk(): Disk {
   };
 }
 
-function worldOf({ agent, root, cwd, home, userHome }: ToolUse): World {
+function worldOf({ agent, root, cwd, home, userHome, remote }: ToolUse): World {
   const disk = openDisk();
   const real = (path: string) => disk.real(resolve(path));
   const moved = HOST_FOLDER_VARIABLES.flatMap((name) =>
@@ -90,6 +91,7 @@ function worldOf({ agent, root, cwd, home, userHome }: ToolUse): World {
     userHome: real(userHome),
     cwd: real(resolve(root, cwd)),
     hostFolders: Object.fromEntries(moved),
+    remote,
   };
 }
 

@@ -60,7 +60,7 @@ test("hook settings cannot be written", () =>
       cp /tmp/settings.json .claude/
       cp a.ts "$X/.claude/settings.json"
       ln -s .claude c && echo > c/settings.json
-      ln -s /tmp/mine .gemini
+      ln -s /nowhere/mine .gemini
       find . -name 'settings*' -delete
       git clean -fdx
       git stash --all

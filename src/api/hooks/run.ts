@@ -1,4 +1,5 @@
 /** The `hook` command. It runs before and after every tool, so it loads no other command. */
+
 import { parseArgs } from "node:util";
 import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
@@ -7,6 +8,7 @@ import { PASS } from "../../services/hosts/before-tool.js";
 import { type Reply, respond, tidy } from "../../services/hosts/hook.js";
 import { type HookHost, hostNamed } from "../../services/hosts/hosts.js";
 import { arrive, type HookEvent } from "../../services/hosts/visit.js";
+import { localGateway } from "../../services/operations/gateway.js";
 import { homeOf } from "../../services/project/home.js";
 import { openProject } from "../../services/project/project.js";
 import { unwrap } from "../../services/result.js";
@@ -33,6 +35,8 @@ function readArguments(args: string[]) {
       agent: text,
       dir: text,
       home: text,
+      server: text,
+      "token-file": text,
       gated: { ...text, multiple: true },
       json: { type: "boolean" },
     },
@@ -41,7 +45,10 @@ function readArguments(args: string[]) {
   const [, host, extra] = positionals;
   if (host === undefined || extra !== undefined || agent === undefined)
     throw new GrantbookError("bad_input", "Usage: grantbook hook HOST --agent ID.");
-  return { host: hostNamed(host), dir, hooked: { agent, home: homeOf(home), gated } };
+  // An installed hook names its home, and no variable may send it to another ledger.
+  const server = values.server ?? (home === undefined && process.env.GRANTBOOK_SERVER);
+  const remote = server ? { server, tokenFile: values["token-file"] } : undefined;
+  return { host: hostNamed(host), dir, remote, hooked: { agent, home: homeOf(home), gated } };
 }
 
 const readInput = () =>
@@ -100,21 +107,30 @@ async function hasOwnHook(root: string, host: HookHost): Promise<boolean> {
   return installedHooks(root, host).length > 0;
 }
 
+async function gatewayFor(given: ReturnType<typeof readArguments>, { cwd }: HookEvent) {
+  const { host, dir, remote, hooked } = given;
+  if (remote === undefined)
+    return localGateway(await unwrap(openProject({ dir: dir ?? cwd, home: hooked.home })));
+  const { openForHook } = await import("../remote/open.js");
+  return openForHook({ ...remote, ...hooked, host, dir, cwd });
+}
+
 async function handle(args: string[], exchange: Exchange): Promise<void> {
-  const { host, dir, hooked } = readArguments(args);
+  const given = readArguments(args);
+  const { host, hooked } = given;
   const message = readMessage(await readInput());
   const event = readEvent(senderOf(host, message), message);
   exchange.heard = { event, message };
-  const project = await unwrap(openProject({ dir: dir ?? event.cwd, home: hooked.home }));
-  if (event.host !== host && (await hasOwnHook(project.root, event.host))) {
+  const gateway = await gatewayFor(given, event);
+  if (event.host !== host && (await hasOwnHook(gateway.root, event.host))) {
     exchange.answer({ permission: PASS, context: [] });
   } else {
-    const visit = await unwrap(arrive(project, hooked, event));
+    const visit = await arrive(gateway, hooked, event);
     const ending = event.stage === "after" ? readEnding(event, message) : undefined;
     exchange.answer(await respond(visit, ending));
     await tidy(visit);
   }
-  await project.log.close();
+  await gateway.close();
 }
 
 export function runHook(args: string[]): void {

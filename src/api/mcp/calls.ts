@@ -1,4 +1,5 @@
 /** Tool calls through the gate: each is one operation, however many rounds it takes. */
+
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
@@ -13,17 +14,15 @@ import type { Decision } from "../../domain/verdict.js";
 import { mismatchNotice, refusalNotice } from "../../projections/outcomes/tool-notices.js";
 import { boundName, callEffects } from "../../services/mcp/call-effects.js";
 import { realPath } from "../../services/mcp/disk.js";
-import { finish } from "../../services/operations/finish.js";
+import type { Gateway } from "../../services/operations/gateway.js";
 import type { ToolServer } from "../../services/operations/probes.js";
 import { NoEffectError, run } from "../../services/operations/run.js";
-import { presentTable } from "../../services/operations/table.js";
-import type { Project } from "../../services/project/project.js";
 import { asPlainJson, parseExact } from "./exact-json.js";
 import { cutOff, type Fields, fieldsOf, type Incoming, type Peer, RpcError } from "./peer.js";
 import { envelope, readToolCall, textBlock, textOf, toolError, versionOf } from "./protocol.js";
 
 export interface Gated extends Caller {
-  readonly project: Project;
+  readonly gateway: Gateway;
   /** The server's name in `mcp__NAME__tool`. */
   readonly name: string;
   readonly folders: readonly string[];
@@ -113,12 +112,12 @@ export class Calls {
   }
 
   private async weigh({ name: tool, args }: Exchange) {
-    const { project, name: server, agent, run } = this.gated;
+    const { gateway, name: server, agent, run } = this.gated;
     const given = [...this.roots, ...this.gated.folders];
     const folders = (given.length > 0 ? given : ["."]).map((each) => realPath(process.cwd(), each));
-    const head = await presentTable(project.log);
+    const head = await gateway.head();
     const input = asPlainJson(args) as Fields;
-    const call = { agent, run, root: project.root, server, tool, input };
+    const call = { agent, run, root: gateway.root, remote: gateway.remote, server, tool, input };
     return {
       ...head,
       ...(await callEffects({ ...head, ...call, folders: [...new Set(folders)] })),
@@ -126,7 +125,7 @@ export class Calls {
   }
 
   private async operate(exchange: Exchange): Promise<Fields> {
-    const { project, agent, run: runId } = this.gated;
+    const { gateway, agent, run: runId } = this.gated;
     const { params } = exchange.round;
     const tool = boundName(this.gated.name, exchange.name);
     let roots = this.roots;
@@ -156,7 +155,7 @@ export class Calls {
       return "effects" in later && isDeepStrictEqual(later.effects, effects) && holds;
     };
     const isUnstopped = async () =>
-      rulings(await presentTable(project.log)).every(({ reason }) => reason !== "stopped");
+      rulings(await gateway.head()).every(({ reason }) => reason !== "stopped");
     const server = this.toolServer(exchange);
     let result: Fields = {};
     let started = "";
@@ -172,13 +171,13 @@ export class Calls {
         if (result.isError === true) throw new ToolFailed(textOf(result));
         return keepsResult ? gistOf(result) : undefined;
       };
-      const ran = await run(project, call, { execute }, server);
+      const ran = await run(gateway, call, { execute }, server);
       if (ran.observed) return await this.converse(exchange, isUnstopped);
       if (ran.verdict !== "allow") return refusal(params, tool, ran);
       const { operationId, outcome, readbackDue } = ran;
       if (readbackDue !== undefined) {
         const wait = Number.POSITIVE_INFINITY;
-        void finish(project, operationId, { status: "succeeded", wait }, { server })();
+        gateway.finish(operationId, { status: "succeeded", wait }, { server }).catch(() => {});
       }
       const notice = mismatchNotice(ran);
       return {

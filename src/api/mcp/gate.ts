@@ -5,8 +5,7 @@ import { GrantbookError } from "../../domain/refusal.js";
 import { counted, quoted } from "../../domain/text.js";
 import { actionsOf, mayUseTool, usabilityStamp } from "../../projections/permissions/usable.js";
 import { boundName } from "../../services/mcp/call-effects.js";
-import { presentTable } from "../../services/operations/table.js";
-import { UPKEEP_INTERVAL, upkeep } from "../../services/operations/upkeep.js";
+import { UPKEEP_INTERVAL } from "../../services/operations/upkeep.js";
 import { note } from "../cli/command.js";
 import { Calls, type Gated, SERVER_MAY_ASK } from "./calls.js";
 import { type Fields, fieldsOf, type Handlers, type Incoming, type Peer } from "./peer.js";
@@ -22,7 +21,6 @@ import {
 } from "./protocol.js";
 import { startServer } from "./server-process.js";
 
-const WATCH_INTERVAL = SECOND / 2;
 /** For answers that are on their way when one end closes. */
 const GRACE = SECOND;
 
@@ -86,11 +84,11 @@ class Gate {
 
   /** Grants change by a person's act, in any process, and by the clock. */
   async watch(signal: AbortSignal): Promise<void> {
-    const { project } = this.gated;
+    const { gateway } = this.gated;
     let stamp = "";
-    while (await sleep(WATCH_INTERVAL, true, { signal }).catch(() => false)) {
+    while (await sleep(gateway.pollInterval, true, { signal }).catch(() => false)) {
       // While the ledger is out of reach the list stays, and every call is blocked.
-      const head = await presentTable(project.log).catch(() => undefined);
+      const head = await gateway.head().catch(() => undefined);
       const latest = head && usabilityStamp(head.table, this.gated, head.now);
       if (head === undefined || latest === stamp) continue;
       stamp = latest as string;
@@ -144,7 +142,7 @@ class Gate {
   }
 
   private async filtered(page: Fields): Promise<Fields> {
-    const { table, now } = await presentTable(this.gated.project.log);
+    const { table, now } = await this.gated.gateway.head();
     const unbound: string[] = [];
     const tools = [page.tools ?? []].flat().flatMap((given) => {
       const { execution, ...tool } = fieldsOf(given);
@@ -176,9 +174,9 @@ export async function serveGate(
   const ending = new AbortController();
   const grace = () => sleep(GRACE, undefined, { signal: ending.signal }).catch(() => {});
   const watching = gate.watch(ending.signal);
-  let keeping = upkeep(gated.project)();
+  let keeping = gated.gateway.upkeep();
   const keeper = setInterval(() => {
-    keeping = keeping.then(upkeep(gated.project));
+    keeping = keeping.then(() => gated.gateway.upkeep());
   }, UPKEEP_INTERVAL);
   const serverClosed = server.listen(gate.fromServer);
   const crash = await Promise.race([

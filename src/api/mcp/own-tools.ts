@@ -1,4 +1,5 @@
 /** What an agent can ask of Grantbook about itself. Nothing here approves, signs or settles. */
+
 import { type Codec, isObject, scalar, string, struct } from "../../domain/codec.js";
 import { readCall } from "../../domain/gate/call.js";
 import type { Caller } from "../../domain/gate/gate.js";
@@ -8,13 +9,8 @@ import { GrantbookError, messageOf, orThrow } from "../../domain/refusal.js";
 import { quoted } from "../../domain/text.js";
 import { renderIdentity } from "../../projections/identity/identity.js";
 import { grantsOf, prohibitionsOf } from "../../projections/permissions/permissions.js";
-import { escalate } from "../../services/escalations/escalate.js";
-import { findEscalation } from "../../services/escalations/escalations.js";
-import { check } from "../../services/operations/gate.js";
-import { presentTable } from "../../services/operations/table.js";
-import { findRequest } from "../../services/people/approvals.js";
-import type { Project } from "../../services/project/project.js";
-import { unwrap } from "../../services/result.js";
+import type { Enquiries } from "../../services/operations/enquiries.js";
+import type { Gateway } from "../../services/operations/gateway.js";
 import { asPlainJson } from "./exact-json.js";
 import { CODE, type Fields, type Incoming, type Peer, RpcError } from "./peer.js";
 import {
@@ -59,8 +55,7 @@ const tool = <Input>(
   answer: (given: unknown) => answer(orThrow(readInput("arguments", codec, given))),
 });
 
-function toolsFor(project: Project, { agent, run }: Caller) {
-  const { log } = project;
+function toolsFor(gateway: Gateway & Enquiries, { agent, run }: Caller) {
   const own = <View extends { agent: string }>(view: View, id: string): View => {
     if (view.agent === agent) return view;
     throw new GrantbookError("not_found", `${quoted(id)} is not yours.`);
@@ -71,7 +66,7 @@ function toolsFor(project: Project, { agent, run }: Caller) {
         "What you may do without asking, what needs approval, and what you must never do, as of now.",
         struct({}),
         async () => {
-          const { table, now } = await presentTable(log);
+          const { table, now } = await gateway.head();
           return {
             identity: renderIdentity(table, agent, now),
             grants: grantsOf(table, agent, now),
@@ -82,12 +77,12 @@ function toolsFor(project: Project, { agent, run }: Caller) {
       check: tool(
         "Whether an operation would be allowed now. It does nothing, and opens no request.",
         struct({ action }, operationFields),
-        (operation) => check(log, orThrow(readCall({ ...operation, agent, run }))),
+        (operation) => gateway.check(orThrow(readCall({ ...operation, agent, run }))),
       ),
       request_status: tool(
         "What has become of one of your requests for approval, and the operation to retry.",
         struct({ id: text("Such as req-12.") }),
-        async ({ id }) => own(await unwrap(findRequest(log, id)), id),
+        async ({ id }) => own(await gateway.request(id), id),
       ),
       escalate: tool(
         "Put a question to whoever holds the decision. It tells you if that is you. An answer grants nothing.",
@@ -100,18 +95,12 @@ function toolsFor(project: Project, { agent, run }: Caller) {
           },
         ),
         ({ operation, ...question }) =>
-          unwrap(
-            escalate(project, {
-              ...question,
-              agent,
-              operation: operation && { ...operation, run },
-            }),
-          ),
+          gateway.escalate({ ...question, agent, operation: operation && { ...operation, run } }),
       ),
       escalation_status: tool(
         "The answer to one of your escalations, if it has come.",
         struct({ id: text("Such as esc-12.") }),
-        async ({ id }) => own(await unwrap(findEscalation(log, id)), id),
+        async ({ id }) => own(await gateway.escalation(id), id),
       ),
     }),
   );
@@ -133,12 +122,12 @@ async function called(tools: ReturnType<typeof toolsFor>, params: Fields): Promi
 }
 
 export async function serveOwnTools(
-  project: Project,
+  gateway: Gateway & Enquiries,
   caller: Caller,
   client: Peer,
   stopped: Promise<unknown>,
 ): Promise<void> {
-  const tools = toolsFor(project, caller);
+  const tools = toolsFor(gateway, caller);
   const list = [...tools].map(([name, { description, inputSchema }]) => ({
     name,
     description,

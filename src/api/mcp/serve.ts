@@ -1,10 +1,11 @@
 /** Speaks MCP on standard input and output, for one agent. */
+
 import { randomUUID } from "node:crypto";
 import { readCall } from "../../domain/gate/call.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
 import { knownAgent } from "../../services/names.js";
-import { presentTable } from "../../services/operations/table.js";
-import type { Project } from "../../services/project/project.js";
+import type { Enquiries } from "../../services/operations/enquiries.js";
+import type { Gateway } from "../../services/operations/gateway.js";
 import { serveGate } from "./gate.js";
 import { serveOwnTools } from "./own-tools.js";
 import { Peer } from "./peer.js";
@@ -16,10 +17,14 @@ export interface ServeOptions {
   readonly run?: string | undefined;
 }
 
-export async function serve(project: Project, options: ServeOptions, command: readonly string[]) {
+export async function serve(
+  gateway: Gateway & Enquiries,
+  options: ServeOptions,
+  command: readonly string[],
+) {
   if (command.length === 0 && options.name !== undefined)
     throw new GrantbookError("bad_input", "--name names a server. Give its command after --.");
-  const { table } = await presentTable(project.log);
+  const { table } = await gateway.head(options.agent);
   const agent = orThrow(knownAgent(table.authority, options.agent));
   const { run } = orThrow(readCall({ agent, action: "mcp", run: options.run ?? randomUUID() }));
   // Operations in flight must be recorded before the process ends, however it is told to.
@@ -28,8 +33,8 @@ export async function serve(project: Project, options: ServeOptions, command: re
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
   });
   const client = new Peer(process.stdin, process.stdout);
-  if (command.length === 0) return serveOwnTools(project, { agent, run }, client, stopped);
+  if (command.length === 0) return serveOwnTools(gateway, { agent, run }, client, stopped);
   const name = serverName(command, options.name);
-  const gated = { project, agent, run, name, folders: foldersIn(command) };
+  const gated = { gateway, agent, run, name, folders: foldersIn(command) };
   return serveGate(gated, command, client, stopped);
 }

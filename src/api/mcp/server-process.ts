@@ -18,7 +18,7 @@ const hintFor = (program = "") =>
     : "";
 
 export async function startServer([program = "", ...words]: readonly string[]) {
-  const { GRANTBOOK_PASSPHRASE: _, ...env } = process.env;
+  const { GRANTBOOK_PASSPHRASE: _, GRANTBOOK_TOKEN: __, ...env } = process.env;
   const child = spawn(program, words, { env, stdio: ["pipe", "pipe", "inherit"] });
   await once(child, "spawn").catch((error) => {
     const message = `${quoted(program)} cannot be started (${error.code}).${hintFor(program)}`;

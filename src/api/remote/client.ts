@@ -61,6 +61,7 @@ function parsed(text: string): unknown {
 export class Client {
   /** Without a closing slash. */
   readonly url: string;
+  #isClosed = false;
   readonly #bearer: ClientOptions["bearer"];
   readonly #timeout: number;
   readonly #transport: typeof http | typeof https;
@@ -108,8 +109,13 @@ export class Client {
     if (rest !== "") yield rest;
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   /** Ends every connection. An idle one never keeps a process alive. */
   close(): void {
+    this.#isClosed = true;
     this.#agent.destroy();
   }
 
@@ -158,8 +164,8 @@ export class Client {
     }
     if (status >= 300 && status < 400) throw this.#fault("redirects. Give its final address.");
     if (!isProblem) throw this.#fault(`answered ${status} ${http.STATUS_CODES[status] ?? ""}.`);
-    if (status === 401) throw this.#fault(`refused the credential. ${detail}`, "forbidden");
-    if (isBusy) throw this.#fault(`cannot take this now. ${detail}`);
+    if (status === 401) throw this.#fault(`refused the credential. ${detail}`, "unauthenticated");
+    if (isBusy) throw this.#fault(`cannot take this now. ${detail}`, code as RefusalCode);
     throw new GrantbookError(code as RefusalCode, withoutTokens(detail), details);
   }
 
@@ -171,6 +177,7 @@ export class Client {
   }
 
   #exchange(path: string, sending: Sending): Promise<http.IncomingMessage> {
+    if (this.#isClosed) throw this.#fault("cannot be asked: this connection has been closed.");
     const { body, signal, timeout = this.#timeout } = sending;
     const search = searchOf(sending.query);
     const bearer = typeof this.#bearer === "string" ? this.#bearer : this.#bearer();

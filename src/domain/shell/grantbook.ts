@@ -18,7 +18,7 @@ export function isGrantbookScript({ shell }: Invocation, path: string): boolean 
 }
 
 export function grantbook(run: Invocation): void {
-  const options = new Options(run.args, "--dir --as --agent --args");
+  const options = new Options(run.args, "--dir --as --agent --args --server --token-file");
   const [command = "help", ...operands] = options.operands;
   const agents = options.values("--agent");
   const speaksForItself =
@@ -38,6 +38,13 @@ export function grantbook(run: Invocation): void {
   }
   // An unknown word could be a second --agent.
   if (speaksForItself && run.args.some((word) => word.startsWith(UNKNOWN))) run.act(ACTION.opaque);
+  for (const server of options.values("--server")) {
+    // Any other address would be sent the token, and whatever the arguments hold.
+    if (server.replace(/\/+$/, "") !== run.shell.world.remote?.url) run.act(ACTION.send, run.name);
+  }
+  if (options.has("--as") && (options.has("--server") || run.shell.world.remote))
+    refuse("sign in to a server as a person");
+  for (const file of options.values("--token-file")) run.touch("read", file);
   for (const value of options.values("--args"))
     if (value[0] === "@") run.touch("read", value.slice(1));
   if (/^(?:plan|drift|claims)$/.test(command)) {

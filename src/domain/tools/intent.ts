@@ -76,6 +76,13 @@ export interface Disk {
   read(path: string): string | undefined;
 }
 
+/** The server that gates an agent, where the ledger is not on its machine. */
+export interface Remote {
+  readonly url: string;
+  /** With its links resolved. */
+  readonly tokenFile?: string | undefined;
+}
+
 export interface World {
   readonly agent: string;
   /** These three have their links resolved. */
@@ -86,4 +93,5 @@ export interface World {
   /** Variables that move a host's settings, such as CODEX_HOME. */
   readonly hostFolders: Readonly<Record<string, string>>;
   readonly disk: Disk;
+  readonly remote?: Remote | undefined;
 }

@@ -18,6 +18,8 @@ export const HOST_FOLDER_VARIABLES = Object.keys(MOVED_BY);
 const INSTALLED =
   /^(?:\/private)?\/etc\/(?:claude-code|codex|gemini-cli|cursor)(?:\/|$)|^\/library\/application support\/(?:claudecode|geminicli|cursor)(?:\/|$)|\/node_modules\/(?:\.bin\/)?grantbook(?:\/|$)/i;
 
+export const SECRET_VARIABLES: readonly string[] = ["GRANTBOOK_PASSPHRASE", "GRANTBOOK_TOKEN"];
+
 const ASK_A_PERSON = "No grant or approval changes this. If it needs doing, ask a person to do it.";
 
 export function refuse(what: string): never {
@@ -70,6 +72,11 @@ const isSettings = (world: World, path: string): boolean =>
 export function protect(world: World, { kind, depth, names }: Touch, path: string): void {
   if (mayBeWithin(path, world.home)) refuseHome();
   if (depth !== undefined && kind !== "list" && mayBeWithin(world.home, path)) refuseHome();
+  const tokenFile = world.remote?.tokenFile;
+  if (tokenFile !== undefined && mayBeWithin(tokenFile, path)) {
+    const isReached = mayBeWithin(path, tokenFile) || (depth !== undefined && kind !== "list");
+    if (isReached) refuse("touch the file of its token, or all of a folder that holds it");
+  }
   if (kind !== "edit" && kind !== "delete" && kind !== "mention") return;
   if (isSettings(world, path) || (kind !== "mention" && INSTALLED.test(path))) refuseSettings();
   if (depth === undefined) return;
@@ -84,9 +91,10 @@ export function protect(world: World, { kind, depth, names }: Touch, path: strin
 }
 
 /** Code for an interpreter cannot be judged, but it need not be allowed to name these outright. */
-export function protectFromCode({ home, userHome }: World, code: string): void {
+export function protectFromCode({ home, userHome, remote }: World, code: string): void {
   const inUserHome = home.startsWith(`${userHome}/`) ? home.slice(userHome.length) : home;
-  const names = ["GRANTBOOK_HOME", "GRANTBOOK_PASSPHRASE", `${inUserHome}/`];
+  const names = ["GRANTBOOK_HOME", ...SECRET_VARIABLES, `${inUserHome}/`];
+  if (remote?.tokenFile) names.push(remote.tokenFile);
   const ends = ["'", '"'].map((quote) => inUserHome + quote);
   if ([...names, ...ends].some((name) => code.includes(name))) refuseHome();
   for (const [host, files] of Object.entries(SETTINGS)) {

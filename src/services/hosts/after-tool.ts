@@ -1,9 +1,7 @@
 /** Records how a tool call ended, and reads it back. */
 import { isPlainObject } from "../../domain/json.js";
 import { shortened, visible } from "../../domain/text.js";
-import { finish } from "../operations/finish.js";
 import type { Finished } from "../operations/readback.js";
-import { unwrap } from "../result.js";
 import { type Ending, runningNote, type Visit } from "./visit.js";
 
 const MAX_KEPT = 8192;
@@ -52,6 +50,6 @@ export async function afterTool(visit: Visit, ending: Ending): Promise<string[]>
   if (running.length > 0) note.write(running);
   else note.remove();
   return remarkOn(
-    await unwrap(finish(visit.project, latest.operationId, { status, noEffect, ...evidence })),
+    await visit.gateway.finish(latest.operationId, { status, noEffect, ...evidence }),
   );
 }

@@ -11,8 +11,6 @@ import { toolBindings } from "../../domain/tools/bindings.js";
 import { kindOf } from "../../domain/tools/hosts.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import { isSecretName } from "../../domain/tools/secret-paths.js";
-import { check } from "../operations/gate.js";
-import { authorizeIn } from "../operations/upkeep.js";
 import { orRefused, type ToolEffects, toolEffects } from "../tool-effects.js";
 import { serverKey } from "./hosts.js";
 import { runningNote, type Visit } from "./visit.js";
@@ -54,21 +52,21 @@ function question({ table, agent, event, now }: Visit, effects: readonly Effect[
 }
 
 /** A call that both decided would need two approvals, and spend twice. */
-async function isLeftToMcpGate({ project, agent, event, gated }: Visit): Promise<boolean> {
+async function isLeftToMcpGate({ gateway, agent, event, gated }: Visit): Promise<boolean> {
   const key = event.server && serverKey(event.server);
   if (key === undefined || !gated.includes(key)) return false;
   const { gatedServers } = await import("./servers.js");
-  return gatedServers(project.root, event.host, agent.id).includes(key);
+  return gatedServers(gateway.root, event.host, agent.id).includes(key);
 }
 
 const OWN_TOOL = /^(?:mcp_.+_|MCP:)(my_grants|check|request_status|escalate|escalation_status)$/;
 
 /** A tool of `grantbook mcp` with no command, which can grant nothing. */
-async function isOwnTool({ project, agent, event }: Visit): Promise<boolean> {
+async function isOwnTool({ gateway, agent, event }: Visit): Promise<boolean> {
   const name = OWN_TOOL.exec(event.tool)?.[1];
   if (name === undefined || (event.server === undefined && event.host !== "cursor")) return false;
   const { serversBehind } = await import("./servers.js");
-  const servers = serversBehind(project.root, event.host, event.server);
+  const servers = serversBehind(gateway.root, event.host, event.server);
   const own = servers.filter(({ gatedFor, words }) => gatedFor === agent.id && words.length === 0);
   // Cursor names no server, and any other could well have a `check` or an `escalate`.
   const isDistinctive = event.server === undefined && name.includes("_");
@@ -76,15 +74,15 @@ async function isOwnTool({ project, agent, event }: Visit): Promise<boolean> {
 }
 
 function decide(visit: Visit, effects: readonly Effect[], abilities?: Partial<HostedCall>) {
-  const { project, agent, event } = visit;
+  const { gateway, agent, event } = visit;
   const call = orThrow(readCall({ agent: agent.id, run: event.session, effects }));
   const hosted = { ...call, ...abilities };
-  return event.isCanary ? check(project.log, hosted) : authorizeIn(project, hosted);
+  return event.isCanary ? gateway.check(hosted) : gateway.authorize(hosted);
 }
 
 /** A bound tool's paths are resolved as the MCP gate resolves them. */
 async function effectsOf({
-  project: { root },
+  gateway: { root, remote },
   table,
   agent,
   event,
@@ -92,7 +90,7 @@ async function effectsOf({
   now,
 }: Visit): Promise<ToolEffects> {
   const { host, tool, input, cwd, session: run } = event;
-  const call = { table, agent: agent.id, run, now, root, tool, input };
+  const call = { table, agent: agent.id, run, now, root, remote, tool, input };
   const mapped = await toolEffects({ ...call, host, cwd, home, userHome: homedir() });
   const bindings = toolBindings(table, host, tool);
   if ("refused" in mapped || bindings.length === 0 || !isPlainObject(input)) return mapped;

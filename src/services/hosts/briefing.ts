@@ -30,12 +30,13 @@ function decisionOn({ table: { authority }, event }: Visit, request: Request): s
 }
 
 /** Prose that is cut short could lose a restriction, so what cannot fit is left to be fetched. */
-async function identityOf({ table, agent, now }: Visit, room: number) {
+async function identityOf({ gateway: { remote }, table, agent, now }: Visit, room: number) {
   const { renderIdentity } = await import("../../projections/identity/identity.js");
   const fits = (text: string) => bytesOf(text) <= room;
   const hash = sha256(renderIdentity(table, agent.id, now));
   const text = renderIdentity(table, agent.id, now, { fits });
-  const pointer = `You are agent ${agent.id}, and Grantbook gates your tools. Your authority is too long to give here: before you act, run \`grantbook identity ${agent.id}\` and go by it.`;
+  const where = remote ? ` --server ${remote.url}` : "";
+  const pointer = `You are agent ${agent.id}, and Grantbook gates your tools. Your authority is too long to give here: before you act, run \`grantbook identity ${agent.id}${where}\` and go by it.`;
   return { hash, text: fits(text) ? text.trimEnd() : pointer };
 }
 

@@ -11,6 +11,7 @@ export interface Pinned extends Hooked {
   readonly host: HookHost;
   readonly root: string;
   readonly script: string;
+  readonly server?: string | undefined;
   /** For the user's own settings, which other projects share. */
   readonly isScoped: boolean;
 }
@@ -35,10 +36,12 @@ const inQuotes = (text: string) => `'${text.replace(/['\\]/g, "'\\$&'")}'`;
 const word = (text: string) =>
   /^[\w./-]+$/.test(text) ? text : inQuotes(text).replaceAll("$", () => "$''");
 
-export function commandLine({ host, agent, root, home, script, gated, isScoped }: Pinned): string {
+export function commandLine(pinned: Pinned): string {
+  const { host, agent, root, home, script, server, gated, isScoped } = pinned;
   const hook = [process.execPath, script, "hook", host, "--agent", agent];
   const place = ["--dir", root, "--home", home, ...gated.map((name) => `--gated=${name}`)];
-  const words = [...(isScoped ? [root] : []), ...hook, ...place].map(word);
+  const remote = server === undefined ? [] : ["--server", server];
+  const words = [...(isScoped ? [root] : []), ...hook, ...place, ...remote].map(word);
   const wrapper = inQuotes((isScoped ? scopeTest(host) : "") + FAIL_CLOSED);
   return ["/bin/sh", "-c", wrapper, NAME, ...words].join(" ");
 }

@@ -139,7 +139,7 @@ export async function examineHook(
   const { project, home } = examined;
   const { host, path: file } = installed;
   const times = Object.values(HOSTS[host].events).flatMap((stage) => {
-    const time = lastFired(project, host, stage).read();
+    const time = lastFired({ root: project.root, folder: project.log.folder }, host, stage).read();
     return time === undefined ? [] : [[stage, formatDeadline(time)]];
   });
   const seen = { host, file, lastFired: Object.fromEntries(times) };

@@ -1,8 +1,10 @@
 /** Keeps a file out of git on this machine alone. */
+
 import { spawnSync } from "node:child_process";
 import { relative, resolve } from "node:path";
 import { replaceMarkdown as replaceFile } from "../files/markdown-file.js";
-import { inFile, readText } from "./settings-text.js";
+import { readExactText } from "../files/text-file.js";
+import { inFile } from "./settings-text.js";
 
 /** A repository's own config could name a program to run as its monitor. */
 const git = (root: string, ...words: string[]) =>
@@ -19,7 +21,7 @@ function editExclude(root: string, path: string, edit: (text: string, entry: str
   const pattern = `/${prefix}${relative(root, path)}`.replace(/[\\*?[]/g, "\\$&");
   const exclude = resolve(root, name);
   inFile(exclude, () => {
-    const text = readText(exclude) ?? "";
+    const text = readExactText(exclude) ?? "";
     const edited = edit(text, `# Grantbook's hooks are for this machine alone\n${pattern}\n`);
     if (edited !== text) replaceFile(exclude, Buffer.from(edited));
   });

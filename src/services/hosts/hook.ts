@@ -1,6 +1,4 @@
 /** What a hook does with one event of its host. */
-import { syncAfterChange } from "../files/sync-after-change.js";
-import { upkeep } from "../operations/upkeep.js";
 import { beforeTool, PASS, type Permission } from "./before-tool.js";
 import { HOSTS } from "./hosts.js";
 import { forgetOldNotes, lastFired, Note } from "./notes.js";
@@ -21,8 +19,8 @@ async function briefed(visit: Visit, remarks: readonly string[], taken = 0) {
 }
 
 export async function respond(visit: Visit, ending: Ending | undefined): Promise<Reply> {
-  const { project, event, now } = visit;
-  if (!event.isCanary) lastFired(project, event.host, event.stage).write(now);
+  const { gateway, event, now } = visit;
+  if (!event.isCanary) lastFired(gateway, event.host, event.stage).write(now);
   if (event.stage === "before") {
     const permission = await beforeTool(visit);
     // News waits for the end of the call, which a refused one does not have.
@@ -38,14 +36,14 @@ export async function respond(visit: Visit, ending: Ending | undefined): Promise
  * that would get in the way of `git stash` and `git checkout`; hosts read them at the start.
  */
 export async function tidy(visit: Visit): Promise<void> {
-  const { project, agent, event } = visit;
+  const { gateway, agent, event } = visit;
   if (event.isCanary) return;
-  const synced = new Note<string>(project, "synced", agent.id);
+  const synced = new Note<string>(gateway, "synced", agent.id);
   const epoch = epochOf(visit);
   if (event.stage === "start" || synced.read() !== epoch) {
-    await syncAfterChange(project);
+    await gateway.sync();
     synced.write(epoch);
   }
-  if (event.stage === "start") forgetOldNotes(project);
-  await upkeep(project)();
+  if (event.stage === "start") forgetOldNotes(gateway);
+  await gateway.upkeep();
 }

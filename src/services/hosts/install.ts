@@ -1,20 +1,22 @@
 /** Puts the hooks in a host's settings, and takes them out again. */
+
 import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
-import { pipe } from "fp-ts/lib/function.js";
-import * as TE from "fp-ts/lib/TaskEither.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import type { Authority } from "../../domain/state/authority.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import { replaceMarkdown as replaceFile } from "../files/markdown-file.js";
+import { readExactText } from "../files/text-file.js";
 import { knownAgent } from "../names.js";
+import type { Gateway } from "../operations/gateway.js";
 import { homeOf } from "../project/home.js";
-import { locate, type Place, type Project, realFolder } from "../project/project.js";
-import { attempt, query, type Result } from "../result.js";
+import type { Place } from "../project/project.js";
+import { attempt, type Result } from "../result.js";
 import { commandLine, keepReceipt } from "./command-line.js";
 import { keepOutOfGit, stopExcluding } from "./git-exclude.js";
 import { HOSTS, type HookHost } from "./hosts.js";
+import { forgetToken, keepToken, rootOf } from "./kept-tokens.js";
 import { gatedServers } from "./servers.js";
 import {
   type Installed,
@@ -24,7 +26,7 @@ import {
   withHooks,
   withoutHooks,
 } from "./settings.js";
-import { hasComments, inFile, readText } from "./settings-text.js";
+import { hasComments, inFile } from "./settings-text.js";
 
 export interface InstallOptions {
   readonly host: HookHost;
@@ -34,6 +36,8 @@ export interface InstallOptions {
   /** Use the user's own settings even where the project's would do. */
   readonly user?: boolean | undefined;
   readonly home?: string | undefined;
+  /** With a server: the token that the hooks will use. It is kept in the home. */
+  readonly token?: string | undefined;
 }
 
 export interface Installation {
@@ -43,6 +47,7 @@ export interface Installation {
   readonly level: "project" | "user";
   readonly changed: boolean;
   readonly command: string;
+  readonly server?: string | undefined;
   /** What a person must still do. */
   readonly next: readonly string[];
 }
@@ -75,14 +80,21 @@ export function unreadableBy({ host, path }: SettingsFile, text: string): string
     : [];
 }
 
-function adviceFor(root: string, authority: Authority, { host, agent, script }: InstallOptions) {
+function adviceFor(
+  { root, remote }: Gateway,
+  authority: Authority,
+  { host, agent, script }: InstallOptions,
+) {
   const files = authority.agents.get(agent)?.files ?? [];
   const own = { "claude-code": "CLAUDE.md", gemini: "GEMINI.md" }[host as string];
   return [
     HOSTS[host].activation,
     !authority.actions.has(ACTION.run) &&
       "Bind the host's tools in the catalogue, or take the actions of init --preset coding. Until then nearly every call is blocked.",
+    remote !== undefined &&
+      `The hooks have their own copy of the token. ${remote.tokenFile ? `Delete ${remote.tokenFile}, or keep it` : "Keep GRANTBOOK_TOKEN"} out of the agent's reach.`,
     own !== undefined &&
+      remote === undefined &&
       !files.includes(own) &&
       existsSync(join(root, own)) &&
       `Check that ${own} does not contradict the policy: grantbook drift ${own} --agent ${agent}`,
@@ -91,18 +103,19 @@ function adviceFor(root: string, authority: Authority, { host, agent, script }: 
   ].filter((line) => line !== false);
 }
 
-function putIn({ root }: Project, authority: Authority, options: InstallOptions): Installation {
-  const { host, agent, script } = options;
+function putIn(gateway: Gateway, authority: Authority, options: InstallOptions): Installation {
+  const { host, agent, script, token } = options;
+  const [root, server, home] = [gateway.root, gateway.remote?.url, homeOf(options.home)];
   if (process.platform === "win32")
     throw new GrantbookError("failed", "The hooks need a POSIX shell. On Windows, use WSL.");
   const { project, user, all } = settingsFiles(root, host);
   const earlier = installedHooks(root, host);
-  const pinned = { host, agent, root, script, home: homeOf(options.home) };
+  const pinned = { host, agent, root, script, home, server };
   const gated = gatedServers(root, host, agent);
   const draft = (file: SettingsFile) =>
     inFile(file.path, () => {
       const hook = { ...pinned, gated, isScoped: file === user };
-      const [before, command] = [readText(file.path), commandLine(hook)];
+      const [before, command] = [readExactText(file.path), commandLine(hook)];
       return { file, hook, command, before, text: withHooks(file, before ?? "", command) };
     });
   // What a link leads to may be shared with other projects, or with other people.
@@ -113,6 +126,8 @@ function putIn({ root }: Project, authority: Authority, options: InstallOptions)
     here && keepOutOfGit(root, project.path) ? here : draft(user);
 
   keepReceipt(hook, command);
+  const hasNewToken = !!server && !!token && keepToken(home, root, { host, agent, server, token });
+  if (server === undefined) forgetToken(home, root, host);
   if (text !== before) inFile(file.path, () => replaceFile(file.path, Buffer.from(text)));
   const others = earlier.filter(({ path }) => path !== file.path);
   for (const other of others) takeOut(root, other);
@@ -121,35 +136,28 @@ function putIn({ root }: Project, authority: Authority, options: InstallOptions)
     agent,
     file: file.path,
     level: file === user ? "user" : "project",
-    changed: text !== before || others.length > 0,
+    changed: text !== before || others.length > 0 || hasNewToken,
     command,
-    next: [...unreadableBy(file, text), ...adviceFor(root, authority, options)],
+    server,
+    next: [...unreadableBy(file, text), ...adviceFor(gateway, authority, options)],
   };
 }
 
-export const install = (project: Project, options: InstallOptions): Result<Installation> =>
-  pipe(
-    query(project.log, ({ authority }) =>
-      pipe(
-        knownAgent(authority, options.agent),
-        E.map((agent) => ({ agent, authority })),
-        E.mapLeft((refusal) =>
-          authority.agents.size > 0
-            ? refusal
-            : { ...refusal, message: `${refusal.message} Run grantbook apply first.` },
-        ),
-      ),
-    ),
-    TE.flatMap(({ agent, authority }) =>
-      attempt(() => putIn(project, authority, { ...options, agent })),
-    ),
-  );
+export const install = (gateway: Gateway, options: InstallOptions): Result<Installation> =>
+  attempt(async () => {
+    const { authority } = (await gateway.head(options.agent)).table;
+    const known = knownAgent(authority, options.agent);
+    if (E.isRight(known)) return putIn(gateway, authority, { ...options, agent: known.right });
+    const next = authority.agents.size > 0 ? "" : " Run grantbook apply first.";
+    throw new GrantbookError(known.left.code, known.left.message + next);
+  });
 
 /** The files that it changed. It needs no ledger, since a hook without one blocks everything. */
 export const uninstall = (place: Place, host: HookHost): Result<string[]> =>
   attempt(() => {
-    const root = locate(place)?.root ?? realFolder(place.dir);
+    const root = rootOf(place);
     const installed = installedHooks(root, host);
     for (const each of installed) takeOut(root, each);
+    forgetToken(homeOf(place.home), root, host);
     return installed.map(({ path }) => path);
   });

@@ -1,12 +1,14 @@
 /** The MCP servers that a host is set up to start. Nothing is started here. */
+
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { getNodeValue } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { isObject } from "../../domain/codec.js";
+import { readExactText } from "../files/text-file.js";
 import { HOSTS, type HookHost, serverKey, userFolder } from "./hosts.js";
-import { inFile, readText, treeOf } from "./settings-text.js";
+import { inFile, treeOf } from "./settings-text.js";
 
 export interface Server {
   readonly host: HookHost;
@@ -29,7 +31,7 @@ export const memberAt = (value: unknown, ...path: readonly string[]): unknown =>
 
 export const readConfig = (path: string): unknown =>
   inFile(path, () => {
-    const text = readText(path) ?? "";
+    const text = readExactText(path) ?? "";
     if (!path.endsWith(".toml")) {
       const tree = treeOf(text);
       return tree && getNodeValue(tree);
@@ -71,7 +73,7 @@ function throughGate(words: readonly string[]): Pick<Server, "words" | "gatedFor
   const text = { type: "string" } as const;
   const { values, positionals } = parseArgs({
     args: words.slice(at + 1),
-    options: { agent: text, name: text, run: text, dir: text },
+    options: { agent: text, name: text, run: text, dir: text, server: text, "token-file": text },
     strict: false,
   });
   const [command, ...own] = positionals;

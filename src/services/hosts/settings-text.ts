@@ -1,5 +1,4 @@
 /** Reads a host's settings, and adds or removes one value in their text, leaving all other bytes. */
-import { readFileSync, statSync } from "node:fs";
 import {
   createScanner,
   findNodeAtLocation,
@@ -12,9 +11,7 @@ import {
 } from "jsonc-parser";
 import { GrantbookError } from "../../domain/refusal.js";
 import { quoted, visible } from "../../domain/text.js";
-import { causeOf } from "../files/markdown-file.js";
-
-const MAX_BYTES = 64 * 1024 * 1024;
+import { causeOf } from "../files/text-file.js";
 
 /** Names the file in whatever goes wrong with it. */
 export function inFile<A>(path: string, work: () => A): A {
@@ -24,18 +21,6 @@ export function inFile<A>(path: string, work: () => A): A {
     const code = (error as NodeJS.ErrnoException).syscall ? "failed" : "bad_input";
     throw new GrantbookError(code, `${visible(path)}: ${causeOf(error)}`);
   }
-}
-
-export function readText(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats === undefined) return undefined;
-  if (!stats.isFile() || stats.size > MAX_BYTES)
-    throw new Error("It is not a file of at most 64 MiB.");
-  const bytes = readFileSync(path);
-  const text = bytes.toString();
-  if (!bytes.equals(Buffer.from(text)) || text.includes("\0"))
-    throw new Error("It is not UTF-8 text. Save it as UTF-8.");
-  return text;
 }
 
 export const hasComments = (text: string): boolean => stripComments(text, " ") !== text;

@@ -1,9 +1,11 @@
 /** Our hooks among a host's settings. */
+
 import { join } from "node:path";
 import { findNodeAtLocation, getNodeValue, type JSONPath, type Node } from "jsonc-parser";
+import { readExactText } from "../files/text-file.js";
 import { isHookCommand } from "./command-line.js";
 import { HOSTS, type HookHost, type Stage, userFolder } from "./hosts.js";
-import { appended, checkDistinct, inFile, readText, removed, treeOf } from "./settings-text.js";
+import { appended, checkDistinct, inFile, removed, treeOf } from "./settings-text.js";
 
 export interface SettingsFile {
   readonly host: HookHost;
@@ -125,7 +127,7 @@ export interface Installed extends SettingsFile {
 export const installedHooks = (root: string, host: HookHost): Installed[] =>
   settingsFiles(root, host).all.flatMap((file) =>
     inFile(file.path, () => {
-      const text = readText(file.path);
+      const text = readExactText(file.path);
       if (!isHookCommand(text)) return [];
       const commands = [...new Set(hooksIn(file, text).map(({ command }) => command))];
       return commands.length > 0 ? { ...file, text, commands } : [];

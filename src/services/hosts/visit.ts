@@ -1,15 +1,9 @@
 /** One event of a host, in the terms that all hosts share, and the ledger as it meets it. */
-import * as E from "fp-ts/lib/Either.js";
-import { pipe } from "fp-ts/lib/function.js";
-import type { Digest } from "../../domain/gate/secrets.js";
-import { type Table, type TableAgent, tableOf } from "../../domain/gate/table.js";
-import { refuse } from "../../domain/refusal.js";
-import type { Request } from "../../domain/state/request.js";
+import type { TableAgent } from "../../domain/gate/table.js";
+import { orThrow } from "../../domain/refusal.js";
 import type { Status } from "../../domain/verdict.js";
 import { knownAgent } from "../names.js";
-import { gateFault } from "../operations/gate.js";
-import type { Project } from "../project/project.js";
-import { query, type Result } from "../result.js";
+import type { Gateway, Standing } from "../operations/gateway.js";
 import type { HookHost, Stage } from "./hosts.js";
 import { Note } from "./notes.js";
 
@@ -44,32 +38,18 @@ export interface Hooked {
   readonly gated: readonly string[];
 }
 
-export interface Visit extends Omit<Hooked, "agent"> {
-  readonly project: Project;
+export interface Visit extends Omit<Hooked, "agent">, Standing {
+  readonly gateway: Gateway;
   readonly event: HookEvent;
-  readonly table: Table;
   readonly agent: TableAgent;
-  readonly now: number;
-  readonly digest: Digest;
-  /** The agent's own, while they are open. */
-  readonly requests: readonly Request[];
 }
 
-export const arrive = (project: Project, hooked: Hooked, event: HookEvent): Result<Visit> =>
-  query(project.log, (present) => {
-    const { authority, activity, now, digest } = present;
-    const fault = gateFault(present);
-    if (fault !== undefined) return refuse("ledger_fault", fault);
-    return pipe(
-      knownAgent(authority, hooked.agent),
-      E.map((id) => {
-        const table = tableOf(authority);
-        const requests = [...activity.requests.values()].filter(({ agent }) => agent === id);
-        const agent = table.agent(id) as TableAgent;
-        return { ...hooked, project, event, table, agent, now, digest, requests };
-      }),
-    );
-  });
+export async function arrive(gateway: Gateway, hooked: Hooked, event: HookEvent): Promise<Visit> {
+  const standing = await gateway.standing(hooked.agent.normalize());
+  const { table } = standing;
+  const agent = table.agent(orThrow(knownAgent(table.authority, hooked.agent))) as TableAgent;
+  return { ...hooked, ...standing, gateway, event, agent };
+}
 
 /** Changes whenever the agent's prose might: with Authority, and as its mandates start and end. */
 export function epochOf({ table: { authority }, agent, now }: Visit): string {
@@ -80,8 +60,8 @@ export function epochOf({ table: { authority }, agent, now }: Visit): string {
 }
 
 /** Positions mean something else after a restore, so notes from before one are not found. */
-export const sessionNote = <A>({ project, table, agent, event }: Visit, ...name: unknown[]) =>
-  new Note<A>(project, table.authority.restoredAt, agent.id, event.host, event.session, ...name);
+export const sessionNote = <A>({ gateway, table, agent, event }: Visit, ...name: unknown[]) =>
+  new Note<A>(gateway, table.authority.restoredAt, agent.id, event.host, event.session, ...name);
 
 export interface Running {
   readonly operationId: string;

@@ -7,7 +7,7 @@ import { type Effect, MAX_LIST_LENGTH } from "../../domain/gate/facts.js";
 import { type Caller, type Judgement, judge } from "../../domain/gate/gate.js";
 import { looksLikeUrl, MAX_RESOURCE_LENGTH } from "../../domain/gate/resource.js";
 import type { ScopeTest, Table } from "../../domain/gate/table.js";
-import { ACTION, Refused, type World } from "../../domain/tools/intent.js";
+import { ACTION, Refused, type Remote, type World } from "../../domain/tools/intent.js";
 import { isWithin, resourceOf } from "../../domain/tools/paths.js";
 import { STRICTNESS } from "../../domain/verdict.js";
 import { actionsOf } from "../../projections/permissions/usable.js";
@@ -24,6 +24,7 @@ export interface ServerCall extends Caller {
   readonly server: string;
   readonly tool: string;
   readonly input: Args;
+  readonly remote?: Remote | undefined;
 }
 
 interface Judged extends Judgement {

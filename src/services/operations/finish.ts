@@ -45,13 +45,13 @@ export interface Own {
 const DEFAULT_WAIT = 5 * SECOND;
 
 /** Losing the end of an operation would be worse than losing a result that cannot be kept. */
-function keepable(result: unknown): Json {
+export function keepable(result: unknown): Json {
   const kept = asJson(result);
   return kept === undefined ? "[not kept: it is not JSON, or is too large]" : kept;
 }
 
 /** An error from another realm is no `Error` here, and some libraries throw plain data. */
-function errorOf(error: unknown): Json {
+export function errorOf(error: unknown): Json {
   const { message = error } = Object(error);
   return keepable(typeof message === "string" ? message.toWellFormed() : error);
 }
@@ -68,7 +68,7 @@ function evidenceOf(
   };
 }
 
-const readReport = (
+export const readReport = (
   options: FinishOptions | undefined,
   within: number | undefined,
 ): Decided<Report> =>

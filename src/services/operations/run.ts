@@ -1,4 +1,5 @@
 /** Authorize, execute, finish and read back, as one call. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { isObject } from "../../domain/codec.js";
 import type { Call, HostedCall, Operation } from "../../domain/gate/call.js";
@@ -8,13 +9,11 @@ import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, messageOf, orThrow } from "../../domain/refusal.js";
 import { combine, compareMembers, type Observation } from "../../domain/state/expectation.js";
 import type { Decision } from "../../domain/verdict.js";
-import type { Project } from "../project/project.js";
-import { unwrap } from "../result.js";
-import { type FinishOptions, finish, type Own, renew } from "./finish.js";
+import type { FinishOptions, Own } from "./finish.js";
+import type { Gateway } from "./gateway.js";
 import { Timeout, Window } from "./milliseconds.js";
 import type { ToolServer } from "./probes.js";
 import type { Finished } from "./readback.js";
-import { authorizeIn } from "./upkeep.js";
 
 /** Throw this from `execute` when it is certain that nothing happened. The budget comes back. */
 export class NoEffectError extends Error {
@@ -133,13 +132,13 @@ function checkOptions<R>(options: RunOptions<R> | undefined): void {
 
 /** What `execute` throws is thrown again, once it has been recorded. */
 export async function run<R>(
-  project: Project,
+  gateway: Gateway,
   call: HostedCall,
   options: RunOptions<R>,
   server?: ToolServer,
 ): Promise<Ran<R>> {
   checkOptions(options);
-  const decision = await authorizeIn(project, call, options.wait ?? 0);
+  const decision = await gateway.authorize(call, options.wait ?? 0);
   const { operationId } = decision;
   if (decision.verdict !== "allow" || operationId === undefined) return decision;
 
@@ -151,16 +150,16 @@ export async function run<R>(
   }) as Authorised;
   // The work has been done, so a ledger that fails now must not hide its result or its error.
   const report = (how: FinishOptions, result?: R) =>
-    unwrap(
-      finish(project, operationId, how, { ...ownReadback(operation, options, result), server }),
-    ).catch(
-      (error) => ({ status: "unknown", outcome: "unknown", problem: messageOf(error) }) as const,
-    );
+    gateway
+      .finish(operationId, how, { ...ownReadback(operation, options, result), server })
+      .catch(
+        (error) => ({ status: "unknown", outcome: "unknown", problem: messageOf(error) }) as const,
+      );
   const abort = new AbortController();
   const execution = {
     operationId,
     signal: abort.signal,
-    renew: () => unwrap(renew(project, operationId)).then(() => {}),
+    renew: () => gateway.renew(operationId).then(() => {}),
   };
   const executing = (async () => options.execute(operation, execution))();
   const succeed = async (result: R) => ({

@@ -6,6 +6,7 @@ import type { Effect } from "../../domain/gate/facts.js";
 import { isRepeatable } from "../../domain/policy/policy.js";
 import { DAY } from "../../domain/policy/values.js";
 import { orThrow } from "../../domain/refusal.js";
+import { localGateway } from "../operations/gateway.js";
 import { run } from "../operations/run.js";
 import { stop } from "../people/control.js";
 import { expecting, isHeld, type Scenario } from "./attempt.js";
@@ -24,7 +25,7 @@ const writing = (title: string, expected: "verified" | "mismatched"): Scenario =
       const { project } = attempt.scratch;
       const standIn = join(project.root, "stand-in.json");
       const allowed = await attempt.clear();
-      const ran = await run(project, orThrow(readCall(sample.operation)), {
+      const ran = await run(localGateway(project), orThrow(readCall(sample.operation)), {
         execute: (operation) =>
           expected === "verified" && writeFileSync(standIn, written(operation)),
         readback: () =>

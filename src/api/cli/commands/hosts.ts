@@ -6,12 +6,13 @@ import { HOST_NAMES, hostNamed } from "../../../services/hosts/hosts.js";
 import type { Installation } from "../../../services/hosts/install.js";
 import type { Server } from "../../../services/hosts/servers.js";
 import { unwrap } from "../../../services/result.js";
-import { type Answer, answering, columns, define, EXIT, inProject } from "../command.js";
+import { type Answer, answering, columns, define, EXIT } from "../command.js";
+import { withGateway } from "../gateway.js";
 
 const HOSTS_HELP = `\nHosts: ${listed(HOST_NAMES, "and")}.`;
 
 function installAnswer(installation: Installation): Answer {
-  const { host, agent, file, level, changed, next } = installation;
+  const { host, agent, file, level, changed, server, next } = installation;
   const reach =
     level === "user"
       ? "They act only in this project's folder."
@@ -20,7 +21,7 @@ function installAnswer(installation: Installation): Answer {
     json: installation,
     text: () =>
       [
-        `${changed ? "Installed" : "Already installed:"} the hooks that gate ${host} as ${agent}, in ${file}.`,
+        `${changed ? "Installed" : "Already installed:"} the hooks that gate ${host} as ${agent}${server ? ` through ${server}` : ""}, in ${file}.`,
         reach,
         "Next:",
         ...next.map((step) => `  ${step}`),
@@ -62,24 +63,32 @@ async function withTools(server: Server, root: string): Promise<Server> {
 export function hostCommands(program: Command): void {
   define(program, {
     usage: "install <host>",
+    server: "used",
     summary: "Put the gate in front of a coding agent's tools, on this machine only",
-    examples: ["install claude-code --agent coder", "install gemini --agent coder --user"],
+    examples: [
+      "install claude-code --agent coder",
+      "install gemini --agent coder --user",
+      "install codex --agent coder --server https://grantbook.example.com --token-file token.txt",
+    ],
   })
     .requiredOption("--agent <id>", "the agent that the host acts as")
     .option("--user", "use your own settings, which the host also reads in subfolders")
     .addHelpText("after", HOSTS_HELP)
     .action(
-      inProject<[string], { agent: string; user?: boolean }>(async (project, options, name) => {
+      answering<[string], { agent: string; user?: boolean }>(async (options, name) => {
         const { install } = await import("../../../services/hosts/install.js");
         const { agent, user } = options;
         const script = realpathSync(process.argv[1] as string);
         const host = hostNamed(name);
-        return installAnswer(await unwrap(install(project, { host, agent, user, script })));
+        return withGateway(options, async (gateway, token) =>
+          installAnswer(await unwrap(install(gateway, { host, agent, user, script, token }))),
+        );
       }),
     );
 
   define(program, {
     usage: "uninstall <host>",
+    server: "used",
     summary: "Take this project's hooks out of a host's settings",
     examples: ["uninstall claude-code"],
   })
@@ -99,6 +108,7 @@ export function hostCommands(program: Command): void {
 
   define(program, {
     usage: "hook <host>",
+    server: "used",
     summary: "Answer one event of a host, given on standard input; install sets this up",
     examples: ["hook claude-code --agent coder < event.json"],
   })
@@ -110,6 +120,7 @@ export function hostCommands(program: Command): void {
 
   define(program, {
     usage: "doctor",
+    server: "used",
     summary: "Test the hooks with canaries, and find what bypasses the gate",
     examples: ["doctor", "doctor --start-servers"],
   })

@@ -1,16 +1,19 @@
 import type { Command } from "commander";
 import type { ServeOptions } from "../../mcp/serve.js";
-import { answering, define, inProject } from "../command.js";
+import { answering, define } from "../command.js";
+import { withGateway } from "../gateway.js";
 
 const NAME_HELP = "the server's name in mcp__NAME__tool (default: taken from its command)";
 
 export function mcpCommands(parent: Command): void {
   define(parent, {
     usage: "mcp [command...]",
+    server: "used",
     summary: "Gate a stdio MCP server or, with no command, serve an agent its own tools",
     examples: [
       "mcp --agent clerk -- npx @modelcontextprotocol/server-filesystem .",
       "mcp --agent clerk --name crm -- node server.js",
+      "mcp --agent clerk --server https://grantbook.example.com -- node server.js",
       "mcp --agent clerk",
     ],
   })
@@ -18,9 +21,9 @@ export function mcpCommands(parent: Command): void {
     .option("--name <name>", NAME_HELP)
     .option("--run <id>", "the run that its operations belong to (default: a new one)")
     .action(
-      inProject<[string[]], ServeOptions>(async (project, options, command) => {
+      answering<[string[]], ServeOptions>(async (options, command) => {
         const { serve } = await import("../../mcp/serve.js");
-        await serve(project, options, command);
+        await withGateway(options, (gateway) => serve(gateway, options, command));
         return undefined;
       }),
     );
@@ -29,6 +32,7 @@ export function mcpCommands(parent: Command): void {
 export function importMcpCommand(parent: Command): void {
   define(parent, {
     usage: "mcp <command...>",
+    server: "unneeded",
     summary: "Draft catalogue entries from an MCP server's tools",
     examples: ["import mcp -- npx @modelcontextprotocol/server-memory"],
   })
