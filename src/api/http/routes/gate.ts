@@ -43,19 +43,18 @@ const callBody = (fields: Parameters<typeof struct>[1]) =>
   });
 
 function callOf(caller: Caller, body: Record<string, unknown>): HostedCall {
-  const call = orThrow(readCall({ ...body, agent: agentMeant(caller, body.agent) }));
-  return {
-    ...call,
-    canPrompt: body.canPrompt === true,
-    canObserve: body.canObserve === true,
-    token: caller.role === "agent" ? caller.hash : undefined,
-  };
+  body.agent = agentMeant(caller, body.agent);
+  const { agent, effects, key, run, requestedBy } = orThrow(readCall(body));
+  const [canPrompt, canObserve] = [body.canPrompt === true, body.canObserve === true];
+  const token = caller.role === "agent" ? caller.hash : undefined;
+  return { agent, effects, key, run, requestedBy, canPrompt, canObserve, token };
 }
 
 function stamped({ log }: Project, { agent }: HostedCall, decision: Decided): Decided {
   const authority = decision.reason === "ledger_fault" ? undefined : log.lastAuthority;
   const version = authority && identityVersion(tableOf(authority), agent, log.clock());
-  return { ...decision, identityVersion: version };
+  // A spread with a further member is several times slower here.
+  return Object.assign({}, decision, { identityVersion: version });
 }
 
 async function checkAt({ log }: Project, caller: Caller, call: HostedCall, at: unknown) {
