@@ -19,9 +19,11 @@ import { answerAsAgent } from "../src/services/escalations/answers.js";
 import { escalate } from "../src/services/escalations/escalate.js";
 import { checkpoint } from "../src/services/integrity/checkpoint.js";
 import { exportLines } from "../src/services/integrity/export.js";
+import { runDueJobs } from "../src/services/jobs/scheduler.js";
 import { attest, review } from "../src/services/oversight/review.js";
 import { unlock } from "../src/services/people/keyring.js";
-import { keyFor, perform } from "../src/services/people/signing.js";
+import { keyFor, type Preparation, perform } from "../src/services/people/signing.js";
+import { issueToken, revokeToken } from "../src/services/people/tokens.js";
 import { init } from "../src/services/project/founding.js";
 import { openProject } from "../src/services/project/project.js";
 import { unwrap } from "../src/services/result.js";
@@ -34,9 +36,11 @@ const policy = (withTemporaries: boolean) => {
   return `
 timezone: Europe/Lisbon
 retention: 1d
+retired: [{ phrase: Phone the owner }]
+watches: { inbox: { every: 5m, agent: clerk } }
 people:
   ines: { name: Inês, admin: true }
-  tom: { categories: [money] }
+  tom: { categories: [money], notify: { slack: { url: { env: FIXTURE_UNSET } } } }
   ${temporary("intern: {}")}
 actions:
   stock.read: { risk: R0 }
@@ -51,6 +55,7 @@ agents:
   ${temporary("temp: { owner: tom, domains: [stock], files: [TEMP.md] }")}
 mandates:
   daily: { agent: clerk, grants: { stock: { allow: stock.read } } }
+  sale: { agent: clerk, until: 2025-01-09, grants: {} }
   refunds:
     agent: clerk
     until: 2099-12-31
@@ -116,11 +121,25 @@ async function askAndAnswer(tom: Signatory) {
   await unwrap(answerAsAgent(project, counting, { agent: "temp", text: "In March" }));
 }
 
+async function signAsInes<A>(prepare: Preparation<A>) {
+  const act = await unwrap(prepare(project, { person: "ines", key: keyFile.key }));
+  return unwrap(perform(project, act, () => key));
+}
+
 async function attestReview() {
   const { items } = await unwrap(review(log));
-  const prepare = attest(`${items[0]?.id}`, "Still needed");
-  const act = await unwrap(prepare(project, { person: "ines", key: keyFile.key }));
-  await unwrap(perform(project, act, () => key));
+  await signAsInes(attest(`${items[0]?.id}`, "Still needed"));
+}
+
+/** Leaves a request, a lease and a sentence for the jobs to find. */
+async function serve() {
+  const { id } = await signAsInes(issueToken({ agent: "clerk", label: "The till" }));
+  await signAsInes(revokeToken(id, "The till was sold"));
+  await ledger.authorize(refund("5", 300));
+  await ledger.authorize(refund("6", 5));
+  writeFileSync(join(scratch, "AGENTS.md"), "\nPhone the owner.\n", { flag: "a" });
+  now += 3 * DAY;
+  await runDueJobs(project, { url: "https://grantbook.example" });
 }
 
 async function append(event: RecordEvent) {
@@ -185,8 +204,7 @@ try {
   await ledger.enrol((await ines.invite("tom", { recover: true })).code, { passphrase: false });
   await applyInParts();
   await attestReview();
-  now += 3 * DAY;
-  await ledger.erase();
+  await serve();
   await moveAndRestore();
   now += MINUTE;
   await ledger.authorize(refund("4", 75));

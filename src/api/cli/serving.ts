@@ -3,6 +3,7 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GrantbookError } from "../../domain/refusal.js";
+import { startJobs } from "../../services/jobs/scheduler.js";
 import type { Project } from "../../services/project/project.js";
 import { readPublicUrl } from "../http/origin.js";
 import { listen } from "../http/server.js";
@@ -38,6 +39,7 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
     reportsAll,
   });
   const { url } = server;
+  const jobs = startJobs(project, { url: publicUrl ?? url, report });
   report({ event: "listening", url, publicUrl, ledger: project.ledger });
   if (!isLoopback(host) && !publicUrl?.startsWith("https:"))
     report({ level: "warn", event: "unencrypted", message: UNENCRYPTED });
@@ -49,6 +51,6 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
   print({ json: { url, publicUrl, port: Number(new URL(url).port || 80) }, text }, options);
 
   report({ event: "stopping", signal: await stopped });
-  await server.close();
+  await Promise.all([server.close(), jobs.stop()]);
   report({ event: "stopped" });
 }

@@ -5,6 +5,7 @@ import { GrantbookError, messageOf, refuse } from "../../domain/refusal.js";
 import { listed } from "../../domain/text.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import { checkFiles } from "../files/sync.js";
+import { describeHealth, isUnwell, type JobHealth, listJobs } from "../jobs/health.js";
 import { gateFault } from "../operations/gate.js";
 import { validKeys } from "../people/keyring.js";
 import { homeOf } from "../project/home.js";
@@ -17,7 +18,7 @@ import { configuredServers, type Server } from "./servers.js";
 import { installedHooks } from "./settings.js";
 
 export interface Finding {
-  readonly check: "ledger" | "hooks" | "mcp" | "tools" | "files" | "keys" | "agents";
+  readonly check: "ledger" | "hooks" | "mcp" | "tools" | "files" | "keys" | "agents" | "jobs";
   readonly status: "ok" | "warning" | "fault";
   readonly message: string;
 }
@@ -154,6 +155,15 @@ function checkAgents({ authority }: Table, say: Say): void {
     say("warning", `Stopped, so that every tool is blocked: ${some(stopped)}.`);
 }
 
+function checkJobs(jobs: readonly JobHealth[], say: Say): void {
+  for (const job of jobs) say(isUnwell(job) ? "fault" : "ok", describeHealth(job));
+  if (jobs.some(({ kind, state }) => kind === "job" && state === "overdue"))
+    say(
+      "warning",
+      "Jobs run in grantbook serve. If this ledger is no longer served, run grantbook jobs --forget-server.",
+    );
+}
+
 async function examine(
   project: Project,
   options: DoctorOptions,
@@ -183,6 +193,7 @@ async function examine(
   await checkInstructionFiles(project, about("files"));
   checkKeys(examined, about("keys"));
   checkAgents(table, about("agents"));
+  checkJobs(await unwrap(listJobs(project.log)), about("jobs"));
   return { hooks, servers, toolless };
 }
 

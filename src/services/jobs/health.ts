@@ -106,8 +106,7 @@ export function describeHealth({ name, kind, state, lastRun, problem }: JobHealt
       ? ["Watch", "It has never sent a heartbeat.", "Its last heartbeat was at"]
       : ["Job", "It has not run yet.", "It last ran at"];
   const cause = problem === undefined ? "" : ` ${visible(problem)}`;
-  const hint = kind === "job" && state === "overdue" ? " Is grantbook serve running?" : "";
-  return `${subject} ${name} is ${state}. ${lastRun ? `${last} ${lastRun}.` : never}${cause}${hint}`;
+  return `${subject} ${name} is ${state}. ${lastRun ? `${last} ${lastRun}.` : never}${cause}`;
 }
 
 export interface HeartbeatOptions {

@@ -9,6 +9,7 @@ import { historyCommands } from "./history.js";
 import { hostCommands } from "./hosts.js";
 import { importCommands } from "./import.js";
 import { integrityCommands } from "./integrity.js";
+import { jobCommands } from "./jobs.js";
 import { mcpCommands } from "./mcp.js";
 import { erasureCommands, executionCommands, settlingCommands } from "./operations.js";
 import { peopleCommands } from "./people.js";
@@ -26,7 +27,7 @@ const GROUPS: Record<string, readonly ((program: Command) => void)[]> = {
   "Look up authority:": [authorityCommands],
   "Check the prose:": [driftCommands],
   "Enforce it where agents work:": [hostCommands, mcpCommands, importCommands],
-  "Serve it to agents and people:": [serveCommands],
+  "Serve it to agents and people:": [serveCommands, jobCommands],
   "Act through the gate:": [gateCommands, executionCommands],
   "Decide and settle:": [approvalCommands, escalationCommands, settlingCommands],
   "Audit:": [historyCommands, reportCommands, reviewCommands, integrityCommands],
