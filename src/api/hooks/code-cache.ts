@@ -2,7 +2,15 @@
  * Compiling its own code is a third of a hook's time, so V8's bytecode is kept between runs, in
  * the home that agents cannot touch. Node 20 has no such cache, and no answer is ever kept here.
  */
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { Script } from "node:vm";
 
@@ -38,8 +46,12 @@ function keep(path: string, label: Label, script: Script): void {
     Buffer.from(`${JSON.stringify(label)}\n`),
     script.createCachedData(),
   ]);
-  writeFileSync(draft, Buffer.concat([bytes, Buffer.from(sumOf(bytes))]), { mode: 0o600 });
-  renameSync(draft, path);
+  try {
+    writeFileSync(draft, Buffer.concat([bytes, Buffer.from(sumOf(bytes))]), { mode: 0o600 });
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 const compiled: { path: string; label: Label; script: Script }[] = [];
