@@ -109,11 +109,16 @@ export class RemoteGateway implements Gateway, Enquiries {
   }
 
   /** It waits by checking, which records nothing, so a lost answer or a restart costs nothing. */
-  async authorize(call: HostedCall, wait = 0): Promise<Decision> {
+  async authorize(
+    call: HostedCall,
+    wait = 0,
+    onRequest?: (decision: Decision) => void,
+  ): Promise<Decision> {
     const deadline = elapsed() + orThrow(readInput("wait", Wait, wait));
     const ask = () => this.#decide("/authorize", call).catch(blocked);
     let latest = await ask();
     if (wait === 0 || latest.verdict !== "needs_approval" || !latest.requestId) return latest;
+    onRequest?.(latest);
     for (let pause = 100; elapsed() < deadline; pause = Math.min(2 * pause, SECOND)) {
       await sleep(Math.min(pause, deadline - elapsed()));
       if (this.client.isClosed) break;
