@@ -70,12 +70,20 @@ async function recordDrift(project: Project): Promise<Done> {
   const lines = findings
     .map(({ agent, file, kind, action, text }) => JSON.stringify([agent, file, kind, action, text]))
     .sort();
-  const recorded = await record(log, (present) => {
-    const digestOf = (each: readonly string[]) => present.digest(`drift ${each.join("\n")}`);
-    const digest = digestOf(lines);
-    const last = present.activity.noted.get(DRIFT) ?? digestOf([]);
-    return digest === last ? [] : [{ type: "drift_changed", ...counts, digest }];
-  });
+  const [digest, none] = await unwrap(
+    query(log, (present) => {
+      const digestOf = (each: readonly string[]) => present.digest(`drift ${each.join("\n")}`);
+      return E.right([digestOf(lines), digestOf([])] as const);
+    }),
+  );
+  // Servers whose folders differ would otherwise take turns to contradict each other.
+  if (log.cache.note(DRIFT) === digest) return;
+  const recorded = await record(log, ({ activity }) =>
+    digest === (activity.noted.get(DRIFT) ?? none)
+      ? []
+      : [{ type: "drift_changed", ...counts, digest }],
+  );
+  log.cache.setNote(DRIFT, digest);
   return recorded > 0 ? counts : undefined;
 }
 
@@ -90,8 +98,8 @@ async function writeCheckpoint({ log }: Project, signal: AbortSignal): Promise<D
 
 export const WORK: Record<JobName, (project: Project, signal: AbortSignal) => Promise<Done>> = {
   lapses: recordLapses,
-  readbacks: async (project) =>
-    counting("read", (await unwrap(readBackDue(project, { unattended: true }))).length),
+  readbacks: async (project, signal) =>
+    counting("read", (await unwrap(readBackDue(project, { unattended: true, signal }))).length),
   sync: syncFiles,
   drift: recordDrift,
   erasure: async ({ log }) => counting("erased", (await unwrap(erase(log))).erased),

@@ -41,7 +41,7 @@ const openIn = ({ authority, activity, now }: Moment): Matter[] => [
     .map(([id, { position }]) => matter("mandate.ending", id, position)),
 ];
 
-export async function openMatters(log: Log): Promise<Map<string, number>> {
+async function readMatters(log: Log): Promise<Map<string, number>> {
   const { open, end } = await unwrap(
     query(log, (moment) => E.right({ open: openIn(moment), end: moment.position })),
   );
@@ -51,4 +51,13 @@ export async function openMatters(log: Log): Promise<Map<string, number>> {
     .filter(({ outcome }) => outcome === "mismatched")
     .map(({ operation }) => matter("operation.mismatched", operationId(operation), operation));
   return new Map([...open, ...mismatches]);
+}
+
+const readings = new WeakMap<Log, Promise<unknown>>();
+
+/** Channels take turns, so that only the first reads the whole log into the cache. */
+export function openMatters(log: Log): Promise<Map<string, number>> {
+  const reading = Promise.allSettled([readings.get(log)]).then(() => readMatters(log));
+  readings.set(log, reading);
+  return reading;
 }

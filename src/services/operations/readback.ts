@@ -186,6 +186,8 @@ export interface DueOptions {
   /** Until they are overdue, leave the first reading, and any by a tool, to whoever finished it. */
   readonly unattended?: boolean | undefined;
   readonly wait?: number | undefined;
+  /** Once it aborts, no further reading begins. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 const isAttended = (authority: Authority, state: OperationState): boolean =>
@@ -194,7 +196,7 @@ const isAttended = (authority: Authority, state: OperationState): boolean =>
 /** Successes that are not yet confirmed, and operations in doubt that a readback could settle. */
 export const readBackDue = (
   project: Project,
-  { overdue, unattended, wait = 0 }: DueOptions,
+  { overdue, unattended, wait = 0, signal }: DueOptions,
 ): Result<Finished[]> =>
   pipe(
     query(project.log, ({ authority, activity, now }) =>
@@ -212,7 +214,13 @@ export const readBackDue = (
     TE.tap(() => TE.fromEither(readInput("wait", Wait, wait))),
     TE.map((due) => chunksOf(AT_ONCE)(due.sort((a, b) => a.position - b.position))),
     TE.flatMap(
-      TE.traverseSeqArray(TE.traverseArray((state) => readBack(project, state, { wait }))),
+      TE.traverseSeqArray((group) =>
+        TE.flatMap(
+          attempt(() => signal?.throwIfAborted()),
+          () =>
+            TE.traverseArray((state: OperationState) => readBack(project, state, { wait }))(group),
+        ),
+      ),
     ),
     TE.map((groups) => groups.flat()),
   );
