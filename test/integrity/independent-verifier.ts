@@ -11,7 +11,7 @@ function assertSigned(publicKey, text, signature) {
 }
 
 const AUTHORITY_EVENTS =
-  /_set$|^(person|action|agent|mandate)_removed$|^(ledger|key)_|^(revoked|regranted|stopped|resumed|invited|recovered|mandate_suspended)$/;
+  /_set$|^(person|action|agent|mandate)_removed$|^(ledger|key|token)_|^(revoked|regranted|stopped|resumed|invited|recovered|mandate_suspended)$/;
 
 function openStatement(state, record, { statement: text, signature }) {
   const statement = JSON.parse(text);

@@ -1,0 +1,44 @@
+import { Webhook } from "standardwebhooks";
+import { expect, test } from "vitest";
+import { openWorks, receiver, SECRET } from "../jobs/support.js";
+import { send } from "../operations/support.js";
+import { clientFor, spawnServer } from "../support/server.js";
+
+const patiently = { timeout: 45_000 };
+
+test("a killed server restarts with its pending requests and undelivered notifications", async () => {
+  const mock = await receiver();
+  const works = await openWorks({ live: true, notify: { tom: mock.webhook("tom") } });
+  const { token } = (await works.cli("token", "create", "--agent", "bot", "--yes", "--json")).json;
+  const tom = await works.enrol("tom");
+  const first = await spawnServer(works);
+  const ask = async ({ url }, message) =>
+    (await clientFor(url, token).post("/authorize", send(message))).json;
+
+  // The first is taken. The server dies while it waits on the second, and so holds the channel.
+  mock.answer = () => (mock.taken.length === 0 ? [200] : undefined);
+  const ids = [];
+  for (const message of ["a", "b", "c"]) ids.push((await ask(first, message)).requestId);
+  await expect.poll(() => mock.posts, patiently).toHaveLength(2);
+  first.child.kill("SIGKILL");
+  await first.exited;
+  mock.answer = () => [200];
+
+  const second = await spawnServer(works);
+  expect(await ask(second, "b")).toMatchObject({ reason: "approval_pending", requestId: ids[1] });
+  await tom.approve(ids[1]);
+  expect(await ask(second, "b")).toMatchObject({ verdict: "allow", reason: "approved" });
+  await expect
+    .poll(() => mock.told("tom"), patiently)
+    .toEqual(ids.map((id) => `request.opened ${id}`));
+  const [, cut, again] = mock.posts;
+  expect(again.headers["webhook-id"]).toBe(cut.headers["webhook-id"]);
+  expect(new Webhook(SECRET).verify(again.body, again.headers).data.link).toContain(second.url);
+
+  await expect
+    .poll(async () => (await clientFor(second.url).get("/health")).status, patiently)
+    .toBe(200);
+  second.child.kill("SIGTERM");
+  expect(await second.exited).toBe(0);
+  expect(first.log() + second.log()).not.toContain(SECRET.slice(6));
+}, 120_000);
