@@ -1,7 +1,7 @@
 import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COPY_MARK } from "../copy-mark.js";
-import { type Connection, openDatabase, sqliteCode } from "../sqlite.js";
+import { type Connection, explained, openDatabase, sqliteCode } from "../sqlite.js";
 import type { Payload, PayloadRef, Slot, Store } from "../store.js";
 
 /** With `create`, whatever the log needs in the database is set up first. */
@@ -219,6 +219,6 @@ export async function openSqliteStore(path: string, access: Access): Promise<Sto
     });
   } catch (error) {
     db.close();
-    throw error;
+    throw explained(error);
   }
 }
