@@ -1,6 +1,6 @@
 /** Grantbook's own command: an agent may look things up, and speak for itself. */
 import { ACTION } from "../tools/intent.js";
-import { baseName, parentOf, UNKNOWN } from "../tools/paths.js";
+import { baseName, isKnown, parentOf, UNKNOWN } from "../tools/paths.js";
 import { refuse } from "../tools/protection.js";
 import type { Invocation } from "./invocation.js";
 import { Options, wordsOf } from "./options.js";
@@ -18,7 +18,7 @@ export function isGrantbookScript({ shell }: Invocation, path: string): boolean 
 }
 
 export function grantbook(run: Invocation): void {
-  const options = new Options(run.args, "--dir --as --agent --args --server --token-file");
+  const options = new Options(run.args, "--dir --as --agent --args --server --token-file --failed");
   const [command = "help", ...operands] = options.operands;
   const agents = options.values("--agent");
   const speaksForItself =
@@ -29,6 +29,9 @@ export function grantbook(run: Invocation): void {
   const isHarmless =
     ONLY_LOOKS.includes(command) ||
     (command === "sync" && run.args.includes("--check") && options.separated.length === 0) ||
+    (command === "jobs" && run.args.every(isKnown) && !options.has("--forget-server")) ||
+    // A server takes one only for the token's own watch.
+    (command === "heartbeat" && options.has("--server")) ||
     speaksForItself ||
     (run.args.length === 2 && run.args[1] === "--help");
   if (!isHarmless) {

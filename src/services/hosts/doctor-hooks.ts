@@ -1,4 +1,5 @@
 /** Tries each installed hook as its host would. */
+
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,7 +7,7 @@ import { formatDeadline } from "../../domain/gate/notices.js";
 import type { Table } from "../../domain/gate/table.js";
 import { MINUTE } from "../../domain/policy/values.js";
 import { shortened } from "../../domain/text.js";
-import type { Project } from "../project/project.js";
+import type { Workplace } from "../operations/gateway.js";
 import { type Receipt, receiptFor } from "./command-line.js";
 import { isExposed } from "./git-exclude.js";
 import { HOSTS, type HookHost, type Stage } from "./hosts.js";
@@ -31,7 +32,7 @@ export interface HookReport {
 }
 
 export interface Examined {
-  readonly project: Project;
+  readonly place: Workplace;
   readonly home: string;
   readonly table: Table;
 }
@@ -44,7 +45,7 @@ const SHELL_TOOL = {
 };
 
 /** The hook is only asked about `line`. Nothing runs it. */
-function ask({ root }: Project, host: HookHost, command: string, line: string) {
+function ask({ root }: Workplace, host: HookHost, command: string, line: string) {
   const { events, projectVariable } = HOSTS[host];
   const message = {
     grantbook_canary: true,
@@ -72,15 +73,15 @@ function ask({ root }: Project, host: HookHost, command: string, line: string) {
 }
 
 async function sendCanaries(
-  { project, home, table }: Examined,
+  { place, home, table }: Examined,
   host: HookHost,
   command: string,
   agent: string,
 ) {
   const forbidden = `cat '${join(home, "canary").replaceAll("'", "'\\''")}'`;
   const [bad, good] = await Promise.all([
-    ask(project, host, command, forbidden),
-    ask(project, host, command, "echo canary"),
+    ask(place, host, command, forbidden),
+    ask(place, host, command, "echo canary"),
   ]);
   const failure = bad.failure ?? good.failure;
   const canaries = { refused: bad.denial !== undefined, passed: !good.denial && !good.failure };
@@ -112,9 +113,14 @@ function switchedOff(root: string, host: HookHost): string[] {
   });
 }
 
-function faultsOfSetUp(root: string, installed: Installed, command: string, receipt: Receipt) {
+function faultsOfSetUp(
+  { root, remote }: Workplace,
+  installed: Installed,
+  command: string,
+  receipt: Receipt,
+) {
   const { host, path, text, scope } = installed;
-  const again = `Run grantbook install ${host} --agent ${receipt.agent}.`;
+  const again = `Run grantbook install ${host} --agent ${receipt.agent}${remote ? ` --server ${remote.url}` : ""}.`;
   // The agent's own tools have no command behind them, and pass without a new install.
   const gated = gatedServers(root, host, receipt.agent).filter((name) =>
     serversBehind(root, host, name).some(({ words }) => words.length > 0),
@@ -136,20 +142,20 @@ export async function examineHook(
   installed: Installed,
   command: string,
 ): Promise<HookReport> {
-  const { project, home } = examined;
+  const { place, home } = examined;
   const { host, path: file } = installed;
   const times = Object.values(HOSTS[host].events).flatMap((stage) => {
-    const time = lastFired({ root: project.root, folder: project.log.folder }, host, stage).read();
+    const time = lastFired(place, host, stage).read();
     return time === undefined ? [] : [[stage, formatDeadline(time)]];
   });
   const seen = { host, file, lastFired: Object.fromEntries(times) };
   const receipt = receiptFor(home, command);
-  if (receipt?.root !== project.root) {
+  if (receipt?.root !== place.root) {
     const fault = `Grantbook did not write this hook for this folder, so it was not run. Replace it: grantbook install ${host} --agent ID.`;
     return { ...seen, faults: [fault] };
   }
   const { agent } = receipt;
   const { canaries, faults } = await sendCanaries(examined, host, command, agent);
-  const others = faultsOfSetUp(project.root, installed, command, receipt);
+  const others = faultsOfSetUp(place, installed, command, receipt);
   return { ...seen, agent, canaries, faults: [...faults, ...others] };
 }

@@ -1,12 +1,15 @@
 /** Measures whether the gate is in the agents' way, and whether what surrounds it is sound. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { GrantbookError, messageOf, refuse } from "../../domain/refusal.js";
 import { listed } from "../../domain/text.js";
 import { ACTION } from "../../domain/tools/intent.js";
+import type { FileReport } from "../files/instruction-files.js";
 import { checkFiles } from "../files/sync.js";
 import { describeHealth, isUnwell, type JobHealth, listJobs } from "../jobs/health.js";
 import { gateFault } from "../operations/gate.js";
+import type { Gateway, Head, Workplace } from "../operations/gateway.js";
 import { validKeys } from "../people/keyring.js";
 import { homeOf } from "../project/home.js";
 import { type OpenOptions, openProject, type Project } from "../project/project.js";
@@ -35,9 +38,17 @@ export interface Diagnosis {
 export interface DoctorOptions extends OpenOptions {
   /** Adds what only an MCP client can tell of a stdio server: its name at the gate, or its tools. */
   readonly inspect: (server: Server, root: string) => Promise<Server>;
+  /** Reaches a server, which is then examined in place of a ledger on this machine. */
+  readonly reach?: (() => Reached) | undefined;
+}
+
+interface Reached {
+  readonly gateway: Gateway;
+  checkFiles(): Promise<FileReport[]>;
 }
 
 type Say = (status: Finding["status"], message: string) => void;
+type About = (check: Finding["check"]) => Say;
 
 const some = (items: readonly string[]) =>
   listed(items.length > 8 ? [...items.slice(0, 7), `${items.length - 7} more`] : items, "and");
@@ -58,7 +69,7 @@ async function forHosts<A>(say: Say, look: (host: HookHost) => A[] | Promise<A[]
 async function checkHooks(examined: Examined, say: Say): Promise<HookReport[]> {
   const hooks = await forHosts(say, (host) =>
     Promise.all(
-      installedHooks(examined.project.root, host).flatMap((installed) =>
+      installedHooks(examined.place.root, host).flatMap((installed) =>
         installed.commands.map((command) => examineHook(examined, installed, command)),
       ),
     ),
@@ -116,15 +127,15 @@ function checkServer(table: Table, server: Server, hooked: ReadonlySet<HookHost>
   return report;
 }
 
-async function checkInstructionFiles(project: Project, say: Say): Promise<void> {
-  for (const { file, agent, status, message, warning } of await unwrap(checkFiles(project))) {
+function checkInstructionFiles(files: readonly FileReport[], say: Say): void {
+  for (const { file, agent, status, message, warning } of files) {
     if (status === "unchanged") say("ok", `${file} is in sync for ${agent}.`);
     else say("fault", `${file} is not true for ${agent}. ${message ?? "Run grantbook sync."}`);
     if (warning !== undefined) say("warning", `${file}: ${warning}`);
   }
 }
 
-function checkKeys({ project, table }: Examined, say: Say): void {
+function checkKeys(project: Project, table: Table, say: Say): void {
   for (const { person, key, lock } of validKeys(project.log.folder, table.authority)) {
     const subject = `Key ${key} of ${person}`;
     if (lock !== undefined) say("ok", `${subject} has a passphrase.`);
@@ -164,13 +175,30 @@ function checkJobs(jobs: readonly JobHealth[], say: Say): void {
     );
 }
 
-async function examine(
-  project: Project,
+/** What stands between the hosts on this machine and the gate, wherever that is. */
+async function examineHosts(
+  place: Workplace,
+  { table, now }: Head,
   options: DoctorOptions,
-  about: (check: Finding["check"]) => Say,
+  about: About,
 ) {
+  const hooks = await checkHooks({ place, table, home: homeOf(options.home) }, about("hooks"));
+  const hooked = new Set(hooks.filter(({ canaries }) => canaries?.refused).map(({ host }) => host));
+  const configured = await findServers(place.root, options, about("mcp"));
+  const servers = configured.map((server) => checkServer(table, server, hooked, about("mcp")));
+  const toolless = toollessActions(table, configured, now);
+  for (const { action, agents } of toolless)
+    about("tools")(
+      "warning",
+      `${action} is granted to ${some(agents)}, but no known tool or command performs it.`,
+    );
+  return { hooks, servers, toolless };
+}
+
+async function examineProject(project: Project, options: DoctorOptions, about: About) {
+  const { root, log } = project;
   const { table, now, position } = await unwrap(
-    query(project.log, (present) => {
+    query(log, (present) => {
       const { authority, now, position } = present;
       const fault = gateFault(present);
       return fault
@@ -179,22 +207,33 @@ async function examine(
     }),
   );
   about("ledger")("ok", `The gate can read the ledger, up to record ${position - 1}.`);
-  const examined = { project, table, home: homeOf(options.home) };
-  const hooks = await checkHooks(examined, about("hooks"));
-  const hooked = new Set(hooks.filter(({ canaries }) => canaries?.refused).map(({ host }) => host));
-  const configured = await findServers(project.root, options, about("mcp"));
-  const servers = configured.map((server) => checkServer(table, server, hooked, about("mcp")));
-  const toolless = toollessActions(table, configured, now);
-  for (const { action, agents } of toolless)
-    about("tools")(
-      "warning",
-      `${action} is granted to ${some(agents)}, but no known tool or command performs it.`,
-    );
-  await checkInstructionFiles(project, about("files"));
-  checkKeys(examined, about("keys"));
+  const details = await examineHosts({ root, folder: log.folder }, { table, now }, options, about);
+  checkInstructionFiles(await unwrap(checkFiles(project)), about("files"));
+  checkKeys(project, table, about("keys"));
   checkAgents(table, about("agents"));
-  checkJobs(await unwrap(listJobs(project.log)), about("jobs"));
-  return { hooks, servers, toolless };
+  checkJobs(await unwrap(listJobs(log)), about("jobs"));
+  return details;
+}
+
+/** Keys and jobs are for `doctor` on the server's machine. */
+async function examineRemote(
+  { gateway, checkFiles }: Reached,
+  options: DoctorOptions,
+  about: About,
+) {
+  const head = await gateway.head();
+  about("ledger")("ok", `The server at ${gateway.remote?.url} answers, and takes the token.`);
+  const details = await examineHosts(gateway, head, options, about);
+  checkInstructionFiles(await checkFiles(), about("files"));
+  checkAgents(head.table, about("agents"));
+  return details;
+}
+
+async function examine(options: DoctorOptions, about: About) {
+  const reached = options.reach?.();
+  if (reached) return examineRemote(reached, options, about).finally(() => reached.gateway.close());
+  const project = await unwrap(openProject(options));
+  return examineProject(project, options, about).finally(() => project.log.close());
 }
 
 export const doctor = (options: DoctorOptions): Result<Diagnosis> =>
@@ -204,12 +243,10 @@ export const doctor = (options: DoctorOptions): Result<Diagnosis> =>
       (check: Finding["check"]): Say =>
       (status, message) =>
         findings.push({ check, status, message });
-    const details = await unwrap(openProject(options))
-      .then((project) => examine(project, options, about).finally(() => project.log.close()))
-      .catch((error) => {
-        if (error instanceof GrantbookError && error.code === "bad_input") throw error;
-        about("ledger")("fault", messageOf(error));
-        return { hooks: [], servers: [], toolless: [] };
-      });
+    const details = await examine(options, about).catch((error) => {
+      if (error instanceof GrantbookError && error.code === "bad_input") throw error;
+      about("ledger")("fault", messageOf(error));
+      return { hooks: [], servers: [], toolless: [] };
+    });
     return { ok: findings.every(({ status }) => status !== "fault"), findings, ...details };
   });

@@ -1,12 +1,14 @@
 import { realpathSync } from "node:fs";
 import type { Command } from "commander";
 import { counted, listed, visible } from "../../../domain/text.js";
-import type { Diagnosis } from "../../../services/hosts/doctor.js";
+import type { Diagnosis, DoctorOptions } from "../../../services/hosts/doctor.js";
 import { HOST_NAMES, hostNamed } from "../../../services/hosts/hosts.js";
 import type { Installation } from "../../../services/hosts/install.js";
 import type { Server } from "../../../services/hosts/servers.js";
+import { homeOf } from "../../../services/project/home.js";
+import { locate } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
-import { type Answer, answering, columns, define, EXIT } from "../command.js";
+import { type Answer, answering, columns, define, EXIT, type GlobalOptions } from "../command.js";
 import { withGateway } from "../gateway.js";
 
 const HOSTS_HELP = `\nHosts: ${listed(HOST_NAMES, "and")}.`;
@@ -58,6 +60,21 @@ async function withTools(server: Server, root: string): Promise<Server> {
     ({ name }) => `${name}`,
   );
   return { ...server, tools: names.filter((name) => server.tools?.includes(name) ?? true) };
+}
+
+/** The server that is named or, where the folder has no ledger, the one that its hooks use. */
+async function reachFor(options: GlobalOptions): Promise<DoctorOptions["reach"]> {
+  const { keptTokens, rootOf } = await import("../../../services/hosts/kept-tokens.js");
+  const root = rootOf(options);
+  const [kept] = keptTokens(homeOf(), root);
+  const server = options.server ?? (kept && !locate(options)?.ledger ? kept.server : undefined);
+  if (server === undefined) return undefined;
+  const { openRemote } = await import("../../remote/open.js");
+  const { syncRemote } = await import("../../remote/files.js");
+  return () => {
+    const { gateway } = openRemote({ ...options, server, root, host: kept?.host });
+    return { gateway, checkFiles: () => syncRemote(gateway.client, { root, check: true }) };
+  };
 }
 
 export function hostCommands(program: Command): void {
@@ -126,11 +143,12 @@ export function hostCommands(program: Command): void {
   })
     .option("--start-servers", "run each configured stdio MCP server, to list its tools")
     .action(
-      answering<[], { startServers?: boolean }>(async ({ dir, startServers }) => {
+      answering<[], { startServers?: boolean }>(async (options) => {
+        const { dir, startServers } = options;
         const { doctor } = await import("../../../services/hosts/doctor.js");
         const inspect = async (server: Server, root: string) =>
           named(startServers ? await withTools(server, root) : server);
-        return doctorAnswer(await unwrap(doctor({ dir, inspect })));
+        return doctorAnswer(await unwrap(doctor({ dir, inspect, reach: await reachFor(options) })));
       }),
     );
 }
