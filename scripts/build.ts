@@ -1,6 +1,7 @@
-/** Builds the command and the library into dist/. */
+/** Builds the command, the library and the console into dist/. */
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build } from "rolldown";
+import { buildConsole } from "./build-console.js";
 
 /** Every start needs these, and finding their many small files would double its time. */
 const BUNDLED = [
@@ -53,6 +54,7 @@ await build([
   },
 ]);
 chmodSync(`${outdir}/cli.cjs`, 0o755);
+await buildConsole(`${outdir}/console`);
 
 // Their licences ask for the notice to travel with the code.
 const notices = BUNDLED.map((name) => {

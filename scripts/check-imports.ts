@@ -11,7 +11,7 @@ const IMPURE =
 export function importFaults(root: string): string[] {
   const layerOf = (file: string) => relative(root, file).split(sep)[0] as string;
   const files = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((name) =>
-    name.endsWith(".ts"),
+    /\.tsx?$/.test(name),
   );
   return files.flatMap((name) => {
     const file = join(root, name);

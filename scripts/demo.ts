@@ -3,12 +3,21 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { styleText } from "node:util";
+import { parseArgs, styleText } from "node:util";
 
-const cli = resolve(process.argv[2] ?? "dist/cli.cjs");
+const { values, positionals } = parseArgs({
+  options: { serve: { type: "boolean" } },
+  allowPositionals: true,
+});
+const cli = resolve(positionals[0] ?? "dist/cli.cjs");
 const scratch = mkdtempSync(join(tmpdir(), "grantbook-demo-"));
 const project = join(scratch, "tidewater");
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+if (values.serve) {
+  const { serveExample } = await import("./demo-console.js");
+  await serveExample(cli, project, join(scratch, "home"));
+  process.exit();
+}
 cpSync("examples/company", project, { recursive: true });
 
 const style = (format: "bold" | "cyan", text: string) =>
@@ -96,4 +105,7 @@ grantbook(["verify"]);
 
 console.log(
   "\nThe policy is examples/company/grantbook.yaml. Everything above ran in a temporary folder, now removed.",
+);
+console.log(
+  `To open the console on this example, with a month of history: ${style("bold", "npm start -- --serve")}`,
 );

@@ -1,0 +1,55 @@
+import { useEffect, useState } from "preact/hooks";
+import { messageOf } from "../../../domain/refusal.js";
+import { get } from "./client.js";
+import { onChange, pause } from "./live.js";
+import { useSession } from "./session.js";
+
+export interface Reading<A> {
+  readonly data?: A | undefined;
+  readonly error?: string | undefined;
+  /** `data` is still the answer to the question before this one. */
+  readonly isStale?: boolean;
+}
+
+const MIN_REST = 250;
+/** However busy the ledger, a page takes at most about a fifth of the server's time. */
+const REST_PER_WORK = 4;
+
+/** Reads a path, and again whenever the ledger changes. The last answer stays up meanwhile. */
+export function useQuery<A>(path: string, ask: typeof get<A> = get): Reading<A> {
+  const { key } = useSession();
+  const [reading, setReading] = useState<Reading<A> & { path?: string }>({});
+  useEffect(() => {
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    let [isDue, isBusy] = [false, false];
+    async function read() {
+      isDue = true;
+      if (isBusy) return;
+      isBusy = true;
+      while (isDue && !signal.aborted) {
+        isDue = false;
+        const began = performance.now();
+        const answer = await ask(key, path, signal).then(
+          (data) => ({ data }),
+          (error) => ({ error: messageOf(error) }),
+        );
+        if (signal.aborted) return;
+        setReading((last) => ({
+          data: last.path === path ? last.data : undefined,
+          path,
+          ...answer,
+        }));
+        await pause(Math.max(MIN_REST, REST_PER_WORK * (performance.now() - began)));
+      }
+      isBusy = false;
+    }
+    void read();
+    const unsubscribe = onChange(read);
+    return () => {
+      leaving.abort();
+      unsubscribe();
+    };
+  }, [key, path]);
+  return reading.path === path ? reading : { data: reading.data, isStale: true };
+}

@@ -1,0 +1,28 @@
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import type { Children } from "./common.js";
+
+/** The browser's own modal: it holds focus, closes on Escape, and gives focus back. */
+export function Dialog(props: { title: string; onClose(): void; isBusy?: boolean } & Children) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    const opener = document.activeElement as HTMLElement | null;
+    element?.showModal();
+    return () => {
+      element?.close();
+      (opener?.isConnected ? opener : document.querySelector("main"))?.focus();
+    };
+  }, []);
+  return (
+    <dialog
+      ref={dialog}
+      aria-labelledby={id}
+      onCancel={(event) => props.isBusy && event.preventDefault()}
+      onClose={props.onClose}
+    >
+      <h2 id={id}>{props.title}</h2>
+      {props.children}
+    </dialog>
+  );
+}

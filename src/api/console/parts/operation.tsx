@@ -1,0 +1,109 @@
+/** An operation, whole: nothing cut, secrets masked, hidden characters shown. */
+import type { Difference } from "../../../domain/state/expectation.js";
+import { visible } from "../../../domain/text.js";
+import type { RequestView } from "../../../projections/outcomes/requests.js";
+import { useNames } from "../data/names.js";
+import { Code, Fact, lines, Tag, type Tone } from "./common.js";
+
+const RISKS = {
+  R0: ["Only looks", "quiet"],
+  R1: ["Draft", "quiet"],
+  R2: ["Reversible", "quiet"],
+  R3: ["Material effect", "wait"],
+  R4: ["Prohibited", "bad"],
+} as const;
+
+/** Text stands bare only where that cannot be mistaken: not empty, padded, or like a number. */
+export function Value({ of }: { of: unknown }) {
+  if (typeof of === "string" && of.includes("\n")) return <blockquote>{lines(of)}</blockquote>;
+  if (typeof of === "string" && /^\p{L}(.*\S)?$/u.test(of) && !/^(true|false|null)$/.test(of))
+    return <span class="value">{visible(of)}</span>;
+  const isFlat = !JSON.stringify(of).includes("{");
+  return <code class="value">{lines(JSON.stringify(of, null, isFlat ? 0 : 2))}</code>;
+}
+
+export type Effect = Pick<RequestView, "action" | "resource" | "args" | "secrets">;
+
+export function Operation({ effect }: { effect: Effect }) {
+  const { action, resource, args = {}, secrets = [] } = effect;
+  const names = useNames();
+  const { risk, category } = names.action(action) ?? {};
+  return (
+    <div class="operation">
+      <div class="operation-title">
+        <strong>{names.title(action)}</strong>
+        {names.title(action) !== action && <Code>{action}</Code>}
+        <span class="tags">
+          {category && <Tag>{category.replace("-", " ")}</Tag>}
+          {risk && <Tag tone={RISKS[risk][1]}>{RISKS[risk][0]}</Tag>}
+        </span>
+      </div>
+      <dl class="ruled">
+        {resource !== undefined && (
+          <Fact name="On">
+            <Code>{resource}</Code>
+          </Fact>
+        )}
+        {Object.entries(args).map(([name, value]) => (
+          <Fact key={name} name={visible(name)}>
+            <Value of={value} />
+          </Fact>
+        ))}
+        {secrets.map((name) => (
+          <Fact key={name} name={visible(name)}>
+            <Tag>Secret, never shown</Tag>
+          </Fact>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+interface Found {
+  readonly problem?: string | undefined;
+  readonly differences?: readonly Difference[] | undefined;
+}
+
+const Side = ({ name, value }: { name: string; value: unknown }) => (
+  <Fact name={name}>{value === undefined ? <em>nothing</em> : <Value of={value} />}</Fact>
+);
+
+/** What a readback found wrong. */
+export const Findings = ({ problem, differences = [] }: Found) => (
+  <>
+    {problem && <p>{visible(problem)}</p>}
+    {differences.map(({ at, expected, observed }) => (
+      <div class="operation" key={at}>
+        <div class="operation-title">
+          <strong>What differs</strong>
+          <Code>{at}</Code>
+        </div>
+        <dl class="ruled">
+          <Side name="Authorised" value={expected} />
+          <Side name="Found" value={observed} />
+        </dl>
+      </div>
+    ))}
+  </>
+);
+
+const TONES: Readonly<Record<string, Tone>> = {
+  verified: "good",
+  approved: "good",
+  used: "good",
+  answered: "good",
+  claimed: "info",
+  started: "info",
+  pending: "wait",
+  open: "wait",
+  unknown: "wait",
+  unreadable: "wait",
+  mismatched: "bad",
+  failed: "bad",
+  refused: "bad",
+  rejected: "bad",
+};
+
+export const StatusTag = ({ status }: { status: string }) => (
+  <Tag tone={TONES[status]}>{status}</Tag>
+);
