@@ -44,6 +44,8 @@ const holding = (project, folder, text) =>
 
 test.each(HOSTS)("%s is briefed, gated and recorded through a server", async (name) => {
   const { company, project, host } = await remoteProject(name);
+  expect(project.read("AGENTS.md")).toContain("You are agent `coder`");
+  project.write("AGENTS.md", "");
   expect((await host.send("start")).context).toContain("### These need approval");
   expect(project.read("AGENTS.md")).toContain("You are agent `coder`");
 

@@ -10,13 +10,18 @@ people: { ines: { admin: true } }
 actions:
   shop.look: { risk: R0, tools: [look, read_text_file] }
   shop.refund: { risk: R3, tools: [mcp__shop__refund], args: { amount: number } }
+  shop.save:
+    risk: R1
+    tools: [save]
+    args: { text: text }
+    readback: { tool: load, args: { id: "{result.id}" }, expect: { /text: "{text}" }, within: 1s }
 agents:
   clerk: { owner: ines }
 mandates:
   desk:
     agent: clerk
     grants:
-      look: { allow: shop.look }
+      look: { allow: [shop.look, shop.save] }
       refund: { ask: shop.refund }
 `;
 
@@ -32,7 +37,7 @@ async function openRemote() {
 test("the gate lists, asks, runs and blocks by the server's authority", async () => {
   const { company, gate } = await openRemote();
   const { names, call, changes } = await gate("--", ...SHOP);
-  expect(await names()).toEqual(["look", "refund"]);
+  expect(await names()).toEqual(["look", "refund", "save"]);
   const { requestId } = await call("refund", { amount: 5 });
   await company.admin.approve(requestId);
   expect(await call("refund", { amount: 5 })).toMatchObject({ outcome: "claimed" });
@@ -40,7 +45,9 @@ test("the gate lists, asks, runs and blocks by the server's authority", async ()
 
   await company.admin.revoke("desk/refund");
   await eventually(() => expect(changes).toHaveBeenCalledTimes(1));
-  expect(await names()).toEqual(["look"]);
+  expect(await names()).toEqual(["look", "save"]);
+  const saved = await call("save", { text: "a" });
+  expect([saved.isError, saved.outcome]).toEqual([undefined, "unreadable"]);
   await company.server.close();
   expect(await call("look")).toMatchObject({ isError: true, reason: "ledger_fault" });
 });

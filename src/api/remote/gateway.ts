@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { HostedCall } from "../../domain/gate/call.js";
 import type { Effect } from "../../domain/gate/facts.js";
 import { ledgerFault, undecided } from "../../domain/gate/notices.js";
-import { type Table, tableOf } from "../../domain/gate/table.js";
+import type { Table } from "../../domain/gate/table.js";
 import { readInput } from "../../domain/input.js";
 import { isPlainObject } from "../../domain/json.js";
 import { SECOND } from "../../domain/policy/values.js";
@@ -17,7 +17,13 @@ import type { RequestView } from "../../projections/outcomes/requests.js";
 import type { Escalated, EscalateOptions } from "../../services/escalations/escalate.js";
 import type { Enquiries } from "../../services/operations/enquiries.js";
 import type { FinishOptions, Own } from "../../services/operations/finish.js";
-import type { Gateway, Head, Standing, Workplace } from "../../services/operations/gateway.js";
+import {
+  type Gateway,
+  type Head,
+  headOf,
+  type Standing,
+  type Workplace,
+} from "../../services/operations/gateway.js";
 import { Wait } from "../../services/operations/milliseconds.js";
 import type { Finished } from "../../services/operations/readback.js";
 import type { Client } from "./client.js";
@@ -100,8 +106,9 @@ export class RemoteGateway implements Gateway, Enquiries {
       throw new GrantbookError("forbidden", `The token belongs to ${whose}, not to ${agent}.`);
     }
     const { authority, now, requests } = served;
-    this.#table = tableOf(authorityFromJson(authority));
-    return { table: this.#table, now, requests, digest: this.digest };
+    const head = headOf(authorityFromJson(authority), now);
+    this.#table = head.table;
+    return { ...head, requests, digest: this.digest };
   }
 
   check(call: HostedCall): Promise<Decision> {

@@ -127,10 +127,11 @@ function checkServer(table: Table, server: Server, hooked: ReadonlySet<HookHost>
   return report;
 }
 
-function checkInstructionFiles(files: readonly FileReport[], say: Say): void {
+function checkInstructionFiles(files: readonly FileReport[], say: Say, url?: string): void {
+  const next = `Run grantbook sync${url ? ` --server ${url}` : ""}.`;
   for (const { file, agent, status, message, warning } of files) {
     if (status === "unchanged") say("ok", `${file} is in sync for ${agent}.`);
-    else say("fault", `${file} is not true for ${agent}. ${message ?? "Run grantbook sync."}`);
+    else say("fault", `${file} is not true for ${agent}. ${message ?? next}`);
     if (warning !== undefined) say("warning", `${file}: ${warning}`);
   }
 }
@@ -224,7 +225,7 @@ async function examineRemote(
   const head = await gateway.head();
   about("ledger")("ok", `The server at ${gateway.remote?.url} answers, and takes the token.`);
   const details = await examineHosts(gateway, head, options, about);
-  checkInstructionFiles(await checkFiles(), about("files"));
+  checkInstructionFiles(await checkFiles(), about("files"), gateway.remote?.url);
   checkAgents(head.table, about("agents"));
   return details;
 }

@@ -147,7 +147,12 @@ export const install = (gateway: Gateway, options: InstallOptions): Result<Insta
   attempt(async () => {
     const { authority } = (await gateway.head(options.agent)).table;
     const known = knownAgent(authority, options.agent);
-    if (E.isRight(known)) return putIn(gateway, authority, { ...options, agent: known.right });
+    if (E.isRight(known)) {
+      const installation = putIn(gateway, authority, { ...options, agent: known.right });
+      // No apply has written them on this machine, and a host may read them before its first hook.
+      if (gateway.remote) await gateway.sync();
+      return installation;
+    }
     const next = authority.agents.size > 0 ? "" : " Run grantbook apply first.";
     throw new GrantbookError(known.left.code, known.left.message + next);
   });

@@ -1,10 +1,12 @@
 /** All that stands on an agent's side asks of a ledger, whether it is here or behind a server. */
+
 import * as E from "fp-ts/lib/Either.js";
 import type { HostedCall } from "../../domain/gate/call.js";
 import type { Digest } from "../../domain/gate/secrets.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { SECOND } from "../../domain/policy/values.js";
 import { refuse } from "../../domain/refusal.js";
+import type { Authority } from "../../domain/state/authority.js";
 import type { Request } from "../../domain/state/request.js";
 import type { Remote } from "../../domain/tools/intent.js";
 import type { Decision } from "../../domain/verdict.js";
@@ -20,6 +22,12 @@ export interface Head {
   readonly table: Table;
   readonly now: number;
 }
+
+/** Both kinds of gateway import this, which also keeps the bundler from splitting a hook's chunks. */
+export const headOf = (authority: Authority, now: number): Head => ({
+  table: tableOf(authority),
+  now,
+});
 
 export interface Standing extends Head {
   /** The agent's own, while they are open. */
@@ -67,8 +75,7 @@ export function localGateway(project: Project): Gateway {
     root,
     folder: log.folder,
     pollInterval: SECOND / 2,
-    head: () =>
-      unwrap(query(log, ({ authority, now }) => E.right({ table: tableOf(authority), now }))),
+    head: () => unwrap(query(log, ({ authority, now }) => E.right(headOf(authority, now)))),
     standing: (id) =>
       unwrap(
         query(log, (present) => {
@@ -76,7 +83,7 @@ export function localGateway(project: Project): Gateway {
           const fault = gateFault(present);
           if (fault !== undefined) return refuse("ledger_fault", fault);
           const requests = [...activity.requests.values()].filter(({ agent }) => agent === id);
-          return E.right({ table: tableOf(authority), now, requests, digest });
+          return E.right({ ...headOf(authority, now), requests, digest });
         }),
       ),
     check: (call) => check(log, call),
