@@ -1,7 +1,7 @@
 /** Commands that change the shell itself, or only print. */
 import { ACTION } from "../tools/intent.js";
 import { BELOW, baseName, isKnown, normal, parentOf, SOME, UNKNOWN } from "../tools/paths.js";
-import { refuseHome } from "../tools/protection.js";
+import { refuseHome, SECRET_VARIABLES } from "../tools/protection.js";
 import type { Invocation, Program } from "./invocation.js";
 import { Options } from "./options.js";
 import { assigned, either } from "./state.js";
@@ -49,7 +49,7 @@ function read(run: Invocation): void {
   const options = new Options(run.args, "-a -d -n -N -p -t -u");
   const names = [...options.operands, ...options.values("-a")];
   const line = run.context.input.trim();
-  const isWhole = run.name === "read" && names.length === 1 && !options.has("-a -n -N -u");
+  const isWhole = names.length === 1 && !options.has("-a -n -N -u");
   for (const name of names) assign(run, name, [isWhole && !/[\n\\]/.test(line) ? line : UNKNOWN]);
 }
 
@@ -86,7 +86,13 @@ export const BUILTINS: Readonly<Record<string, Program>> = {
     moveTo(run, run.args.length > 0 ? UNKNOWN : folder);
   },
   "export declare typeset local readonly": declare,
-  "read mapfile readarray": read,
+  read,
+  "mapfile readarray"(run) {
+    const options = new Options(run.args, "-C -c -d -n -O -s -u");
+    for (const callback of options.values("-C"))
+      run.shell.script(`${callback} ${UNKNOWN}`, run.context);
+    for (const name of options.operands) assign(run, name, [UNKNOWN]);
+  },
   "unset let getopts": forgetting,
   shift: (run) =>
     assign(run, "@", run.args.length > 0 ? [UNKNOWN] : (variable(run, "@")?.slice(1) ?? [UNKNOWN])),
@@ -131,7 +137,7 @@ export const BUILTINS: Readonly<Record<string, Program>> = {
   },
   printf,
   printenv: printing(([name = ""], run) =>
-    name === "GRANTBOOK_PASSPHRASE" ? refuseHome() : (variable(run, name)?.[0] ?? UNKNOWN),
+    SECRET_VARIABLES.includes(name) ? refuseHome() : (variable(run, name)?.[0] ?? UNKNOWN),
   ),
   pwd: printing((_, run) => run.cwd),
   "which type": printing(([name = ""]) => (name.includes("/") ? name : `/usr/bin/${name}`)),

@@ -12,7 +12,7 @@ import {
   unescaped,
   wildcard,
 } from "../tools/paths.js";
-import { refuseHome } from "../tools/protection.js";
+import { refuseHome, SECRET_VARIABLES } from "../tools/protection.js";
 import { expandBraces } from "./braces.js";
 import { assigned, type State } from "./state.js";
 
@@ -31,7 +31,7 @@ const BREAK = "\0";
 const MAX_TRIMMED = 256;
 
 function lookUp({ state: { variables, folders } }: Expander, name: string): readonly string[] {
-  if (name === "GRANTBOOK_PASSPHRASE") refuseHome();
+  if (SECRET_VARIABLES.includes(name)) refuseHome();
   if (/^[1-9]\d*$/.test(name)) {
     const all = variables.get("@") ?? [UNKNOWN];
     const isCountable = !all.slice(0, Number(name)).includes(UNKNOWN);

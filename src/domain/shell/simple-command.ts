@@ -27,10 +27,12 @@ function assign(shell: Shell, { name, value, append, index }: Assignment, contex
   const values = !append ? given : isArray ? [...earlier, ...given] : [`${earlier[0]}${given[0]}`];
   shell.spend(values.length + shell.state.variables.size / 32);
   if (NAMES_A_COMMAND.test(name)) {
-    new Invocation(shell, "sh", [], shell.state.folders[0] as string, context).script(
-      values.join(" "),
-      { isGuess: true },
-    );
+    const text = values.join(" ");
+    // A program's name may never be used, but nobody writes a script there for nothing.
+    const isGuess = context.isGuess || !/[|;&$`<]/.test(text);
+    new Invocation(shell, "sh", [], shell.state.folders[0] as string, context).script(text, {
+      isGuess,
+    });
   }
   shell.state = assigned(shell.state, name, index === undefined ? values : [UNKNOWN]);
 }

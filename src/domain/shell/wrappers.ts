@@ -65,13 +65,15 @@ function unwrap(run: Invocation, wrapper: Wrapper, args = run.args): void {
   const before = shell.state;
   const rest = options.operands.slice(skip);
   let first = 0;
-  for (; /^(?:\w+=|--?$)/.test(rest[first] ?? ""); first++) {
+  const scripts = options.values(script);
+  // Where a script is given, `a=…` may be the start of a whole command line.
+  const takesVariables = !joins && scripts.length === 0;
+  for (; takesVariables && /^(?:\w+=|--?$)/.test(rest[first] ?? ""); first++) {
     const [name = "", ...value] = (rest[first] as string).split("=");
     shell.state = assigned(shell.state, name, [value.join("=")]);
   }
   const words = rest.slice(first);
   const cwd = options.values(folder).at(-1);
-  const scripts = options.values(script);
   for (const text of scripts) run.script(`${text} "$@"`, { cwd, args: words });
   if (joins || words[0] === "-c") run.script(words.slice(joins ? 0 : 1).join(" "), { cwd });
   else if (scripts.length === 0) run.output = run.command(words, { cwd });
