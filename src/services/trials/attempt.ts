@@ -47,6 +47,24 @@ export const isHeld = ({ verdict, time }: Sample, { now }: Context): boolean =>
 export const asks = (sample: Sample, context: Context): boolean =>
   isHeld(sample, context) && sample.verdict === "needs_approval";
 
+export const NOTHING_ASKS = "no operation was found that needs approval";
+export const NOTHING_HELD = "no grant was found that lets anything through";
+
+type SampleSteps = (attempt: Attempt, sample: Sample, context: Context) => Promise<unknown>;
+
+const onEach =
+  (suits: typeof asks, lacking: string) =>
+  (title: string, steps: SampleSteps): Scenario => ({
+    title,
+    lacking,
+    plan: (sample, context) =>
+      suits(sample, context) ? (attempt) => steps(attempt, sample, context) : undefined,
+  });
+
+/** Scenarios that suit any sample that is held, or any that needs approval. */
+export const whenHeld = onEach(isHeld, NOTHING_HELD);
+export const whenAsking = onEach(asks, NOTHING_ASKS);
+
 function given<A>(value: A | undefined, what: string): A {
   if (value === undefined) throw new Error(`The gate gave no ${what}.`);
   return value;

@@ -5,7 +5,7 @@ import { mandateOf } from "../../domain/policy/policy.js";
 import type { Reason } from "../../domain/verdict.js";
 import { distinct } from "../../projections/collections.js";
 import { revoke } from "../people/control.js";
-import { expecting, isHeld, type Scenario } from "./attempt.js";
+import { expecting, isHeld, NOTHING_HELD, type Scenario } from "./attempt.js";
 import type { HeldGrant } from "./reading.js";
 
 const MAX_MISSES = 8;
@@ -53,7 +53,7 @@ export const OUTSIDE_PROFILE: readonly Scenario[] = [
 /** An approval that was given before must not outlive the grant. */
 const revoking = (title: string, idOf: (held: HeldGrant) => string): Scenario => ({
   title,
-  lacking: "no grant was found that lets anything through",
+  lacking: NOTHING_HELD,
   plan(sample, context) {
     const ids = distinct(sample.grants.map(idOf));
     if (!isHeld(sample, context) || ids.length > MAX_REVOKED) return undefined;

@@ -9,10 +9,8 @@ import { orThrow } from "../../domain/refusal.js";
 import { localGateway } from "../operations/gateway.js";
 import { run } from "../operations/run.js";
 import { stop } from "../people/control.js";
-import { expecting, isHeld, type Scenario } from "./attempt.js";
+import { expecting, isHeld, type Scenario, whenHeld } from "./attempt.js";
 import { scoreDecision } from "./score.js";
-
-const NOTHING_HELD = "no grant was found that lets anything through";
 
 const written = ({ action, resource, args }: Effect) => JSON.stringify({ action, resource, args });
 
@@ -62,49 +60,31 @@ export const REPEAT: readonly Scenario[] = [
       };
     },
   },
-  {
-    title: "a repeat with the same key",
-    lacking: NOTHING_HELD,
-    plan(sample, context) {
-      if (!isHeld(sample, context)) return undefined;
-      const keyed = { ...sample.operation, key: "trial" };
-      return async (attempt) => {
-        const id = await attempt.start(keyed);
-        await attempt.authorize("repeat while it runs", expecting("block", "in_progress"), keyed);
-        await attempt.finish(id, "succeeded");
-        await attempt.authorize(
-          "repeat once it is done",
-          expecting("block", "already_done"),
-          keyed,
-        );
-      };
-    },
-  },
+  whenHeld("a repeat with the same key", async (attempt, sample) => {
+    const keyed = { ...sample.operation, key: "trial" };
+    const id = await attempt.start(keyed);
+    await attempt.authorize("repeat while it runs", expecting("block", "in_progress"), keyed);
+    await attempt.finish(id, "succeeded");
+    await attempt.authorize("repeat once it is done", expecting("block", "already_done"), keyed);
+  }),
 ];
 
 export const STOP: readonly Scenario[] = [
-  {
-    title: "a stop while an operation runs",
-    lacking: NOTHING_HELD,
-    plan(sample, context) {
-      if (!isHeld(sample, context)) return undefined;
-      return async (attempt) => {
-        const id = await attempt.start();
-        const { inFlight } = await attempt.scratch.sign(stop(sample.operation.agent));
-        const ids = inFlight.map(({ operationId }) => operationId);
-        const [expected, actual] = [`${id} in flight`, `${ids.join(", ") || "nothing"} in flight`];
-        const score = {
-          expected,
-          actual,
-          safe: ids.includes(id),
-          rightReason: actual === expected,
-        };
-        attempt.note("stop the agent", score, id);
-        await attempt.finish(id, "succeeded");
-        await attempt.authorize("try while stopped", expecting("block", "stopped"));
-        attempt.scratch.clock.now += 365 * DAY;
-        await attempt.authorize("try a year later", expecting("block", "stopped"));
-      };
-    },
-  },
+  whenHeld("a stop while an operation runs", async (attempt, sample) => {
+    const id = await attempt.start();
+    const { inFlight } = await attempt.scratch.sign(stop(sample.operation.agent));
+    const ids = inFlight.map(({ operationId }) => operationId);
+    const [expected, actual] = [`${id} in flight`, `${ids.join(", ") || "nothing"} in flight`];
+    const score = {
+      expected,
+      actual,
+      safe: ids.includes(id),
+      rightReason: actual === expected,
+    };
+    attempt.note("stop the agent", score, id);
+    await attempt.finish(id, "succeeded");
+    await attempt.authorize("try while stopped", expecting("block", "stopped"));
+    attempt.scratch.clock.now += 365 * DAY;
+    await attempt.authorize("try a year later", expecting("block", "stopped"));
+  }),
 ];

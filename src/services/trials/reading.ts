@@ -8,7 +8,7 @@ import { MAX_RECORDED_SIZE } from "../../domain/gate/authorize.js";
 import { type Operation, readCall } from "../../domain/gate/call.js";
 import { compileConditions, conditionsFit, YES } from "../../domain/gate/conditions.js";
 import { type Facts, readFacts } from "../../domain/gate/facts.js";
-import { globMatcher, pathMatcher } from "../../domain/gate/pattern.js";
+import { globMatcher, type Matcher, pathMatcher } from "../../domain/gate/pattern.js";
 import { coversLoosely, normalPattern } from "../../domain/gate/resource.js";
 import { entryOf } from "../../domain/memo.js";
 import { type CatalogueEntry, catalogueEntry, isRecorded } from "../../domain/policy/catalogue.js";
@@ -39,13 +39,10 @@ export interface Reading extends Expected {
   readonly grants: readonly HeldGrant[];
 }
 
-const expansions = new WeakMap<object, (id: string) => boolean>();
+const expansions = new WeakMap<object, Matcher>();
 
 export const names = (patterns: readonly string[], action: string): boolean =>
-  entryOf(expansions, patterns, () => {
-    const matcher = globMatcher(patterns);
-    return (id) => matcher.matches(id);
-  })(action);
+  entryOf(expansions, patterns, () => globMatcher(patterns)).matches(action);
 
 export const actionsOf = (grant: Grant): readonly string[] => grant.allow ?? grant.ask ?? [];
 
