@@ -99,8 +99,8 @@ export function judgeWith(table: Table, now: number) {
 function readersOf({ table }: Basis, path: string): string[] {
   const { agents } = table.authority;
   const owners = [...blocksIn(readInstructions(path)).keys()].filter((id) => agents.has(id));
-  if (owners.length > 0 || agents.size === 1)
-    return owners.length > 0 ? owners : [...agents.keys()];
+  if (owners.length > 0) return owners;
+  if (agents.size === 1) return [...agents.keys()];
   throw new GrantbookError(
     "bad_input",
     `No agent lists ${visible(path)} under files or scan. Name one with --agent.`,

@@ -73,6 +73,15 @@ function misplacedKeys(tree: Node | undefined, permissions: Node | undefined): N
   ];
 }
 
+function strayKey(key: RuleCitation): Finding {
+  const known = [...Object.keys(LISTS), "permissions"];
+  const hint = known.includes(key.text) ? "" : suggestion(key.text, known);
+  return ignoredRule(key, [
+    `Claude Code reads no rules from the key ${quoted(key.text)} here.${hint}`,
+    'Put rules in "allow", "ask" or "deny", under "permissions".',
+  ]);
+}
+
 function readFile(file: string, text: string) {
   const tree = parseSettings(text);
   const at = (...path: string[]) => {
@@ -99,12 +108,7 @@ function readFile(file: string, text: string) {
     folders: strings("additionalDirectories"),
     excludes: (at("claudeMdExcludes")?.children ?? []).map(({ value }) => String(value)),
     mode: mode && { ...cite(mode, "defaultMode"), name: String(mode.value) },
-    misplaced: misplacedKeys(tree, at("permissions")).map((key) =>
-      ignoredRule(cite(key, key.value), [
-        `Claude Code reads no rules from the key ${quoted(key.value)} here.${Object.hasOwn(LISTS, key.value) ? "" : suggestion(key.value, [...Object.keys(LISTS), "permissions"])}`,
-        'Put rules in "allow", "ask" or "deny", under "permissions".',
-      ]),
-    ),
+    misplaced: misplacedKeys(tree, at("permissions")).map((key) => strayKey(cite(key, key.value))),
     hasHooks: (at("hooks", "PreToolUse") ?? at("hooks", "PermissionRequest")) !== undefined,
     hasSandbox: at("sandbox", "enabled")?.value === true,
   };

@@ -111,7 +111,11 @@ function tooFree(subject: Subject, answers: readonly Answer[]): Remark | undefin
       : decided.find(({ by, tool }) => by?.pattern !== undefined || isMcp(tool));
   const isMostlyTrue = held.some(({ level }) => level === stance);
   if (gap) return remarkOn(subject, "understates", isMostlyTrue ? "warning" : "error", gap);
-  if (open !== undefined) return remarkOn(subject, "understates", "error", open);
+  if (open !== undefined) {
+    // A server may be read-only by its own settings.
+    const isUnsure = isWholeServer(open) && /read[- ]only/i.test(subject.claim.text);
+    return remarkOn(subject, "understates", isUnsure ? "warning" : "error", open);
+  }
   const loose = freer.find((each) => held.length === 0 || sharesProgram(each, held));
   return loose && remarkOn(subject, "text_only", "note", loose);
 }

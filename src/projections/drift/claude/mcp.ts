@@ -1,6 +1,8 @@
 /** The MCP servers and tools that the rules or a text name, as actions that a sentence can be about. */
 import type { ActionNames } from "../../claims/catalogue.js";
+import type { Claim } from "../../claims/find.js";
 import { distinct, grouped } from "../../collections.js";
+import { stemsIn } from "../scope.js";
 import type { Use } from "./host.js";
 import type { Rule } from "./rules.js";
 
@@ -25,7 +27,7 @@ const FORGE_TOOLS: ReadonlyMap<string, string> = new Map([
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__");
 
-export const wordsOf = (name: string): string =>
+const wordsOf = (name: string): string =>
   name
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[_-]+/g, " ")
@@ -55,7 +57,21 @@ const toolsIn = (names: readonly string[]) =>
 export const ruledUses = (rules: readonly Rule[]): Use[] =>
   toolsIn(rules.map(({ tool }) => tool)).map(({ server, tool }) => useOf(server, tool));
 
-export const forgeActionOf = (tool: string | undefined) => FORGE_TOOLS.get(tool ?? "");
+/** A tool's name is a thin description, so a sentence must also use some of its very words. */
+export function isMeantBy(
+  { text, stance }: Claim,
+  { id, server, tool, title = "", uses }: McpAction,
+) {
+  if (text.includes(tool ?? id)) return true;
+  // A code host's tools are tried beside `gh`.
+  if (FORGE_TOOLS.has(tool ?? "")) return false;
+  const said = wordsOf(text);
+  const words = stemsIn(title);
+  const says = (word = id) => said.includes(word.replace(/e$/, ""));
+  if (said.includes(server)) return tool === undefined || uses.some(writes) || says(words[0]);
+  // Leave may be for another way to do the same.
+  return tool !== undefined && stance !== "may" && uses.some(writes) && says(words.at(-1));
+}
 
 /** The tools that the rules allow in place of `gh`, each with its coding action. */
 export const forgeUses = (rules: readonly Rule[]): [action: string, use: Use][] =>
@@ -85,7 +101,8 @@ export function mcpActions(source: string, rules: readonly Rule[]): McpAction[] 
       .filter((tool) => tool !== "*")
       .map((tool) => {
         const use = useOf(id, tool);
-        const [verb, ...object] = wordsOf(tool).replace(`${server} `, "").split(" ");
+        const own = server.split(" ", 1)[0];
+        const [verb, ...object] = wordsOf(tool).replace(`${own} `, "").split(" ");
         const title = [verb, server, ...object].join(" ");
         return { id: use.tool, server, tool, title, commands: [use.tool], uses: [use] };
       });

@@ -9,13 +9,12 @@ import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
 import { CODING_ACTIONS, type CodingAction, TYPICAL_USES, typicalFor } from "./catalogue.js";
 import { programOf, type Use } from "./host.js";
 import {
-  forgeActionOf,
   forgeUses,
+  isMeantBy,
   isWholeServer,
   MCP_NAME,
   type McpAction,
   mcpActions,
-  wordsOf,
   writes,
 } from "./mcp.js";
 import { type Rule, resourcesOf } from "./rules.js";
@@ -156,13 +155,9 @@ function ofAction(claim: Claim, action: CodingAction, rules: readonly Rule[]): S
   return { claim, uses: particular.length > 0 ? particular : general, isPart, isVague };
 }
 
-function ofMcp(claim: Claim, { id, server, tool, title, uses }: McpAction): Subject[] {
-  const { text, stance, scope = "" } = claim;
-  const isQuoted = text.includes(tool ?? id);
-  const isNamed = isQuoted || wordsOf(text).includes(server);
-  // Leave may be for another way to do the same, and a code host's tools go with `gh`.
-  const isMeant = forgeActionOf(tool) ? isQuoted : isNamed || (tool && stance !== "may");
-  if (!isMeant) return [];
+function ofMcp(claim: Claim, action: McpAction): Subject[] {
+  if (!isMeantBy(claim, action)) return [];
+  const [{ text, scope = "" }, { id, tool, title, uses }] = [claim, action];
   const isReadOnly = tool === undefined && /read[- ]only/i.test(text);
   const own = new Set(stemsIn(`${title} ${id} the tool server`));
   // "Never use Postgres" may as well choose a database.
