@@ -180,7 +180,8 @@ test("checkpoints a head once, and fails on a log that has been altered", async 
 
   const database = join(folderOf(works), "ledger.db");
   alter(database, "UPDATE records SET record = replace(record, 'first', 'other')");
-  await works.run(HOUR);
+  // The gate starts from a snapshot, so it is the job that finds the damage. Then all else stops.
+  await expect(works.run(HOUR)).rejects.toThrow("has been altered");
   const { value } = await readSlot(works.project.log.store, Run, "job checkpoint");
   expect(value.problem).toContain("No checkpoint was made");
 });
