@@ -69,6 +69,9 @@ test("the token is kept in the home alone, until uninstall", async () => {
   const [kept, ...others] = holding(project, project.home, token);
   expect([statSync(kept).mode & 0o777, others]).toEqual([0o600, []]);
   expect((await install()).json.changed).toBe(false);
+  const lookUp = (url) => project.cli("identity", "coder", "--server", url);
+  expect((await lookUp(company.url)).stdout).toContain("You are agent `coder`");
+  expect((await lookUp(`${company.url}/other`)).stderr).toContain("no key on this machine");
   const wrong = await install((await company.asAgent("other")).token);
   expect(wrong.json.error.message).toBe("The token belongs to other, not to coder.");
   const next = (await company.asAgent("coder")).token;
