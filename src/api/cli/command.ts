@@ -148,6 +148,9 @@ export const fromLedger = <A>(
       })
     : withServer(options, there);
 
+export const gatewayOn = async (server: Server, options: GlobalOptions) =>
+  (await import("./server.js")).gatewayOn(server, options);
+
 /** A path of the API, with each name kept to one segment. */
 export const path = (parts: TemplateStringsArray, ...names: string[]): string =>
   String.raw({ raw: parts }, ...names.map((name) => encodeURIComponent(name.toWellFormed())));

@@ -1,8 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
-import { isSafeNumber, parse } from "lossless-json";
 import { MAX_JSON_SIZE } from "../../domain/json.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { visible } from "../../domain/text.js";
+import { parseJsonText } from "../json-text.js";
 
 const MAX_BYTES = 4 * MAX_JSON_SIZE;
 
@@ -19,35 +20,27 @@ async function textOf(option: string, given: string): Promise<string> {
     if (size > MAX_BYTES) throw tooLarge;
     chunks.push(chunk);
   }
-  return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  throw new GrantbookError("bad_input", `${option} is not UTF-8. Save it as UTF-8.`);
 }
 
-/**
- * JSON given in place, as `@FILE`, or as `-` on standard input. A number that would lose digits
- * becomes NaN, which the gate refuses, or whatever `inexact` makes of its numeral.
- * Errors never quote the text, which may hold a secret.
- */
+/** JSON given in place, as `@FILE`, or as `-` on standard input. */
 export async function readJsonOption(
   option: string,
   given: string,
-  inexact: (numeral: string) => unknown = () => Number.NaN,
+  inexact?: (numeral: string) => unknown,
 ): Promise<unknown> {
   const text = await textOf(option, given).catch((error) => {
     if (error instanceof GrantbookError) throw error;
     throw new GrantbookError("bad_input", `${option} cannot be read: ${visible(error.message)}.`);
   });
+  if (text.trim() === "") throw new GrantbookError("bad_input", `${option} is empty.`);
   try {
-    const exact = parse(text, null, (numeral) =>
-      isSafeNumber(numeral) ? Number(numeral) : inexact(numeral),
-    );
-    // That parser drops a key named __proto__, which the gate must see in order to refuse it.
-    const plain = JSON.parse(text);
-    return /[{,]"__proto__":/.test(JSON.stringify(plain)) ? plain : exact;
+    return parseJsonText(option, text, inexact);
   } catch (error) {
-    const place = /at position \d+$/.exec((error as Error).message)?.[0];
-    const cause = /^Duplicate key/.test((error as Error).message)
-      ? "has the same key twice"
-      : "is not valid JSON";
-    throw new GrantbookError("bad_input", `${option} ${cause}${place ? `, ${place}` : ""}.`);
+    const { code, message } = error as GrantbookError;
+    const advice = " Write plain JSON, with no comment, code fence or trailing comma.";
+    throw new GrantbookError(code, message.includes("not valid JSON") ? message + advice : message);
   }
 }

@@ -1,13 +1,55 @@
+/** A server's Authority, for work that is done on the client. */
+import { MINUTE } from "../../domain/policy/values.js";
+import { GrantbookError } from "../../domain/refusal.js";
+import { Activity, type Moment } from "../../domain/state/activity.js";
 import { authorityFromJson } from "../../domain/state/authority-json.js";
 import type { At, Standpoint } from "../../services/history/standpoint.js";
 import type { Client } from "./client.js";
 
-/** With `agent`, it is only that agent's part. */
+/** For a request that may have the server read its whole history, or write many files. */
+export const PATIENT = { timeout: 30 * MINUTE };
+
+export interface Holder {
+  /** Present if the token is an agent's, which is sent only its own part. */
+  readonly agent?: string | undefined;
+}
+
 export async function fetchStandpoint(
   client: Client,
   point?: string,
-): Promise<Standpoint & { readonly agent?: string | undefined }> {
+): Promise<Standpoint & Holder> {
   type Sent = { authority: object; now: number; at?: At; agent?: string };
-  const { authority, now, at, agent } = await client.get<Sent>("/authority", { at: point });
+  const patience = point === undefined ? undefined : PATIENT;
+  const { authority, now, at, agent } = await client.get<Sent>(
+    "/authority",
+    { at: point },
+    patience,
+  );
   return { authority: authorityFromJson(authority), now: () => now, at, agent };
+}
+
+/** In an agent's part the others have cards but no grants, so they are refused, not shown bare. */
+export async function fetchOwn(
+  client: Client,
+  point: string | undefined,
+  about: string | undefined,
+) {
+  const standpoint = await fetchStandpoint(client, point);
+  checkOwn(standpoint.agent, about);
+  return standpoint;
+}
+
+export function checkOwn(holder: string | undefined, about: string | undefined): void {
+  if (holder === undefined || holder === (about?.normalize() ?? holder)) return;
+  throw new GrantbookError(
+    "forbidden",
+    `This token is ${holder}'s, and speaks for no other agent.`,
+  );
+}
+
+/** Enough to draft what Authority alone decides: a policy, an invitation or a token. */
+export async function fetchHead(client: Client): Promise<Moment & Holder> {
+  const { authority, now, agent } = await fetchStandpoint(client);
+  const position = authority.version + 1;
+  return { authority, activity: new Activity(), now: now(), position, head: "", agent };
 }

@@ -1,6 +1,6 @@
 /** Keeps the instruction files in a client's folder level with a server. Import it lazily. */
 import { dirname, isAbsolute, relative, sep } from "node:path";
-import { list, string, struct } from "../../domain/codec.js";
+import { integer, list, string, struct } from "../../domain/codec.js";
 import { tableOf } from "../../domain/gate/table.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { fileName } from "../../domain/state/activity.js";
@@ -33,7 +33,9 @@ export interface RemoteSyncOptions {
 /** The server forgets a block once it has removed its own, so each folder keeps its own list. */
 const Written = struct({
   ledger: string,
-  files: list(struct({ agent: string, file: string, textHash: string })),
+  files: list(
+    struct({ agent: string, file: string, textHash: string, fileHash: string, authority: integer }),
+  ),
 });
 
 const writtenIn = (root: string, home?: string) => noteOn(Written, `files ${root}`, home);
@@ -84,9 +86,8 @@ function confined(root: string, authority: Authority) {
   return { table: tableOf({ ...authority, agents }), refused };
 }
 
-/** What the server's table and this folder's own history give, for `sync` and `drift`. */
-export async function clientBasis(client: Client, { root, home }: RemoteSyncOptions) {
-  const { authority, now, agent } = await fetchStandpoint(client);
+/** One project's files and policy must not be taken for another's. */
+export function checkSameLedger({ root, home }: RemoteSyncOptions, authority: Authority): void {
   const location = locate({ dir: root, home });
   if (location?.root === root && (location.ledger ?? authority.ledger) !== authority.ledger) {
     throw new GrantbookError(
@@ -94,6 +95,12 @@ export async function clientBasis(client: Client, { root, home }: RemoteSyncOpti
       `${visible(root)} is attached to another ledger than the server's. Give --dir, or run grantbook detach.`,
     );
   }
+}
+
+/** What the server's table and this folder's own history give, for `sync` and `drift`. */
+export async function clientBasis(client: Client, { root, home }: RemoteSyncOptions) {
+  const { authority, now, agent } = await fetchStandpoint(client);
+  checkSameLedger({ root, home }, authority);
   const remembered = writtenIn(root, home).read();
   const all = remembered?.ledger === authority.ledger ? remembered.files : [];
   const own = all.filter(
@@ -122,7 +129,11 @@ async function syncOnce(client: Client, options: RemoteSyncOptions) {
   });
   const remember = (textHashOf: (version: (typeof versions)[number]) => string) => {
     for (const each of versions)
-      written.set(nameOf(each), { agent: each.agent, file: each.file, textHash: textHashOf(each) });
+      written.set(nameOf(each), {
+        ...each,
+        textHash: textHashOf(each),
+        authority: table.authority.version,
+      });
     const { ledger } = table.authority;
     writtenIn(root, options.home).write({ ledger, files: [...others, ...written.values()] });
   };

@@ -1,9 +1,8 @@
 /** What this machine remembers of its dealings with servers. All of it is safe to lose. */
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import type { Codec } from "../../domain/codec.js";
-import { sha256 } from "../../ledger/crypto.js";
+import { randomId, sha256 } from "../../ledger/crypto.js";
 import { parseStored } from "../../ledger/record.js";
 import { homeOf, makePrivateFolder } from "../../services/project/home.js";
 
@@ -20,7 +19,9 @@ export function noteOn<A>(codec: Codec<A>, subject: string, home?: string) {
     },
     write(value: A): void {
       makePrivateFolder(dirname(path));
-      writeFileAtomic.sync(path, JSON.stringify(value));
+      const draft = `${path}.${randomId(4)}.tmp`;
+      writeFileSync(draft, JSON.stringify(value));
+      renameSync(draft, path);
     },
   };
 }

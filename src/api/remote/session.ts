@@ -78,7 +78,7 @@ export async function signIn(
     refusal ??
     new GrantbookError(
       "forbidden",
-      `There is no key${person ? ` of ${quoted(person)}` : ""} on this machine. A person gets one with grantbook enrol LINK. An agent or an auditor sets GRANTBOOK_TOKEN, or gives --token-file FILE.`,
+      `There is no key${person ? ` of ${quoted(person)}` : ""} on this machine. A person gets one with grantbook enrol LINK. An agent or an auditor gives a token, in GRANTBOOK_TOKEN or --token-file, which cannot sign.`,
     )
   );
 }

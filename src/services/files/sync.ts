@@ -4,7 +4,6 @@ import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
-import { lock } from "proper-lockfile";
 import type { RecordEvent } from "../../domain/events.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { fileName } from "../../domain/state/activity.js";
@@ -12,16 +11,10 @@ import { type Authority, authorityOf } from "../../domain/state/authority.js";
 import type { Command } from "../../ledger/batch.js";
 import { sha256 } from "../../ledger/crypto.js";
 import { SYSTEM_ACTOR } from "../../ledger/record.js";
+import { takeTurn } from "../../ledger/turn.js";
 import { POLICY_FILE, type Project } from "../project/project.js";
 import { attempt, commit, query, type Result } from "../result.js";
 import { type AgentFile, type FileReport, syncFiles } from "./instruction-files.js";
-
-const LOCK_OPTIONS = {
-  stale: 30_000,
-  retries: { retries: 900, factor: 1, minTimeout: 50 },
-  // The lock only orders writers, each of which renders the head, so losing it is no reason to crash.
-  onCompromised: () => undefined,
-};
 
 /** Blocks that were written, and that the policy no longer asks for. */
 export const orphansOf = ({ agents }: Authority, written: Iterable<AgentFile>): AgentFile[] =>
@@ -86,9 +79,9 @@ function writeFiles(project: Project): Result<FileReport[]> {
 /** One writer at a time, among the processes that name the same path. */
 export const inTurn = <A>(path: string, work: Result<A>): Result<A> =>
   TE.bracket(
-    attempt(() => lock(path, { ...LOCK_OPTIONS, realpath: false })),
+    attempt(() => takeTurn(path)),
     () => work,
-    (release) => attempt(() => release().catch(() => undefined)),
+    (end) => attempt(end),
   );
 
 export const sync = (project: Project): Result<FileReport[]> =>

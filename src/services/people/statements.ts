@@ -7,8 +7,9 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import type * as t from "io-ts";
-import { type Codec, list, scalar, string, struct } from "../../domain/codec.js";
-import { SignedEvent, type Signer, Statement } from "../../domain/events.js";
+import { type Codec, isObject, list, scalar, string, struct } from "../../domain/codec.js";
+import { type EventOf, SignedEvent, type Signer, Statement } from "../../domain/events.js";
+import type { Intent } from "../../domain/intent.js";
 import { accepted, type Decided, refuse } from "../../domain/refusal.js";
 import { signerOf } from "../../domain/state/admission.js";
 import { type Authority, tokenId } from "../../domain/state/authority.js";
@@ -20,22 +21,22 @@ import { recordable, STATEMENT_LIFETIME, wordStatement } from "../../ledger/stat
 import { answer } from "../escalations/answers.js";
 import { answerHash } from "../escalations/escalations.js";
 import type { Project } from "../project/project.js";
-import { attempt, type Result } from "../result.js";
+import { attempt, query, type Result } from "../result.js";
 import { approve, reject } from "./approvals.js";
 import { recover, resume, revoke, stopEach } from "./control.js";
-import { attesting, type Intent, preparationOf } from "./intents.js";
+import { attesting, preparationOf } from "./intents.js";
+import { newToken } from "./new-token.js";
 import { enrolKey, invitation, revokeKey } from "./people.js";
 import { resolve, withdraw } from "./settling.js";
 import {
   type Act,
   atTheHead,
-  draft,
   type Preparation,
   performSigned,
   type Receipt,
   signingTime,
 } from "./signing.js";
-import { mintToken, revokeToken } from "./tokens.js";
+import { revokeToken } from "./tokens.js";
 
 const Nonce = scalar<string>(
   "32 hexadecimal digits",
@@ -53,6 +54,9 @@ export const Drafted = struct(
   {
     statement: string.about("The exact text to sign. Absent if there is nothing to sign."),
     ...attachments,
+    answer: scalar<object>("an object", isObject, { type: "object" }).about(
+      "With nothing to sign: how things stand.",
+    ),
   },
 );
 export type Drafted = t.TypeOf<typeof Drafted>;
@@ -80,11 +84,12 @@ export const draftFor = (project: Project, signer: Signer, intent: Intent): Resu
     TE.flatMap(() => preparationOf(intent)(project, signer)),
     TE.bindTo("act"),
     TE.bind("now", ({ act }) => signingTime(project, act.draft)),
-    TE.map(({ act, now }) => {
+    TE.flatMap(({ act, now }): Result<Drafted> => {
       const { summary, payload } = act;
-      if (act.draft.events.length === 0) return { summary };
+      if (act.draft.events.length === 0)
+        return query(project.log, (head) => E.right({ summary, answer: act.answer(head) }));
       const wording = { ledger: project.ledger, key: signer.key, now, mark: markOf(act) };
-      return { ...wordStatement(act.draft, wording), summary, payload };
+      return TE.right({ ...wordStatement(act.draft, wording), summary, payload });
     }),
   );
 
@@ -150,21 +155,17 @@ const applying =
     );
 
 /** Its secret stays with the signer, so the receipt has all but that. */
-const issuing = (event: Extract<SignedEvent, { type: "token_issued" }>) =>
+const issuing = ({ agent, label, expires, hash }: EventOf<"token_issued">) =>
   atTheHead((moment, signer) => {
-    const { agent, label, expires } = event;
     const options = { agent, label, auditor: agent === undefined, expiresIn: expires - moment.now };
     return pipe(
-      mintToken(moment.authority, moment.now, options),
-      E.bind("draft", (minted) =>
-        draft(moment, signer, "issue_token", [{ ...minted.event, hash: event.hash }]),
-      ),
+      newToken(options, hash)(moment, signer),
       E.map(
-        ({ draft, summary, issued }): Act => ({
+        ({ draft, summary, answer }): Act => ({
           signer,
           draft,
           summary,
-          answer: ({ position }) => ({ ...issued(position), token: undefined }),
+          answer: (head) => ({ ...answer(head), token: undefined }),
         }),
       ),
     );

@@ -54,6 +54,8 @@ export interface Plan {
   readonly warnings: readonly string[];
   /** From `plan`, if the policy changes: how recent decisions would have gone under it. */
   readonly history?: TrialTotals;
+  /** From `plan`: the damage that kept recent history from being read. */
+  readonly fault?: string;
 }
 
 /** What planning needs of a ledger, which may be a server's. */
@@ -172,8 +174,9 @@ const withHistory = (planner: Planner, { plan, ...proposal }: Planned) =>
   pipe(
     planner.replayRecent(proposal),
     TE.match(
-      ({ message }): Plan => ({
+      ({ code, message }): Plan => ({
         ...plan,
+        ...(code === "ledger_fault" && { fault: message }),
         warnings: [...plan.warnings, `Recent history could not be replayed. ${message}`],
       }),
       (history): Plan => (history ? { ...plan, history } : plan),

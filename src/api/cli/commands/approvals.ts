@@ -2,14 +2,11 @@ import type { Command } from "commander";
 import { describeRequest } from "../../../projections/outcomes/requests.js";
 import {
   type Answered,
-  approve,
   findRequest,
   openRequests,
   type RequestFilter,
-  reject,
 } from "../../../services/people/approvals.js";
-import { unwrap } from "../../../services/result.js";
-import { define, inProject } from "../command.js";
+import { answering, define, fromLedger, path } from "../command.js";
 import { sign } from "../sign.js";
 
 const describeApproval = ({ requestId, status }: Answered) => [
@@ -23,16 +20,26 @@ export function approvalCommands(program: Command): void {
     usage: "requests [request]",
     summary: "Show the requests that await a decision, or one request in any state",
     examples: ["requests", "requests req-12 --json"],
+    server: "used",
   })
     .option("--agent <id>", "only this agent's")
     .option("--all", "also those that are approved but unused, or rejected")
     .action(
-      inProject<[string | undefined], RequestFilter>(async ({ log }, filter, id) => {
+      answering<[string | undefined], RequestFilter>(async (options, id) => {
         if (id !== undefined) {
-          const request = await unwrap(findRequest(log, id));
+          const request = await fromLedger(
+            options,
+            ({ log }) => findRequest(log, id),
+            (server) => server.get(path`/requests/${id}`),
+          );
           return { json: request, text: () => describeRequest(request) };
         }
-        const requests = await unwrap(openRequests(log, filter));
+        const filter = { agent: options.agent, all: options.all };
+        const requests = await fromLedger(
+          options,
+          ({ log }) => openRequests(log, filter),
+          (server) => server.all("/requests", filter),
+        );
         const lines = () =>
           requests.flatMap((request) => ["", ...describeRequest(request)]).slice(1);
         return {
@@ -46,9 +53,10 @@ export function approvalCommands(program: Command): void {
     usage: "approve <request>",
     summary: "Approve one operation, for one use",
     examples: ["approve req-12", "approve req-12 --as tom"],
+    server: "used",
   }).action(
-    inProject<[string]>((project, options, id) =>
-      sign(project, options, approve(id), describeApproval),
+    answering<[string]>((options, request) =>
+      sign(options, { type: "approve", request }, describeApproval),
     ),
   );
 
@@ -56,11 +64,12 @@ export function approvalCommands(program: Command): void {
     usage: "reject <request>",
     summary: "Reject an operation, which blocks it until its request would have expired",
     examples: ['reject req-12 --reason "offer a voucher instead"'],
+    server: "used",
   })
     .option("--reason <text>", "shown to the agent")
     .action(
-      inProject<[string], { reason?: string }>((project, options, id) =>
-        sign(project, options, reject(id, options.reason)),
+      answering<[string], { reason?: string }>((options, request) =>
+        sign(options, { type: "reject", request, reason: options.reason }),
       ),
     );
 }

@@ -11,17 +11,11 @@ import {
   whoCan,
 } from "../../../projections/permissions/permissions.js";
 import type { Lag, PastIdentity, WrittenFile } from "../../../services/history/past-identity.js";
-import {
-  atHead,
-  knownAt,
-  type Standpoint,
-  standpointAt,
-} from "../../../services/history/standpoint.js";
+import { knownAt, type Standpoint } from "../../../services/history/standpoint.js";
 import { knownAction, knownAgent } from "../../../services/names.js";
-import { unwrap } from "../../../services/result.js";
-import { type Answer, define, inProject } from "../command.js";
+import { type Answer, answering, define, fromLedger, path } from "../command.js";
 import { describeGrant, describeHole, describeProhibition, describeStop } from "../grant-text.js";
-import { type AtOptions, asOf, atOption, indexing } from "../past.js";
+import { type AtOptions, asOf, atOption, indexing, standpointFor } from "../past.js";
 
 function grantsAnswer({ authority, now, at }: Standpoint, only: string | undefined): Answer {
   const table = tableOf(authority);
@@ -124,12 +118,13 @@ export function authorityCommands(program: Command): void {
     usage: "grants [agent]",
     summary: "List what an agent holds, who signed it, when and why",
     examples: ["grants", "grants clerk", "grants clerk --at 2030-01-08"],
+    server: "used",
   })
     .addOption(atOption())
     .action(
-      inProject<[string | undefined], AtOptions>(async ({ log }, { at }, agent) => {
-        const standpoint = await indexing((onProgress) => standpointAt(log, at, onProgress));
-        return asOf(standpoint.at, grantsAnswer(standpoint, agent));
+      answering<[string | undefined], AtOptions>(async (options, agent) => {
+        const standpoint = await standpointFor(options, agent);
+        return asOf(standpoint.at, grantsAnswer(standpoint, agent ?? standpoint.agent));
       }),
     );
 
@@ -141,30 +136,39 @@ export function authorityCommands(program: Command): void {
       "who-can stock.update books/rare-1",
       "who-can order.refund --at 2030-01-08T14:00:00Z",
     ],
+    server: "used",
   })
     .addOption(atOption())
     .action(
-      inProject<[string, string | undefined], AtOptions>(
-        async ({ log }, { at }, action, resource) => {
-          const standpoint = await indexing((onProgress) => standpointAt(log, at, onProgress));
-          return asOf(standpoint.at, whoCanAnswer(standpoint, action, resource));
-        },
-      ),
+      answering<[string, string | undefined], AtOptions>(async (options, action, resource) => {
+        const standpoint = await standpointFor(options);
+        const answer = whoCanAnswer(standpoint, action, resource);
+        const warnings = standpoint.agent
+          ? [`This token sees only the grants of ${standpoint.agent}.`]
+          : [];
+        return asOf(standpoint.at, { ...answer, warnings });
+      }),
     );
 
   define(program, {
     usage: "identity <agent>",
     summary: "Print an agent's authority as prose; with --at, as it had been written",
     examples: ["identity clerk", "identity clerk --at 2030-01-08"],
+    server: "used",
   })
     .addOption(atOption())
     .action(
-      inProject<[string], AtOptions>(async ({ log }, { at }, agent) => {
-        if (at === undefined) return identityAnswer(await unwrap(atHead(log)), agent);
+      answering<[string], AtOptions>(async (options, agent) => {
+        const { at } = options;
+        if (at === undefined) return identityAnswer(await standpointFor(options, agent), agent);
         const { identityAt } = await import("../../../services/history/past-identity.js");
-        return pastIdentityAnswer(
-          await indexing((onProgress) => identityAt(log, agent, at, onProgress)),
+        const { PATIENT } = await import("../../remote/authority.js");
+        const identity = await fromLedger(
+          options,
+          ({ log }) => indexing((onProgress) => identityAt(log, agent, at, onProgress)),
+          (server) => server.get(path`/agents/${agent}/identity/written`, { at }, PATIENT),
         );
+        return pastIdentityAnswer(identity);
       }),
     );
 }

@@ -5,8 +5,7 @@ import {
   describeEffects,
   type OperationSummary,
 } from "../../../projections/outcomes/operations.js";
-import { recover, resume, stop } from "../../../services/people/control.js";
-import { columns, define, inProject } from "../command.js";
+import { answering, columns, define } from "../command.js";
 import { sign } from "../sign.js";
 
 function target(agent: string | undefined, all: boolean | undefined): string {
@@ -31,13 +30,17 @@ export function stopCommands(program: Command): void {
     usage: "stop [agent]",
     summary: "Halt an agent's new operations, and list those in flight",
     examples: ["stop clerk", 'stop --all --cause "suspicious refunds"'],
+    server: "used",
   })
     .option("--all", "every agent that you may stop")
     .option("--cause <text>", "why, for the audit history")
     .action(
-      inProject<[string | undefined], { all?: boolean; cause?: string }>(
-        (project, options, agent) =>
-          sign(project, options, stop(target(agent, options.all), options.cause), describeInFlight),
+      answering<[string | undefined], { all?: boolean; cause?: string }>((options, agent) =>
+        sign(
+          options,
+          { type: "stop", agent: target(agent, options.all), cause: options.cause },
+          describeInFlight,
+        ),
       ),
     );
 
@@ -45,12 +48,13 @@ export function stopCommands(program: Command): void {
     usage: "resume [agent]",
     summary: "Lift a stop, and the suspensions of the agent's mandates",
     examples: ['resume clerk --cause "the price feed is mended"'],
+    server: "used",
   })
     .option("--all", "every agent")
     .requiredOption("--cause <text>", "why it is safe again")
     .action(
-      inProject<[string | undefined], { all?: boolean; cause: string }>((project, options, agent) =>
-        sign(project, options, resume(target(agent, options.all), options.cause)),
+      answering<[string | undefined], { all?: boolean; cause: string }>((options, agent) =>
+        sign(options, { type: "resume", agent: target(agent, options.all), cause: options.cause }),
       ),
     );
 }
@@ -60,12 +64,13 @@ export function recoveryCommands(program: Command): void {
     usage: "recover",
     summary: "Accept a restored ledger or a corrected clock",
     examples: [`recover --cause "restored last night's backup"`],
+    server: "used",
   })
     .requiredOption("--cause <text>", "what happened")
     .option("--restored", "the ledger was restored, though this machine cannot tell")
     .action(
-      inProject<[], { cause: string; restored?: boolean }>((project, options) =>
-        sign(project, options, recover(options.cause, options)),
+      answering<[], { cause: string; restored?: boolean }>((options) =>
+        sign(options, { type: "recover", cause: options.cause, restored: options.restored }),
       ),
     );
 }

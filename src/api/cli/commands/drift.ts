@@ -1,8 +1,18 @@
 import { type Command, Option } from "commander";
 import { counted, shortened, visible } from "../../../domain/text.js";
 import type { FoundClaims } from "../../../services/drift/claims.js";
+import type { Drift, DriftOptions } from "../../../services/drift/drift.js";
 import { unwrap } from "../../../services/result.js";
-import { type Answer, answering, columns, define, EXIT, toJson } from "../command.js";
+import {
+  type Answer,
+  answering,
+  columns,
+  define,
+  EXIT,
+  type GlobalOptions,
+  toJson,
+  withServer,
+} from "../command.js";
 import { describeDrift } from "../drift-text.js";
 
 function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
@@ -36,6 +46,19 @@ function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
   };
 }
 
+/** The files are this folder's, wherever the table is. */
+async function driftFor(options: GlobalOptions, { files, agent }: DriftOptions): Promise<Drift> {
+  const { drift, withTable } = await import("../../../services/drift/drift.js");
+  if (options.server === undefined) return unwrap(drift({ dir: options.dir }, { files, agent }));
+  const { checkOwn } = await import("../../remote/authority.js");
+  const { clientBasis, clientRoot } = await import("../../remote/files.js");
+  const root = clientRoot(options);
+  const basis = await withServer(options, (server) => clientBasis(server, { root }));
+  checkOwn(basis.agent, agent);
+  const caveats = basis.refused.map(({ file, message }) => `${file} was not checked. ${message}`);
+  return withTable("ledger", basis, { files, agent: agent ?? basis.agent }, caveats);
+}
+
 interface DriftFlags {
   readonly agent?: string;
   readonly format?: "text" | "json" | "sarif";
@@ -47,14 +70,15 @@ export function driftCommands(program: Command): void {
     usage: "drift [file...]",
     summary: "Find hand-written instructions that contradict the rules in force",
     examples: ["drift", "drift AGENTS.md --agent clerk", "drift --sarif > drift.sarif"],
+    server: "used",
   })
     .option("--agent <id>", "check only this agent's files, or read the named files as its own")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json", "sarif"]))
     .option("--sarif", "the same as --format sarif")
     .action(
-      answering<[string[]], DriftFlags>(async ({ dir, agent, format, sarif }, files) => {
-        const { drift } = await import("../../../services/drift/drift.js");
-        const found = await unwrap(drift({ dir }, { files, agent }));
+      answering<[string[]], DriftFlags>(async (options, files) => {
+        const { agent, format, sarif } = options;
+        const found = await driftFor(options, { files, agent });
         const exit = found.contradictions > 0 ? EXIT.failed : 0;
         const isSarif = sarif || format === "sarif";
         const json = isSarif
@@ -69,6 +93,7 @@ export function driftCommands(program: Command): void {
     usage: "claims <file...>",
     summary: "List what hand-written instructions say an agent may, must ask to, or may never do",
     examples: ["claims AGENTS.md", "claims CLAUDE.md skills/*.md --actions catalogue.json"],
+    server: "unneeded",
   })
     .option(
       "--actions <file>",

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { GrantbookError } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
+import type { AnswerReceipt } from "../../../services/escalations/answers.js";
 import type { EscalationFilter } from "../../../services/escalations/escalations.js";
-import { upkeep } from "../../../services/operations/upkeep.js";
-import { unwrap } from "../../../services/result.js";
-import { type Answer, define, inProject } from "../command.js";
+import { type Answer, answering, define, fromLedger, gatewayOn, path } from "../command.js";
 import { readJsonOption } from "../json-input.js";
-import { sign } from "../sign.js";
+import { signed } from "../sign.js";
+import { withUpkeep } from "../upkeep.js";
 
 interface Options {
   readonly agent: string;
@@ -40,6 +40,7 @@ export function escalationCommands(program: Command): void {
       'escalate "Shall we stock this series?" --agent clerk --domain buying',
       'escalate "May I check this title?" --agent clerk --action stock.read --resource books/1',
     ],
+    server: "used",
   })
     .requiredOption("--agent <id>", "the agent that asks")
     .option("--action <id>", "the action of the operation that it is about")
@@ -49,14 +50,16 @@ export function escalationCommands(program: Command): void {
     .option("--domain <id>", "the area that it lies in")
     .option("--category <kind>", "money, client-commitment, headcount or irreversible")
     .action(
-      inProject<[string], Options>(async (project, options, question) => {
+      answering<[string], Options>(async (options, question) => {
         const { agent, domain, category } = options;
         const operation = await operationOf(options);
         const { escalate } = await import("../../../services/escalations/escalate.js");
-        const escalated = await unwrap(
-          escalate(project, { agent, question, operation, domain, category }),
+        const asked = { agent, question, operation, domain, category };
+        const escalated = await fromLedger(
+          options,
+          (project) => withUpkeep(project, escalate(project, asked)),
+          async (server) => (await gatewayOn(server, options)).escalate(asked),
         );
-        await upkeep(project)();
         return told(escalated);
       }),
     );
@@ -65,19 +68,29 @@ export function escalationCommands(program: Command): void {
     usage: "escalations [escalation]",
     summary: "Show the escalations that await an answer, or one in any state",
     examples: ["escalations --to tom", "escalations --agent clerk --all", "escalations esc-12"],
+    server: "used",
   })
     .option("--agent <id>", "only those that this agent sent")
     .option("--to <id>", "only those that went to this person or agent")
     .option("--all", "also the latest 100 that are closed")
     .action(
-      inProject<[string | undefined], EscalationFilter>(async ({ log }, filter, id) => {
+      answering<[string | undefined], EscalationFilter>(async (options, id) => {
         const read = await import("../../../services/escalations/escalations.js");
         const { describeEscalation } = await import("../../../projections/escalations.js");
         if (id !== undefined) {
-          const escalation = await unwrap(read.findEscalation(log, id));
+          const escalation = await fromLedger(
+            options,
+            ({ log }) => read.findEscalation(log, id),
+            (server) => server.get(path`/escalations/${id}`),
+          );
           return { json: escalation, text: () => describeEscalation(escalation) };
         }
-        const escalations = await unwrap(read.listEscalations(log, filter));
+        const filter = { agent: options.agent, to: options.to, all: options.all };
+        const escalations = await fromLedger(
+          options,
+          ({ log }) => read.listEscalations(log, filter),
+          (server) => server.all("/escalations", filter),
+        );
         const lines = () => escalations.flatMap((each) => ["", ...describeEscalation(each)]);
         return {
           json: { escalations },
@@ -94,17 +107,25 @@ export function escalationCommands(program: Command): void {
       'answer esc-12 "Offer a voucher instead"',
       'answer esc-14 "Yes, the first two volumes" --agent scout',
     ],
+    server: "used",
   })
     .option("--agent <id>", "answer unsigned, as the agent that holds the domain")
     .action(
-      inProject<[string, string], { agent?: string }>(async (project, options, id, text) => {
+      answering<[string, string], { agent?: string }>(async (options, id, text) => {
         const { agent } = options;
         if (agent !== undefined && options.as !== undefined)
           throw new GrantbookError("bad_input", "Give --agent or --as, not both.");
-        const answers = await import("../../../services/escalations/answers.js");
-        if (agent !== undefined)
-          return told(await unwrap(answers.answerAsAgent(project, id, { agent, text })));
-        return sign(project, options, answers.answer(id, text));
+        if (agent === undefined)
+          return told(
+            await signed<AnswerReceipt>(options, { type: "answer", escalation: id, text }),
+          );
+        const { answerAsAgent } = await import("../../../services/escalations/answers.js");
+        const receipt = await fromLedger(
+          options,
+          (project) => answerAsAgent(project, id, { agent, text }),
+          (server) => server.post(path`/escalations/${id}/answer`, { agent, text }),
+        );
+        return told(receipt);
       }),
     );
 }

@@ -5,24 +5,25 @@ import { Duration } from "../../../domain/policy/values.js";
 import { GrantbookError, orThrow } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
 import type { Decision } from "../../../domain/verdict.js";
-import { standpointAt } from "../../../services/history/standpoint.js";
 import { check } from "../../../services/operations/gate.js";
 import { authorizeIn, upkeep } from "../../../services/operations/upkeep.js";
 import type { Project } from "../../../services/project/project.js";
+import type { RemoteGateway } from "../../remote/gateway.js";
 import {
   type Answer,
   answering,
   decodedBy,
   define,
   EXIT,
+  fromLedger,
   type GlobalOptions,
+  gatewayOn,
   type Help,
   note,
   toJson,
-  withProject,
 } from "../command.js";
 import { readJsonOption } from "../json-input.js";
-import { type AtOptions, asOf, atOption, indexing } from "../past.js";
+import { type AtOptions, asOf, atOption, standpointFor } from "../past.js";
 
 interface CallOptions extends GlobalOptions {
   readonly args?: string;
@@ -34,7 +35,7 @@ interface CallOptions extends GlobalOptions {
 type Words = [agent: string, action: string, resource: string | undefined];
 
 const defineGateCommand = (program: Command, help: Help) =>
-  define(program, help)
+  define(program, { ...help, server: "used" })
     .option("--args <json>", "the arguments: JSON, @FILE, or - for standard input")
     .option("--key <key>", "makes a retry safe: a key allows only once")
     .option("--run <id>", "the task or session that this belongs to")
@@ -78,10 +79,19 @@ function decisionAnswer(decision: Decision): Answer {
 async function ask(
   options: CallOptions,
   words: Words,
-  decide: (project: Project, call: Call) => Promise<Decision>,
+  here: (project: Project, call: Call) => Promise<Decision>,
+  there: (gateway: RemoteGateway, call: Call) => Promise<Decision>,
 ) {
   const call = await callOf(options, words);
-  const decision = await withProject(options, (project) => decide(project, call)).catch((error) => {
+  const decision = await fromLedger(
+    options,
+    (project) => here(project, call),
+    // Only a process that goes on running has an identity to reload.
+    async (server) => ({
+      ...(await there(await gatewayOn(server, options), call)),
+      identityVersion: undefined,
+    }),
+  ).catch((error) => {
     if (error instanceof GrantbookError && error.code === "ledger_fault")
       return ledgerFault(error.message);
     throw error;
@@ -94,9 +104,7 @@ const AUTHORITY_ALONE =
 
 async function askAt(options: CallOptions & AtOptions, words: Words): Promise<Answer> {
   const call = await callOf(options, words);
-  const standpoint = await withProject(options, ({ log }) =>
-    indexing((onProgress) => standpointAt(log, options.at, onProgress)),
-  );
+  const standpoint = await standpointFor(options, call.agent);
   const { View } = await import("../../view.js");
   const { verdict, reason, message, grant } = new View(standpoint).check(call);
   const decision = { verdict, reason, message, grant };
@@ -121,7 +129,12 @@ export function gateCommands(program: Command): void {
     .action(
       answering<Words, CallOptions & AtOptions>((options, ...words) =>
         options.at === undefined
-          ? ask(options, words, ({ log }, call) => check(log, call))
+          ? ask(
+              options,
+              words,
+              ({ log }, call) => check(log, call),
+              (gateway, call) => gateway.check(call),
+            )
           : askAt(options, words),
       ),
     );
@@ -140,18 +153,20 @@ export function gateCommands(program: Command): void {
         .argParser(decodedBy(Duration)),
     )
     .action(
-      answering<Words, CallOptions & { wait?: number }>((options, ...words) =>
-        ask(options, words, async (project, call) => {
-          const { wait = 0 } = options;
-          const decision = await authorizeIn(
-            project,
-            call,
-            wait,
-            ({ requestId }) => wait && note(`Waiting for a decision on ${requestId}.`),
-          );
-          if (decision.reason !== "ledger_fault") await upkeep(project)();
-          return decision;
-        }),
-      ),
+      answering<Words, CallOptions & { wait?: number }>((options, ...words) => {
+        const { wait = 0 } = options;
+        const onRequest = ({ requestId }: Decision) =>
+          wait && note(`Waiting for a decision on ${requestId}.`);
+        return ask(
+          options,
+          words,
+          async (project, call) => {
+            const decision = await authorizeIn(project, call, wait, onRequest);
+            if (decision.reason !== "ledger_fault") await upkeep(project)();
+            return decision;
+          },
+          (gateway, call) => gateway.authorize(call, wait, onRequest),
+        );
+      }),
     );
 }

@@ -1,16 +1,18 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import { visible } from "../../../domain/text.js";
-import type { Log } from "../../../ledger/log.js";
 import { describeEntry } from "../../../projections/audit/audit.js";
 import type { LogFilter, LogPage } from "../../../services/history/audit-log.js";
+import { PATIENT } from "../../remote/authority.js";
 import {
   type Answer,
+  answering,
   define,
   EXIT,
+  fromLedger,
   type GlobalOptions,
-  inProject,
   note,
+  path,
   toJson,
 } from "../command.js";
 import { INDEXING, indexing } from "../past.js";
@@ -38,8 +40,16 @@ const shellWord = (word: string) =>
   /^[\w.:/+@-]+$/.test(word) ? word : `'${visible(word).replaceAll("'", "'\\''")}'`;
 
 function commandFor(options: LogOptions, next: NonNullable<LogPage["next"]>): string {
-  const words = Object.entries({ dir: options.dir, ...filterIn(options), ...next }).flatMap(
-    ([name, value]) => (value === undefined ? [] : `--${name} ${shellWord(String(value))}`),
+  const { dir, server, tokenFile, as } = options;
+  const words = Object.entries({
+    dir,
+    server,
+    "token-file": tokenFile,
+    as: server && as,
+    ...filterIn(options),
+    ...next,
+  }).flatMap(([name, value]) =>
+    value === undefined ? [] : `--${name} ${shellWord(String(value))}`,
   );
   return `${"before" in next ? "Earlier" : "Later"} entries: grantbook log ${words.join(" ")}`;
 }
@@ -64,25 +74,31 @@ function pageAnswer(page: LogPage, options: LogOptions): Answer {
   return withFault({ json: page, text, warnings }, fault);
 }
 
-async function follow(log: Log, options: LogOptions): Promise<undefined> {
-  const { followLog } = await import("../../../services/history/audit-log.js");
+type Entries = AsyncIterable<LogPage["entries"]>;
+
+async function follow(options: LogOptions): Promise<undefined> {
   const bar = progressBar(INDEXING);
   const onOutage = (message: string) => {
     bar.stop();
     note(visible(message));
   };
-  try {
-    for await (const entries of followLog(log, filterIn(options), {
-      onProgress: bar.update,
-      onOutage,
-    })) {
+  const show = async (pages: Entries) => {
+    for await (const entries of pages) {
       bar.stop();
       for (const line of options.json ? entries.map(toJson) : entries.flatMap(describeEntry))
         if (!process.stdout.write(`${line}\n`)) await once(process.stdout, "drain");
     }
-  } finally {
-    bar.stop();
-  }
+  };
+  const filter = filterIn(options);
+  await fromLedger(
+    options,
+    async ({ log }) => {
+      const { followLog } = await import("../../../services/history/audit-log.js");
+      return show(followLog(log, filter, { onProgress: bar.update, onOutage }));
+    },
+    async (server) =>
+      show((await import("../../remote/history.js")).followAt(server, filter, onOutage)),
+  ).finally(bar.stop);
 }
 
 export function historyCommands(program: Command): void {
@@ -94,6 +110,7 @@ export function historyCommands(program: Command): void {
       "log --agent clerk --verdict block --since 2030-01-07",
       "log --person ines --follow",
     ],
+    server: "used",
   });
   for (const [name, [value, help]] of Object.entries(FILTERS))
     command.option(`--${name} ${value}`, help);
@@ -103,10 +120,15 @@ export function historyCommands(program: Command): void {
       "go on printing new entries; with --json, as JSON Lines, one entry a line",
     )
     .action(
-      inProject<[], LogOptions>(async ({ log }, options) => {
-        if (options.follow) return follow(log, options);
+      answering<[], LogOptions>(async (options) => {
+        if (options.follow) return follow(options);
         const { readLog } = await import("../../../services/history/audit-log.js");
-        const page = await indexing((onProgress) => readLog(log, filterIn(options), onProgress));
+        const page = await fromLedger(
+          options,
+          ({ log }) => indexing((onProgress) => readLog(log, filterIn(options), onProgress)),
+          async (server) =>
+            (await import("../../remote/history.js")).pageAt(server, filterIn(options)),
+        );
         return pageAnswer(page, options);
       }),
     );
@@ -115,11 +137,16 @@ export function historyCommands(program: Command): void {
     usage: "why <operation>",
     summary: "Tell the story of an operation, a request, or the refusal at a position",
     examples: ["why op-12", "why req-9", "why 15"],
+    server: "used",
   }).action(
-    inProject<[string]>(async ({ log }, _, id) => {
+    answering<[string]>(async (options, id) => {
       const { why } = await import("../../../services/history/why.js");
       const { describeStory } = await import("../../../projections/audit/story-text.js");
-      const story = await indexing((onProgress) => why(log, id, onProgress));
+      const story = await fromLedger(
+        options,
+        ({ log }) => indexing((onProgress) => why(log, id, onProgress)),
+        (server) => server.get(path`/stories/${id}`, {}, PATIENT),
+      );
       return withFault({ json: story, text: () => describeStory(story) }, story.fault);
     }),
   );

@@ -9,16 +9,16 @@ import type { Checkpoint } from "../../../ledger/integrity/checkpoint.js";
 import type { ExportLine } from "../../../ledger/integrity/export-line.js";
 import { looksLikeUrl } from "../../../ledger/stores/url.js";
 import { unwrap } from "../../../services/result.js";
+import { PATIENT } from "../../remote/authority.js";
 import {
   answering,
   decodedBy,
   define,
   EXIT,
-  inProject,
+  fromLedger,
   note,
   repeated,
   toJson,
-  withProject,
 } from "../command.js";
 import { withProgress } from "../progress.js";
 import { describeVerification } from "../verification-text.js";
@@ -26,6 +26,8 @@ import { describeVerification } from "../verification-text.js";
 const MAX_CHECKPOINT_BYTES = 32 * 1024 * 1024;
 
 const badInput = (message: string) => new GrantbookError("bad_input", message);
+
+const remoteHistory = () => import("../../remote/history.js");
 
 /** `-` is standard input. */
 async function* chunksOf(file: string): AsyncGenerator<Buffer> {
@@ -104,6 +106,7 @@ function verifyCommand(program: Command): void {
       "verify /backups/shop.db",
       "verify history.jsonl --root 5be0c7a1d2f34e6a90b1c2d3",
     ],
+    server: "used",
   })
     .option("--root <key-or-hash>", "the root key or root hash that the ledger must have")
     .option(
@@ -117,6 +120,9 @@ function verifyCommand(program: Command): void {
           const { root, checkpoint: files = [] } = options;
           if ([file, ...files].filter((each) => each === "-").length > 1)
             throw badInput("Standard input can be read only once.");
+          const isNamed = (options.server ?? "") !== (process.env.GRANTBOOK_SERVER ?? "");
+          if (file !== undefined && isNamed)
+            throw badInput("Give either a file or --server, not both.");
           const checkpoints = await checkpointsIn(files);
           const { verify, verifyBackup, verifyExport } = await import(
             "../../../services/integrity/verify.js"
@@ -124,7 +130,15 @@ function verifyCommand(program: Command): void {
           const found = await withProgress("Verifying", async (onProgress) => {
             const given = { root, checkpoints, onProgress };
             if (file === undefined)
-              return withProject(options, ({ log }) => unwrap(verify(log, given)));
+              return fromLedger(
+                options,
+                ({ log }) => verify(log, given),
+                // A server that had rewritten its history would not say so: checkpoints are checked here.
+                async (server) =>
+                  checkpoints.length === 0
+                    ? server.get("/verify", { root }, PATIENT)
+                    : unwrap(verifyExport((await remoteHistory()).exportBytesAt(server), given)),
+              );
             return unwrap(
               (await isStore(file))
                 ? verifyBackup(file, given)
@@ -146,6 +160,7 @@ function exportCommand(program: Command): void {
     usage: "export",
     summary: "Print the whole history, without payloads, as JSON Lines or CSV",
     examples: ["export > history.jsonl", "export --csv > history.csv"],
+    server: "used",
   })
     .option(
       "--format <format>",
@@ -154,17 +169,28 @@ function exportCommand(program: Command): void {
     )
     .addOption(new Option("--csv", "the same as --format csv").conflicts("format"))
     .action(
-      inProject<[], { format?: string; csv?: boolean }>(async ({ log }, { format, csv, json }) => {
+      answering<[], { format?: string; csv?: boolean }>(async (options) => {
+        const { format, csv, json } = options;
         const isCsv = csv || format === "csv";
         if (isCsv && json) throw badInput("Give either --json or CSV, not both.");
         const { exportCsv, exportLines } = await import("../../../services/integrity/export.js");
-        const failure = await withProgress("Exporting", async (update) => {
-          // The bar would be drawn among the lines.
-          const options = { onProgress: process.stdout.isTTY ? undefined : update };
-          if (json) return writeArray(exportLines(log, options));
-          if (isCsv) for await (const text of exportCsv(log, options)) await write(text);
-          else await writeLines(exportLines(log, options));
+        const print = async (lines: AsyncIterable<ExportLine[]>, table: AsyncIterable<string>) => {
+          if (json) return writeArray(lines);
+          if (isCsv) for await (const text of table) await write(text);
+          else await writeLines(lines);
           return undefined;
+        };
+        const failure = await withProgress("Exporting", (update) => {
+          // The bar would be drawn among the lines.
+          const progress = { onProgress: process.stdout.isTTY ? undefined : update };
+          return fromLedger(
+            options,
+            ({ log }) => print(exportLines(log, progress), exportCsv(log, progress)),
+            async (server) => {
+              const { exportCsvAt, exportLinesAt } = await remoteHistory();
+              return print(exportLinesAt(server), exportCsvAt(server));
+            },
+          );
         });
         if (failure === undefined) return undefined;
         note(visible(failure));
@@ -181,11 +207,16 @@ export function integrityCommands(program: Command): void {
     usage: "checkpoint",
     summary: "Verify the ledger, and print a signed statement of its head to keep elsewhere",
     examples: ["checkpoint >> audit/checkpoints.jsonl"],
+    server: "used",
   }).action(
-    inProject(async ({ log }) => {
+    answering(async (options) => {
       const { checkpoint } = await import("../../../services/integrity/checkpoint.js");
       const signed = await withProgress("Verifying", (onProgress) =>
-        unwrap(checkpoint(log, { onProgress })),
+        fromLedger(
+          options,
+          ({ log }) => checkpoint(log, { onProgress }),
+          (server) => server.get("/checkpoint", {}, PATIENT),
+        ),
       );
       return { json: signed, text: () => [toJson(signed)] };
     }),

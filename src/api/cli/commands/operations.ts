@@ -1,22 +1,35 @@
 import type { Command } from "commander";
-import { Duration } from "../../../domain/policy/values.js";
+import { Duration, MINUTE } from "../../../domain/policy/values.js";
+import { orThrow } from "../../../domain/refusal.js";
 import { counted } from "../../../domain/text.js";
 import { describeEffects, describeFindings } from "../../../projections/outcomes/operations.js";
 import { erase } from "../../../services/operations/erasure.js";
-import { type FinishOptions, finish, renew } from "../../../services/operations/finish.js";
-import { type Finished, readBackDue } from "../../../services/operations/readback.js";
-import { upkeep } from "../../../services/operations/upkeep.js";
 import {
-  type ResolveOptions,
-  resolve,
-  type WithdrawOptions,
-  withdraw,
-} from "../../../services/people/settling.js";
+  type FinishOptions,
+  finish,
+  readReport,
+  renew,
+} from "../../../services/operations/finish.js";
+import { type Finished, readBackDue } from "../../../services/operations/readback.js";
+import type { ResolveOptions, WithdrawOptions } from "../../../services/people/settling.js";
 import { unwrap } from "../../../services/result.js";
-import { type Answer, decodedBy, define, EXIT, inProject } from "../command.js";
+import { PATIENT } from "../../remote/authority.js";
+import {
+  type Answer,
+  answering,
+  decodedBy,
+  define,
+  EXIT,
+  fromLedger,
+  type GlobalOptions,
+  inProject,
+  path,
+} from "../command.js";
 import { withFiles } from "../files.js";
 import { readJsonOption } from "../json-input.js";
+import type { Server } from "../server.js";
 import { sign } from "../sign.js";
+import { withUpkeep } from "../upkeep.js";
 
 /** `--no-effect` reads to the parser as the negation of an `effect` that is true by default. */
 type WithEffect<Options> = Omit<Options, "noEffect"> & { readonly effect: boolean };
@@ -55,6 +68,16 @@ function outcomesAnswer(json: unknown, outcomes: readonly Finished[]): Answer {
   );
 }
 
+/** A server waits a minute at most, and reads again by itself. A suspension changes the prose. */
+async function finishAt(server: Server, options: GlobalOptions, id: string, report: FinishOptions) {
+  orThrow(readReport(report, undefined));
+  const body = { ...report, wait: report.wait && Math.min(report.wait, MINUTE) };
+  const done = await server.post<Finished>(path`/operations/${id}/finish`, body, PATIENT);
+  if (done.suspended === undefined) return done;
+  const { filesAfterChange } = await import("../../remote/signing.js");
+  return { ...done, files: await filesAfterChange(server, options) };
+}
+
 export function executionCommands(program: Command): void {
   define(program, {
     usage: "finish <operation>",
@@ -63,6 +86,7 @@ export function executionCommands(program: Command): void {
       `finish op-12 --status succeeded --result '{"id":"r-88"}'`,
       "finish op-12 --status failed --no-effect",
     ],
+    server: "used",
   })
     .requiredOption("--status <status>", "succeeded, failed or unknown")
     .option(...NO_EFFECT)
@@ -70,29 +94,34 @@ export function executionCommands(program: Command): void {
     .option("--error <text>", "what went wrong")
     .option(...WAIT)
     .action(
-      inProject<[string], WithEffect<FinishOptions> & { result?: string }>(
-        async (project, options, id) => {
-          const { status, error, wait, effect } = options;
-          const result =
-            options.result === undefined
-              ? undefined
-              : await readJsonOption("--result", options.result, String);
-          const done = await unwrap(
-            finish(project, id, { status, result, error, wait, noEffect: !effect }),
-          );
-          await upkeep(project)();
-          return outcomesAnswer(done, [done]);
-        },
-      ),
+      answering<[string], WithEffect<FinishOptions> & { result?: string }>(async (options, id) => {
+        const { status, error, wait, effect } = options;
+        const result =
+          options.result === undefined
+            ? undefined
+            : await readJsonOption("--result", options.result, String);
+        const report = { status, result, error, wait, noEffect: !effect };
+        const done = await fromLedger(
+          options,
+          (project) => withUpkeep(project, finish(project, id, report)),
+          (server) => finishAt(server, options, id, report),
+        );
+        return outcomesAnswer(done, [done]);
+      }),
     );
 
   define(program, {
     usage: "renew <operation>",
     summary: "Give a running operation a whole lease again",
     examples: ["renew op-12"],
+    server: "used",
   }).action(
-    inProject<[string]>(async (project, _, id) => {
-      const renewed = await unwrap(renew(project, id));
+    answering<[string]>(async (options, id) => {
+      const renewed = await fromLedger(
+        options,
+        (project) => renew(project, id),
+        (server) => server.post(path`/operations/${id}/renew`),
+      );
       return {
         json: renewed,
         text: () => [`${renewed.operationId} may run until ${renewed.leaseEnds}.`],
@@ -108,8 +137,7 @@ export function executionCommands(program: Command): void {
     .option(...WAIT)
     .action(
       inProject<[], { wait?: number }>(async (project, { wait }) => {
-        const operations = await unwrap(readBackDue(project, { wait }));
-        await upkeep(project)();
+        const operations = await withUpkeep(project, readBackDue(project, { wait }));
         return outcomesAnswer({ operations }, operations);
       }),
     );
@@ -120,15 +148,16 @@ export function settlingCommands(program: Command): void {
     usage: "resolve <operation>",
     summary: "Settle an operation whose outcome is in doubt",
     examples: ['resolve op-12 --status failed --no-effect --cause "the bank has no such refund"'],
+    server: "used",
   })
     .requiredOption("--status <status>", "succeeded or failed")
     .option(...NO_EFFECT)
     .option("--cause <text>", "how you know, for the audit history")
     .action(
-      inProject<[string], WithEffect<ResolveOptions>>(async (project, options, id) => {
+      answering<[string], WithEffect<ResolveOptions>>(async (options, operation) => {
         const { status, cause, effect } = options;
-        const act = resolve(id, { status, cause, noEffect: !effect });
-        const answer = await sign(project, options, act, describeFinished);
+        const intent = { type: "resolve", operation, status, cause, noEffect: !effect } as const;
+        const answer = await sign(options, intent, describeFinished);
         return isFault(answer.json as Finished) ? { ...answer, exit: EXIT.failed } : answer;
       }),
     );
@@ -140,15 +169,17 @@ export function settlingCommands(program: Command): void {
       'withdraw op-12 --cause "wrong price" --owner tom',
       'withdraw op-12 --check "the page now gives 404" --unrecalled "40 feed copies"',
     ],
+    server: "used",
   })
     .option("--cause <text>", "open the withdrawal: why the effect must be taken back")
     .option("--owner <person>", "who sees to it (default: you)")
     .option("--check <text>", "close it: how you checked that the effect is gone")
     .option("--unrecalled <text>", "with --check: what could not be recalled")
     .action(
-      inProject<[string], WithdrawOptions>((project, options, id) =>
-        sign(project, options, withdraw(id, options)),
-      ),
+      answering<[string], WithdrawOptions>((options, operation) => {
+        const { cause, owner, check, unrecalled } = options;
+        return sign(options, { type: "withdraw", operation, cause, owner, check, unrecalled });
+      }),
     );
 }
 

@@ -4,7 +4,6 @@ import { orThrow } from "../../../domain/refusal.js";
 import { counted } from "../../../domain/text.js";
 import type { FileReport } from "../../../services/files/instruction-files.js";
 import { upkeep } from "../../../services/operations/upkeep.js";
-import { revoke } from "../../../services/people/control.js";
 import { locate, POLICY_FILE, realFolder } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import {
@@ -12,12 +11,15 @@ import {
   answering,
   decodedBy,
   define,
+  EXIT,
+  fromLedger,
   type GlobalOptions,
-  inProject,
   repeated,
   withProject,
+  withServer,
 } from "../command.js";
 import { withFiles } from "../files.js";
+import type { Server } from "../server.js";
 import { sign } from "../sign.js";
 
 const REGRANT = [
@@ -25,6 +27,9 @@ const REGRANT = [
   "bring back a revoked mandate or grant (repeatable)",
   repeated,
 ] as const;
+
+const plannerAt = async (server: Server, options: GlobalOptions) =>
+  (await import("../../remote/planner.js")).plannerAt(server, options);
 
 function filesAnswer(files: readonly FileReport[], source: "ledger" | "policy"): Answer {
   const current = files.filter(({ status }) => status === "unchanged").length;
@@ -42,6 +47,11 @@ async function syncCommand(options: GlobalOptions & { readonly check?: boolean }
   const { checkFiles, checkFilesAgainstPolicy, sync } = await import(
     "../../../services/files/sync.js"
   );
+  if (options.server !== undefined) {
+    const { clientRoot, syncRemote } = await import("../../remote/files.js");
+    const asked = { root: clientRoot(options), check: options.check };
+    return filesAnswer(await withServer(options, (server) => syncRemote(server, asked)), "ledger");
+  }
   const location = locate({ dir: options.dir });
   if (options.check && location !== undefined && location.ledger === undefined) {
     return filesAnswer(await unwrap(checkFilesAgainstPolicy(location.root, Date.now())), "policy");
@@ -58,21 +68,27 @@ export function policyCommands(program: Command): void {
     usage: "plan [file]",
     summary: "Say what each agent would gain and lose if the policy were applied",
     examples: ["plan", "plan proposal.yaml"],
+    server: "used",
   })
     .option(...REGRANT)
     .action(
       answering<[string | undefined], { regrant?: string[] }>(async (options, file) => {
-        const { describePlan, plan, previewPlan } = await import(
+        const { describePlan, plan, planWith, previewPlan } = await import(
           "../../../services/policy/apply.js"
         );
         const location = locate({ dir: options.dir });
+        const asked = { file, regrant: options.regrant };
         const planned =
-          location?.ledger === undefined
+          (options.server ?? location?.ledger) === undefined
             ? orThrow(previewPlan(location?.root ?? realFolder(options.dir), file, Date.now()))
-            : await withProject(options, (project) =>
-                unwrap(plan(project, { file, regrant: options.regrant })),
+            : await fromLedger(
+                options,
+                (project) => plan(project, asked),
+                async (server) =>
+                  unwrap(planWith((await plannerAt(server, options)).planner, asked)),
               );
-        return { json: planned, text: () => describePlan(planned) };
+        const exit = planned.fault ? EXIT.failed : 0;
+        return { json: planned, text: () => describePlan(planned), exit };
       }),
     );
 
@@ -80,6 +96,7 @@ export function policyCommands(program: Command): void {
     usage: "apply [file]",
     summary: "Sign the policy into force, and rewrite the instruction files",
     examples: ["apply", "apply --regrant clerk-daily/mail"],
+    server: "used",
   })
     .option(...REGRANT)
     .option(
@@ -88,14 +105,17 @@ export function policyCommands(program: Command): void {
       decodedBy(Position),
     )
     .action(
-      inProject<[string | undefined], { regrant?: string[]; basis?: number }>(
-        async (project, options, file) => {
-          const { apply } = await import("../../../services/policy/apply.js");
-          return sign(
-            project,
-            options,
-            apply({ file, regrant: options.regrant, basis: options.basis }),
-          );
+      answering<[string | undefined], { regrant?: string[]; basis?: number }>(
+        async (options, file) => {
+          const { apply, applyWith } = await import("../../../services/policy/apply.js");
+          const asked = { file, regrant: options.regrant, basis: options.basis };
+          return sign(options, {
+            here: apply(asked),
+            async there({ client, signer }) {
+              const { planner, head } = await plannerAt(client, options);
+              return { head, act: await unwrap(applyWith(planner, signer, asked)) };
+            },
+          });
         },
       ),
     );
@@ -104,11 +124,12 @@ export function policyCommands(program: Command): void {
     usage: "revoke <id>",
     summary: "End a mandate, or one grant of it",
     examples: ["revoke clerk-refunds", 'revoke clerk-daily/mail --cause "wrong recipients"'],
+    server: "used",
   })
     .option("--cause <text>", "why, for the audit history")
     .action(
-      inProject<[string], { cause?: string }>((project, options, id) =>
-        sign(project, options, revoke(id, options.cause)),
+      answering<[string], { cause?: string }>((options, id) =>
+        sign(options, { type: "revoke", id, cause: options.cause }),
       ),
     );
 
@@ -116,6 +137,7 @@ export function policyCommands(program: Command): void {
     usage: "sync",
     summary: "Rewrite the generated block in every instruction file",
     examples: ["sync", "sync --check"],
+    server: "used",
   })
     .option("--check", "write nothing, and exit 1 if a file is out of date")
     .action(answering(syncCommand));

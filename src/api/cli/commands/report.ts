@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { GrantbookError } from "../../../domain/refusal.js";
 import type { ReportOptions } from "../../../services/oversight/report.js";
-import { unwrap } from "../../../services/result.js";
-import { define, inProject, toJson } from "../command.js";
+import { PATIENT } from "../../remote/authority.js";
+import { answering, define, fromLedger, toJson } from "../command.js";
 import { withProgress } from "../progress.js";
 
 const FORMATS = ["text", "json", "markdown", "csv"] as const;
@@ -23,6 +23,7 @@ export function reportCommands(program: Command): void {
       "report clerk --since 2030-01-01 --by week",
       "report --since 7d --format csv > outcomes.csv",
     ],
+    server: "used",
   })
     .option("--since <when>", "a date, an instant, or a duration back from now (default: 30 days)")
     .option("--until <when>", "a date, which includes that day, or an instant (default: now)")
@@ -32,15 +33,20 @@ export function reportCommands(program: Command): void {
     )
     .addOption(new Option("--format <format>", "default: text").choices(FORMATS))
     .action(
-      inProject<[string | undefined], Options>(async (project, options, agent) => {
+      answering<[string | undefined], Options>(async (options, agent) => {
         const { since, until, mandate, by, json, format = json ? "json" : "text" } = options;
         if (json && format !== "json")
           throw new GrantbookError("bad_input", `Give --json or --format ${format}, not both.`);
         const { reportIn } = await import("../../../services/oversight/report.js");
         const say = await import("../../../projections/outcomes/text.js");
         const limit = format === "text" || format === "markdown" ? MOST_TO_READ : undefined;
+        const asked = { agent, since, until, mandate, by, limit };
         const made = await withProgress("Reading", (onProgress) =>
-          unwrap(reportIn(project, { agent, since, until, mandate, by, limit, onProgress })),
+          fromLedger(
+            options,
+            (project) => reportIn(project, { ...asked, onProgress }),
+            (server) => server.get("/report", asked, PATIENT),
+          ),
         );
         if (format === "csv") {
           const { csvText } = await import("../../../projections/csv.js");

@@ -23,6 +23,7 @@ export function serveCommands(program: Command): void {
     usage: "serve",
     summary: "Serve the HTTP API and the console, and run the scheduled jobs",
     examples: ["serve", "serve --public-url https://grantbook.example.com"],
+    server: "unneeded",
   })
     .option("--port <number>", "0 takes any that is free", decodedBy(Port), DEFAULT_PORT)
     .option("--host <address>", "the address to listen on", "127.0.0.1")

@@ -9,6 +9,7 @@ export function importSettingsCommand(parent: Command): void {
     usage: "claude-settings [file]",
     summary: "Draft a policy from Claude Code's permission rules",
     examples: ["import claude-settings", "import claude-settings --owner ana --write"],
+    server: "unneeded",
   })
     .option("--owner <id>", "the person who answers for the agent (default: your account's name)")
     .option("--write", "write grantbook.yaml instead of printing it, unless there is one")

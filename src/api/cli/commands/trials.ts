@@ -61,6 +61,7 @@ export function trialsCommands(program: Command): void {
     usage: "trials [cases]",
     summary: "Try the gate on a scratch ledger with your policy, before it meets real data",
     examples: ["trials", "trials expected.yaml", "trials --policy proposal.yaml --json"],
+    server: "unneeded",
   })
     .option("--policy <file>", "the policy to try (default: the project's grantbook.yaml)")
     .option("--cases <file>", "your expected verdicts (default: trials.yaml beside the policy)")

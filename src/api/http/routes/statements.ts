@@ -1,6 +1,6 @@
 import { boolean, integer, list, scalar, struct } from "../../../domain/codec.js";
 import { SignedEvent } from "../../../domain/events.js";
-import { Intent } from "../../../services/people/intents.js";
+import { Intent } from "../../../domain/intent.js";
 import { Drafted, draftFor, Submission, submit } from "../../../services/people/statements.js";
 import { replayProposal } from "../../../services/policy/replay-proposal.js";
 import { unwrap } from "../../../services/result.js";
