@@ -10,7 +10,12 @@ import {
   temporaryPlace,
 } from "../support/company.js";
 
-const PAGES = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 const README = readFileSync("README.md", "utf8");
 
 const blocks = (page, language) =>

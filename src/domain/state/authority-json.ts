@@ -34,7 +34,7 @@ export function sliceFor(authority: Authority, agent: string): Authority {
     policyVersion,
     restoredAt,
     hold,
-    settings,
+    settings: { ...settings, watches: undefined },
     mandates,
     // The server does the reading back, and its addresses are not the agent's business.
     actions: cut(authority.actions, (action) =>
