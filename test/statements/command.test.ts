@@ -403,6 +403,7 @@ test("a command that cannot use a server says so, and a server that is down bloc
     });
   expect((await run(`claims ${CLERKS_FILE}`)).exit).toBe(0);
   expect((await run(["grants", "--server", ""])).exit).toBe(2);
+  expect((await run(["requests", ""])).exit).toBe(2);
   expect((await run("check clerk stock.read books/1 --json")).json).toMatchObject({
     verdict: "block",
     reason: "ledger_fault",

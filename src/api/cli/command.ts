@@ -152,8 +152,15 @@ export const gatewayOn = async (server: Server, options: GlobalOptions) =>
   (await import("./server.js")).gatewayOn(server, options);
 
 /** A path of the API, with each name kept to one segment. */
-export const path = (parts: TemplateStringsArray, ...names: string[]): string =>
-  String.raw({ raw: parts }, ...names.map((name) => encodeURIComponent(name.toWellFormed())));
+export function path(parts: TemplateStringsArray, ...names: string[]): string {
+  // These would lead to another route.
+  if (names.some((name) => /^\.{0,2}$/.test(name)))
+    throw new GrantbookError("not_found", "An id cannot be empty, or only dots.");
+  return String.raw(
+    { raw: parts },
+    ...names.map((name) => encodeURIComponent(name.toWellFormed())),
+  );
+}
 
 /** As `answering`, with the project's ledger open. */
 export const inProject = <Args extends unknown[], Options = unknown>(
