@@ -20,7 +20,10 @@ function Console() {
     // A link that is pasted into an open tab loads nothing anew.
     addEventListener("hashchange", () => {
       const pasted = takeCode();
-      if (pasted !== undefined) setCode(pasted);
+      if (pasted === undefined) return;
+      setCode(pasted);
+      setEntry(undefined);
+      void reenter();
     });
   }, []);
 

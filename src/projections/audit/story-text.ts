@@ -49,7 +49,7 @@ function describeCall({ effects = [], sentence }: StoryStep): string[] {
   });
 }
 
-const ERASED: Partial<Record<StoryStep["type"], string>> = {
+export const ERASED: Partial<Record<StoryStep["type"], string>> = {
   operation_finished: "Its result or error has been erased.",
   read_back: "What it found has been erased.",
 };
@@ -66,7 +66,7 @@ function describeStep(step: StoryStep, isRepeat: boolean): string[] {
   return stamped(step.position, step.time, [step.sentence, ...indented(details)]);
 }
 
-const OUTCOMES: Readonly<Record<string, string>> = {
+export const OUTCOMES: Readonly<Record<string, string>> = {
   started: "It is still running.",
   verified: "A readback saw its effect in the system itself.",
   claimed: "It was reported as a success, and nothing has checked that.",
@@ -84,6 +84,11 @@ const OUTCOMES: Readonly<Record<string, string>> = {
   void: "The request was replaced, or made void by a recovery.",
 };
 
+/** An approval is bound to its request, so the call is the same each time it appears. */
+export const wholeCallIn = (steps: readonly StoryStep[]): StoryStep | undefined =>
+  steps.find(({ type, effects, erased }) => effects && !erased && type !== "operation_refused") ??
+  steps[0];
+
 export function describeStory(story: Story): string[] {
   const { position, agent, requestedBy, run, key, steps, outcome, omittedRepeats } = story;
   const id = story.operationId ?? story.requestId ?? `Record ${position}`;
@@ -93,10 +98,7 @@ export function describeStory(story: Story): string[] {
     run && `in run ${quoted(run)}`,
     key && `with key ${quoted(key)}`,
   ]);
-  // An approval is bound to its request, so the call is the same each time it appears.
-  const whole =
-    steps.find(({ type, effects, erased }) => effects && !erased && type !== "operation_refused") ??
-    steps[0];
+  const whole = wholeCallIn(steps);
   return [
     `${id}: ${story.verdict} (${story.reason})`,
     `${requester.join(", ")}.`,

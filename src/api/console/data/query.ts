@@ -12,7 +12,8 @@ export interface Reading<A> {
 }
 
 const MIN_REST = 250;
-/** However busy the ledger, a page takes at most about a fifth of the server's time. */
+const MAX_REST = 5000;
+/** On a busy ledger, the costlier an answer is, the less often it is asked for. */
 const REST_PER_WORK = 4;
 
 /** Reads a path, and again whenever the ledger changes. The last answer stays up meanwhile. */
@@ -40,7 +41,8 @@ export function useQuery<A>(path: string, ask: typeof get<A> = get): Reading<A> 
           path,
           ...answer,
         }));
-        await pause(Math.max(MIN_REST, REST_PER_WORK * (performance.now() - began)));
+        const rest = REST_PER_WORK * (performance.now() - began);
+        await pause(Math.min(MAX_REST, Math.max(MIN_REST, rest)));
       }
       isBusy = false;
     }

@@ -1,7 +1,7 @@
 /** One agent: what it is told, beside what the gate enforces. */
 import type { Mark } from "../../../domain/state/authority.js";
-import { counted, visible } from "../../../domain/text.js";
-import { present } from "../../../projections/collections.js";
+import { compareText, counted, visible } from "../../../domain/text.js";
+import { grouped, present } from "../../../projections/collections.js";
 import type { AgentDetail, MandateRow } from "../../../projections/console/agents.js";
 import type { Drift } from "../../../services/drift/drift.js";
 import { withQuery } from "../data/client.js";
@@ -43,6 +43,8 @@ function Mandate({ mandate, isYours }: { mandate: MandateRow; isYours: boolean }
   const names = useNames();
   const [label, tone] = STATUSES[status];
   const isLive = status !== "revoked" && status !== "expired";
+  const allowsFirst = grants.toSorted((a, b) => compareText(a.effect, b.effect));
+  const byGrant = grouped(allowsFirst, (row) => row.id);
   const terms = present([
     signed?.by && `Signed by ${names.person(signed.by)}`,
     mandate.window,
@@ -58,11 +60,15 @@ function Mandate({ mandate, isYours }: { mandate: MandateRow; isYours: boolean }
         <Tag tone={tone}>{label}</Tag>
       </header>
       {halted && <p>{told(names, status === "revoked" ? "Revoked" : "Suspended", halted)}</p>}
-      <Some of={grants} class="rules">
-        {(row) => (
-          <Grant key={`${row.id} ${row.actions[0]}`} row={row}>
-            {isYours && grants.some((other) => other.id !== row.id) && (
-              <ActButton act={acts.revoke(row.id)} kind="small" aria-label={`Revoke ${row.id}`}>
+      <Some of={byGrant} class="rules">
+        {(rows) => (
+          <Grant key={rows[0].id} rows={rows}>
+            {isYours && byGrant.length > 1 && (
+              <ActButton
+                act={acts.revoke(rows[0].id)}
+                kind="small"
+                aria-label={`Revoke ${rows[0].id}`}
+              >
                 Revoke
               </ActButton>
             )}
@@ -97,6 +103,7 @@ function Findings({ drift: { findings, files, caveats } }: { drift: Drift }) {
       : `No drift found in ${counted(files.length, "instruction file")}.`;
   return (
     <div class="card">
+      {findings.length > 0 && <h3>Its hand-written instructions have drifted</h3>}
       {findings.length === 0 && (
         <div class="rule">
           <Sign tone={files.length > 0 ? "good" : "quiet"} icon={files.length ? "check" : "dot"} />
@@ -125,7 +132,7 @@ function Findings({ drift: { findings, files, caveats } }: { drift: Drift }) {
 function Enforced({ agent }: { agent: AgentDetail }) {
   const { id, mandates, prohibitions, inFlight } = agent;
   const names = useNames();
-  const drift = useQuery<Drift>(withQuery("drift", { agent: id }));
+
   return (
     <div class="column">
       <h2 class="label">What the gate enforces</h2>
@@ -160,8 +167,6 @@ function Enforced({ agent }: { agent: AgentDetail }) {
           </li>
         )}
       </Some>
-      <h2 class="label">Drift in its hand-written instructions</h2>
-      <Loaded from={drift}>{(found) => <Findings drift={found} />}</Loaded>
     </div>
   );
 }
@@ -172,6 +177,7 @@ export function AgentPage({ id }: { id: string }) {
   const path = `agents/${encodeURIComponent(id)}`;
   const reading = useQuery<AgentDetail>(path);
   const identity = useQuery<{ text: string }>(`${path}/identity`);
+  const drift = useQuery<Drift>(withQuery("drift", { agent: id }));
   const agent = reading.data;
   const controls = agent && names.isYours(id);
   const stewards = present([agent?.card.owner, agent?.card.deputy]).map(names.person);
@@ -214,6 +220,7 @@ export function AgentPage({ id }: { id: string }) {
               <Enforced agent={agent} />
               <section class="column">
                 <h2 class="label">What {name} is told</h2>
+                <Loaded from={drift}>{(found) => <Findings drift={found} />}</Loaded>
                 <div class="sheet">
                   <Loaded from={identity}>{({ text }) => <Prose text={text} />}</Loaded>
                 </div>

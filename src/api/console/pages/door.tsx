@@ -4,6 +4,7 @@ import { messageOf } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
 import { isUnauthenticated, Problem } from "../data/client.js";
 import { type Entry, type Session, sessionOf } from "../data/session.js";
+import { SummaryLines } from "../parts/act.js";
 import { type Children, Mark, Notice, useTitle } from "../parts/common.js";
 import { Brand, Icon } from "../parts/icons.js";
 import { requestDraft, submit } from "../signing/drafts.js";
@@ -82,6 +83,9 @@ async function prepare(code: string) {
 
 type Prepared = Awaited<ReturnType<typeof prepare>>;
 
+/** The server has said no, and would say so again. */
+const isFinal = (error: unknown) => error instanceof Problem && error.status < 429;
+
 /** The key is stored first, so that an enrolled key is never one that nobody holds. */
 async function enrol({ invitee, key, draft }: Prepared): Promise<void> {
   await storeKey(key);
@@ -93,7 +97,7 @@ async function enrol({ invitee, key, draft }: Prepared): Promise<void> {
       () => undefined,
       (cause) => cause,
     );
-    if (isUnauthenticated(refusal) && isUnauthenticated(error)) await forgetKey(key);
+    if (isUnauthenticated(refusal) && isFinal(error)) await forgetKey(key);
     if (refusal) throw error;
   }
   // Asks the browser not to clear the key when it runs short of space.
@@ -139,7 +143,7 @@ export function Enrol(props: { code: string; held: Session | undefined; onDone()
   const problem = failure !== undefined && (
     <Notice tone="bad">{visible(messageOf(failure))}</Notice>
   );
-  if (failure instanceof Problem && failure.status < 429) {
+  if (isFinal(failure)) {
     return (
       <Door title="This link no longer works">
         {problem}
@@ -164,7 +168,7 @@ export function Enrol(props: { code: string; held: Session | undefined; onDone()
   return (
     <Door title={`Welcome, ${name}`}>
       <p>
-        You are about to sign in this browser as <strong>{name}</strong>
+        This browser is about to become <strong>{name}</strong>
         {prepared.invitee.admin && ", an admin"}. If that is not you, close this page.
       </p>
       <ul class="rules">
@@ -177,7 +181,7 @@ export function Enrol(props: { code: string; held: Session | undefined; onDone()
       </ul>
       <div class="summary">
         <p class="label">What you will sign</p>
-        <pre>{prepared.summary.join("\n")}</pre>
+        <SummaryLines of={prepared} />
       </div>
       {problem}
       <button type="button" class="button primary" aria-disabled={isBusy} onClick={press}>

@@ -1,5 +1,5 @@
 /** What waits for a person: a list, and beside it the chosen item. */
-import { useEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { counted, visible } from "../../../domain/text.js";
 import type { InboxRow } from "../../../projections/console/inbox.js";
 import type { Inbox } from "../../../services/console/views.js";
@@ -86,10 +86,7 @@ export function InboxPage({ place }: { place: Place }) {
   useTitle("Inbox");
   // Once shown, an item stays: a new arrival must not slip under a click.
   const shown = useRef<string | undefined>(undefined);
-  useEffect(() => {
-    shown.current = undefined;
-  }, [place.id]);
-  if (place.id === undefined) shown.current ??= items[0]?.id;
+  shown.current = place.id === undefined ? (shown.current ?? items[0]?.id) : undefined;
   const chosen = place.id ?? shown.current;
   const following = items.find(({ id, yours }) => yours && id !== chosen);
   const isSettled = !items.some(({ id }) => id === chosen);

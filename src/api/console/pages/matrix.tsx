@@ -22,6 +22,7 @@ import { Dialog } from "../parts/dialog.js";
 import { Field } from "../parts/filters.js";
 import { Grant, Prohibition } from "../parts/grants.js";
 import { Icon, type IconName } from "../parts/icons.js";
+import { RISKS } from "../parts/operation.js";
 import { fullTime } from "../parts/time.js";
 
 interface Matrix extends Page<MatrixRow> {
@@ -62,7 +63,7 @@ function Terms({ cell: { row, action }, onClose }: { cell: Cell; onClose(): void
   return (
     <Dialog title={`${visible(row.name)}: ${visible(action.name)}`} onClose={onClose}>
       <Some of={about(row.grants)} class="rules">
-        {(grant) => <Grant row={grant} showsMandate />}
+        {(grant) => <Grant rows={[grant]} showsMandate />}
       </Some>
       <Some of={about(row.prohibitions)} class="rules">
         {(never) => <Prohibition row={never} />}
@@ -88,7 +89,9 @@ function Grid({ matrix: { items, actions } }: { matrix: Matrix }) {
               {actions.map((action) => (
                 <th key={action.id} scope="col" title={action.id}>
                   {titleOf(action)}
-                  <small>{action.enforced === false ? "Not enforced" : action.risk}</small>
+                  <small>
+                    {action.enforced === false ? "Not enforced" : RISKS[action.risk][0]}
+                  </small>
                 </th>
               ))}
             </tr>

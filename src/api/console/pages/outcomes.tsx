@@ -38,7 +38,11 @@ function Figures({ trends: { totals, weeks } }: { trends: Trends }) {
   const figures = [
     ["Operations", amount(total), "allowed by the gate"],
     ["Verified", `${Math.floor((100 * verified) / (total || 1))}%`, "seen in the system itself"],
-    ["Failed or in doubt", amount(mismatched + failed + unknown + unreadable), "with mismatches"],
+    [
+      "Failed or in doubt",
+      amount(mismatched + failed + unknown + unreadable),
+      "mismatches included",
+    ],
     ["Interruptions", amount(weeks.at(-1)?.interruptions ?? 0), "of people this week"],
   ];
   return (
@@ -109,7 +113,7 @@ export function OutcomesPage({ place }: { place: Place }) {
     <>
       <PageHeading
         title="Outcomes"
-        lead="A success is only claimed until a readback has seen it in the system itself."
+        lead="“Done” is only a claim, until a readback has seen it in the system itself."
       />
       <div class="filters">
         <Choice place={place} name="agent" label="Agent" none="Every agent" options={agents} />

@@ -2,6 +2,7 @@
 import { describeBudget, describeScope } from "../../../domain/phrases.js";
 import { counted, visible } from "../../../domain/text.js";
 import type { Story, StoryGrant, StoryStep } from "../../../projections/audit/story.js";
+import { ERASED, OUTCOMES, wholeCallIn } from "../../../projections/audit/story-text.js";
 import { present } from "../../../projections/collections.js";
 import { href } from "../data/location.js";
 import { useNames } from "../data/names.js";
@@ -10,7 +11,6 @@ import { BackLink, Fact, Loaded, Mark, Notice, PageHeading } from "../parts/comm
 import { Findings, Operation, StatusTag, Value } from "../parts/operation.js";
 import { lookOf, withName } from "../parts/telling.js";
 import { fullTime, When } from "../parts/time.js";
-import { ERASED, OUTCOMES, wholeCallIn } from "./story-words.js";
 
 function Origin({ grant }: { grant: StoryGrant }) {
   const { id, signer = "", signedAt, purpose, terms, budgets = {}, until } = grant;

@@ -48,6 +48,21 @@ const failureOf = (error: unknown) =>
     ? error.message
     : `${messageOf(error)} It may have been recorded all the same: look in the history.`;
 
+/** A wrapped line stays under its own indent and mark, so an agent's text cannot pass for ours. */
+export const SummaryLines = ({ of: { summary } }: { of: Pick<Draft, "summary"> }) => (
+  <pre>
+    {summary.map((line, index) => {
+      const [margin = ""] = /^ *(\| )?/.exec(line) ?? [];
+      return (
+        <span key={index}>
+          <span>{margin}</span>
+          <span>{line.slice(margin.length)}</span>
+        </span>
+      );
+    })}
+  </pre>
+);
+
 function Summary({ draft }: { draft: Draft }) {
   const { person, key } = useSession();
   const names = useNames();
@@ -59,11 +74,11 @@ function Summary({ draft }: { draft: Draft }) {
       <p class="label">
         {draft.statement === undefined ? "There is nothing to sign" : "What you will sign"}
       </p>
-      <pre>{draft.summary.join("\n")}</pre>
+      <SummaryLines of={draft} />
       {draft.statement !== undefined && (
         <details>
           <summary>
-            As {names.person(person)}, with key {key.id.slice(0, 8)}. The exact statement
+            The exact text that {names.person(person)}’s key {key.id.slice(0, 8)} signs
           </summary>
           <pre>{visible(draft.statement)}</pre>
         </details>

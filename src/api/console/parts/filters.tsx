@@ -35,6 +35,7 @@ export function Field({ place, name, label, type = "search" }: FilterProps & { t
       <input
         type={type as "search"}
         value={typed}
+        placeholder={type === "search" ? "Name or id" : undefined}
         onInput={(event) => setTyped(event.currentTarget.value)}
       />
     </label>

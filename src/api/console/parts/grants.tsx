@@ -1,10 +1,10 @@
 /** Grants, prohibitions and budgets, in the gate's own phrases. */
-import { describeBudget, describeScope } from "../../../domain/phrases.js";
-import type { Approvers } from "../../../domain/policy/policy.js";
+import { describeBudget, describeCondition } from "../../../domain/phrases.js";
+import type { Approvers, Scope } from "../../../domain/policy/policy.js";
 import { counted, listed, visible } from "../../../domain/text.js";
-import { present } from "../../../projections/collections.js";
+import { type Group, present } from "../../../projections/collections.js";
 import type { Balance } from "../../../projections/console/agents.js";
-import { capitalised } from "../../../projections/markdown.js";
+import { capitalised, code } from "../../../projections/markdown.js";
 import type { GrantRow, ProhibitionRow } from "../../../projections/permissions/permissions.js";
 import { type Names, useNames } from "../data/names.js";
 import { type Children, Mark } from "./common.js";
@@ -25,21 +25,43 @@ const approversOf = (names: Names, { people, quorum }: Approvers) =>
     ? names.people(people, quorum === 1 ? "or" : "and")
     : `any ${quorum} of ${names.people(people, "and")}`;
 
-function termsOf(names: Names, row: GrantRow): string[] {
+/** Names and values are set apart as code. `code` spells out any backtick inside one. */
+function Limits({ of: { resource, when = {} } }: { of: Scope }) {
+  const conditions = Object.entries(when).map(
+    ([name, condition]) => `${code(name)} ${describeCondition(condition, code)}`,
+  );
+  const text = present([
+    resource && ` on ${listed(resource.map(code), "or")}`,
+    conditions.length > 0 && ` when ${conditions.join(" and ")}`,
+  ]).join("");
+  return <>{text.split("`").map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}</>;
+}
+
+function Terms({ row }: { row: GrantRow }) {
   const { effect, approvers, except, moreExceptions, status } = row;
+  const names = useNames();
   const who = approvers && approversOf(names, approvers);
   const past = present([row.otherwise && "these limits", row.pastBudget === "ask" && "its budget"]);
-  return present([
-    effect === "allow"
-      ? `Without asking ${describeScope(row)}`
-      : `Asks ${who} ${describeScope(row)}`,
-    ...except.map((each) => `Except ${describeScope(each)}`),
-    moreExceptions !== undefined && `And ${counted(moreExceptions, "more exception")}`,
-    effect === "allow" && who && `Past ${past.join(" or ")}, asks ${who}`,
+  const notes = present([
+    moreExceptions !== undefined && `And ${counted(moreExceptions, "more exception")}.`,
+    effect === "allow" && who && `Past ${past.join(" or ")}, asks ${who}.`,
     row.actions.some((id) => names.action(id)?.enforced === false) &&
-      "An instruction only: no tool asks the gate",
-    status !== "active" && `Not in force: ${status.replaceAll("_", " ")}`,
-  ]).map((line) => `${line.trim()}.`);
+      "An instruction only: no tool asks the gate.",
+    status !== "active" && `Not in force: ${status.replaceAll("_", " ")}.`,
+  ]);
+  return (
+    <p>
+      {effect === "allow" ? "Without asking" : `Asks ${who}`}
+      <Limits of={row} />
+      {except.map((each, index) => (
+        <span key={index}>
+          ; {each.kind === "ask" ? "must ask" : "not"}
+          <Limits of={each} />
+        </span>
+      ))}
+      . {notes.join(" ")}
+    </p>
+  );
 }
 
 const originOf = (names: Names, { id, budgets, signer, until }: GrantRow) =>
@@ -48,21 +70,29 @@ const originOf = (names: Names, { id, budgets, signer, until }: GrantRow) =>
     `Grant ${id}${signer ? `, signed by ${names.person(signer)}` : ""}${until ? `, until ${fullTime(until)}` : ""}.`,
   ]).join(" ");
 
-export function Grant(props: { row: GrantRow; showsMandate?: boolean } & Children) {
-  const { row, showsMandate, children } = props;
+const LOOKS = {
+  allow: { tone: "good", icon: "check" },
+  ask: { tone: "wait", icon: "ask" },
+  paused: { tone: "quiet", icon: "pause" },
+} as const;
+
+/** One grant has a row for each set of its actions that share their terms. */
+export function Grant(props: { rows: Group<GrantRow>; showsMandate?: boolean } & Children) {
+  const { rows, showsMandate, children } = props;
   const names = useNames();
-  const allows = row.effect === "allow";
   return (
     <li class="rule">
-      {row.status === "active" ? (
-        <Mark tone={allows ? "good" : "wait"} icon={allows ? "check" : "ask"} />
-      ) : (
-        <Mark tone="quiet" icon="pause" />
-      )}
-      <div>
-        <strong>{titlesOf(names, row.actions)}</strong>
-        <p>{termsOf(names, row).join(" ")}</p>
-        {showsMandate && <p>{originOf(names, row)}</p>}
+      <div class="rules">
+        {rows.map((row) => (
+          <div class="rule" key={row.actions[0]}>
+            <Mark {...LOOKS[row.status === "active" ? row.effect : "paused"]} />
+            <div>
+              <strong>{titlesOf(names, row.actions)}</strong>
+              <Terms row={row} />
+              {showsMandate && <p>{originOf(names, row)}</p>}
+            </div>
+          </div>
+        ))}
       </div>
       {children}
     </li>
@@ -76,15 +106,14 @@ const SOURCES = {
 };
 
 export function Prohibition({ row }: { row: ProhibitionRow }) {
-  const scope = describeScope(row);
   return (
     <li class="rule">
       <Mark tone="bad" icon="never" />
       <div>
         <strong>{titlesOf(useNames(), row.actions)}</strong>
         <p>
-          {scope && `Never ${scope}. `}
-          {SOURCES[row.source]}
+          Never
+          <Limits of={row} />. {SOURCES[row.source]}
         </p>
       </div>
     </li>

@@ -5,22 +5,39 @@ import type { RequestView } from "../../../projections/outcomes/requests.js";
 import { useNames } from "../data/names.js";
 import { Code, Fact, lines, Tag, type Tone } from "./common.js";
 
-const RISKS = {
-  R0: ["Only looks", "quiet"],
+export const RISKS = {
+  R0: ["Read only", "quiet"],
   R1: ["Draft", "quiet"],
   R2: ["Reversible", "quiet"],
-  R3: ["Material effect", "wait"],
+  R3: ["Material", "wait"],
   R4: ["Prohibited", "bad"],
 } as const;
 
+const isLong = (value: unknown) => typeof value === "string" && value.includes("\n");
+
 /** Text stands bare only where that cannot be mistaken: not empty, padded, or like a number. */
+const isPlain = (value: unknown): value is string =>
+  typeof value === "string" && /^\p{L}(.*\S)?$/u.test(value) && !/^(true|false|null)$/.test(value);
+
 export function Value({ of }: { of: unknown }) {
-  if (typeof of === "string" && of.includes("\n")) return <blockquote>{lines(of)}</blockquote>;
-  if (typeof of === "string" && /^\p{L}(.*\S)?$/u.test(of) && !/^(true|false|null)$/.test(of))
-    return <span class="value">{visible(of)}</span>;
+  if (isLong(of)) return <blockquote>{lines(of as string)}</blockquote>;
+  if (isPlain(of)) return <span class="value">{visible(of)}</span>;
+  if (Array.isArray(of) && of.length > 0 && of.every(isPlain)) {
+    return (
+      <ul class="values">
+        {of.map((item, index) => (
+          <li key={index}>{visible(item)}</li>
+        ))}
+      </ul>
+    );
+  }
   const isFlat = !JSON.stringify(of).includes("{");
   return <code class="value">{lines(JSON.stringify(of, null, isFlat ? 0 : 2))}</code>;
 }
+
+/** A long text must not push a recipient or an amount out of sight. */
+const bulkOf = (value: unknown) =>
+  isLong(value) ? 2 : Number(typeof value === "string" && value.includes(" "));
 
 export type Effect = Pick<RequestView, "action" | "resource" | "args" | "secrets">;
 
@@ -44,11 +61,13 @@ export function Operation({ effect }: { effect: Effect }) {
             <Code>{resource}</Code>
           </Fact>
         )}
-        {Object.entries(args).map(([name, value]) => (
-          <Fact key={name} name={visible(name)}>
-            <Value of={value} />
-          </Fact>
-        ))}
+        {Object.entries(args)
+          .sort(([, a], [, b]) => bulkOf(a) - bulkOf(b))
+          .map(([name, value]) => (
+            <Fact key={name} name={visible(name)}>
+              <Value of={value} />
+            </Fact>
+          ))}
         {secrets.map((name) => (
           <Fact key={name} name={visible(name)}>
             <Tag>Secret, never shown</Tag>

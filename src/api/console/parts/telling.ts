@@ -2,37 +2,50 @@
 import type { Event } from "../../../domain/events.js";
 import { EVERY_AGENT } from "../../../domain/state/authority.js";
 import { escalationId } from "../../../domain/state/escalation.js";
-import { quoted } from "../../../domain/text.js";
+import { listed, quoted } from "../../../domain/text.js";
 import { operationId, requestId } from "../../../domain/verdict.js";
+import { type CallEvent, isCall } from "../../../projections/audit/topics.js";
 import type { Names } from "../data/names.js";
 import type { Tone } from "./common.js";
 import type { IconName } from "./icons.js";
 
+const idOf = (actor: string) => actor.slice(actor.indexOf(":") + 1);
+
 /** The log's sentences begin with their actor's id. */
 export function withName(names: Names, actor: string, sentence: string): string {
-  const id = actor.slice(actor.indexOf(":") + 1);
+  const id = idOf(actor);
   if (!sentence.startsWith(`${id} `)) return sentence;
   return (
     (actor.startsWith("agent:") ? names.agent(id) : names.person(id)) + sentence.slice(id.length)
   );
 }
 
-export function tell(names: Names, actor: string, event: Event & { sentence: string }): string {
-  if (event.type === "stopped" || event.type === "resumed") {
-    const whom = event.agent === EVERY_AGENT ? "every agent" : names.agent(event.agent);
-    const who = names.person(actor.slice(actor.indexOf(":") + 1));
-    return `${who} ${event.type} ${whom}${event.cause ? `: ${quoted(event.cause)}` : ""}.`;
-  }
-  if (!("effects" in event) || event.effects.length !== 1)
-    return withName(names, actor, event.sentence);
-  const [who, what] = [names.agent(event.agent), names.verb(event.effects[0]?.action as string)];
+function tellCall(names: Names, event: CallEvent, action: string): string {
+  const [who, what] = [names.agent(event.agent), names.verb(action)];
   if (event.type === "approval_requested") return `${who} asked to ${what}.`;
   if (event.type === "operation_refused") {
-    const why = event.reason.replaceAll("_", " ");
-    return `${who} tried to ${what}, and ${event.observed ? "would have been" : "was"} refused: ${why}.`;
+    const was = event.observed ? "would have been" : "was";
+    return `${who} tried to ${what}, and ${was} refused: ${event.reason.replaceAll("_", " ")}.`;
   }
   if (event.inHost) return `${who} asked in the host’s prompt to ${what}.`;
   return `${who} was allowed to ${what}${event.reason === "approved" ? ", as approved" : ""}.`;
+}
+
+export function tell(names: Names, actor: string, event: Event & { sentence: string }): string {
+  const signer = names.person(idOf(actor));
+  if (event.type === "approved") return `${signer} approved ${requestId(event.request)}.`;
+  if (event.type === "stopped" || event.type === "resumed") {
+    const whom = event.agent === EVERY_AGENT ? "every agent" : names.agent(event.agent);
+    return `${signer} ${event.type} ${whom}${event.cause ? `: ${quoted(event.cause)}` : ""}.`;
+  }
+  if (event.type === "escalated" && event.route !== "yours") {
+    const to = [...event.people.map(names.person), ...event.agents.map(names.agent)];
+    return `${names.agent(event.agent)} put a question to ${listed(to, "and")}.`;
+  }
+  const [effect, another] = isCall(event) ? event.effects : [];
+  return isCall(event) && effect && !another
+    ? tellCall(names, event, effect.action)
+    : withName(names, actor, event.sentence);
 }
 
 type Look = readonly [Tone, IconName];
