@@ -43,7 +43,7 @@ const run = (program: string, words: readonly string[], cwd = project) =>
     cwd,
     env,
     encoding: "utf8",
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: "pipe",
   });
 
 function source(): string {
