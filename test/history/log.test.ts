@@ -66,6 +66,34 @@ test("a stop of every agent concerns each, and a wildcard grants each action tha
   ]);
 });
 
+test("an agent's log has the revocation of its token, as it has the issue", async () => {
+  const { ledger, admin } = await openCompany();
+  const after = await headOf(ledger);
+  const indexed = await admin.createToken({ agent: "scout" });
+  await ledger.log();
+  const fresh = await admin.createToken({ agent: "scout" });
+  const others = await admin.createToken({ agent: "clerk" });
+  for (const { id } of [indexed, fresh, others]) await admin.revokeToken(id);
+  expect(sentencesOf(await ledger.log({ agent: "scout", after })).slice(2)).toEqual([
+    `ines revoked token ${indexed.id}.`,
+    `ines revoked token ${fresh.id}.`,
+  ]);
+});
+
+test("an agent's log shows a mandate granted again beside a change to its card", async () => {
+  const { ledger, admin, writePolicy } = await openCompany();
+  await admin.revoke("scout-research");
+  const after = await headOf(ledger);
+  writePolicy(EXAMPLE_POLICY.replace("  scout:\n", "  scout:\n    acceptance: Two sources.\n"));
+  await admin.apply({ regrant: ["scout-research"] });
+  expect(sentencesOf(await ledger.log({ agent: "scout", after }))).toEqual(
+    expect.arrayContaining([
+      expect.stringContaining("ines set agent scout"),
+      "ines granted scout-research again, after its revocation.",
+    ]),
+  );
+});
+
 test("pages cover the log once, in either direction", async () => {
   const { ledger, cli } = await openCompany();
   await Promise.all(Array.from({ length: 70 }, () => ledger.authorize(READ)));

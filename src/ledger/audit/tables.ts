@@ -17,7 +17,7 @@ import { type Bitmap, BLOCK, blockOf, extended, intersect, marked, unionOf } fro
 import { EMPTY_LABEL, type Label, type Segment, sealOf, type TextKind } from "./segment.js";
 
 /** Raised whenever the same records would be indexed differently. */
-const INDEX_VERSION = 1;
+const INDEX_VERSION = 2;
 
 const TABLES = {
   records: "(position INTEGER PRIMARY KEY, time INTEGER, version INTEGER, seal TEXT)",

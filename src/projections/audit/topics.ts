@@ -74,25 +74,28 @@ const ASKED = topic("verdict", "needs_approval");
 const agentTopic = (agent: string) => (agent === EVERY_AGENT ? ALL_AGENTS : topic("agent", agent));
 const actionTopic = (action: string) => topic(action.includes("*") ? "pattern" : "action", action);
 
-/** Give it events in order: it remembers whose each mandate and key is. */
+/** Give it events in order: it remembers whose each mandate, key and token is. */
 export class Topics {
   private readonly agents = new Map<string, string>();
   private readonly holders = new Map<string, string>();
+  /** By the position of its issue. An auditor's token has no agent. */
+  private readonly bearers = new Map<number, string | undefined>();
 
-  constructor({ mandates, keys }: Authority) {
+  constructor({ mandates, keys, tokens }: Authority) {
     for (const [id, { agent }] of mandates) this.agents.set(id, agent);
     for (const [id, { person }] of keys) this.holders.set(id, person);
+    for (const { position, agent } of tokens.values()) this.bearers.set(position, agent);
   }
 
   /** Without those of the operation or request that it continues. */
-  ofEntry({ events, signer }: Entry): string[] {
+  ofEntry({ events, signer, position }: Entry): string[] {
     const topics = signer ? [topic("person", signer.person)] : [];
     if (events.some(({ type }) => type !== "statement_part")) topics.push(LISTED);
-    for (const event of events) for (const each of this.ofEvent(event)) topics.push(each);
+    for (const event of events) for (const each of this.ofEvent(event, position)) topics.push(each);
     return topics;
   }
 
-  ofEvent(event: Event): readonly string[] {
+  ofEvent(event: Event, position: number): readonly string[] {
     switch (event.type) {
       case "operation_started":
         return [...callTopics(event), event.inHost ? ASKED : ALLOWED];
@@ -124,6 +127,11 @@ export class Topics {
         return [topic("agent", event.id)];
       case "resumed":
         return [agentTopic(event.agent), ...event.mandates.flatMap((id) => this.ofMandate(id))];
+      case "token_issued":
+        this.bearers.set(position, event.agent);
+        return this.ofToken(position);
+      case "token_revoked":
+        return this.ofToken(event.token);
       case "recovered":
         return event.restored ? [ALL_AGENTS] : [];
       default:
@@ -137,6 +145,11 @@ export class Topics {
   private ofMandate(id: string): string[] {
     const agent = this.agents.get(id);
     return [topic("mandate", id), ...(agent === undefined ? [] : [topic("agent", agent)])];
+  }
+
+  private ofToken(position: number): string[] {
+    const agent = this.bearers.get(position);
+    return agent === undefined ? [] : [topic("agent", agent)];
   }
 
   /** A mandate that changes hands concerns both agents. */

@@ -183,12 +183,12 @@ function shown(index: AuditIndex, entry: Entry, { sought }: Search): LogEntry {
   const signer = topic("person", entry.signer.person);
   const rest = sought.filter((group) => !group.includes(LISTED) && !group.includes(signer));
   if (rest.length === 0) return logEntry(entry);
-  // A removal does not say whose the mandate was.
-  const removes = events.some(({ type }) => type === "mandate_removed");
-  const topics = new Topics(removes ? index.authorityAt(position - 1) : emptyAuthority());
+  // These do not say whose the mandate is.
+  const lacksAgent = events.some(({ type }) => type === "mandate_removed" || type === "regranted");
+  const topics = new Topics(lacksAgent ? index.authorityAt(position - 1) : emptyAuthority());
   return logEntry(
     entry,
-    events.filter((event) => hasAll(rest, topics.ofEvent(event))),
+    events.filter((event) => hasAll(rest, topics.ofEvent(event, position))),
   );
 }
 
