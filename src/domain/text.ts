@@ -26,6 +26,17 @@ export const listed = (items: readonly string[], conjunction: "and" | "or"): str
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : plural}`;
 
+/** The first few, and how many others. `total` is for a list that has been cut already. */
+export function someOf(
+  items: readonly string[],
+  conjunction: "and" | "or" = "and",
+  most = 10,
+  total = items.length,
+): string {
+  const more = total > most ? [counted(total - most, "other")] : [];
+  return listed([...items.slice(0, most), ...more], conjunction);
+}
+
 /** ` Did you mean "x"?`, or nothing if no known word is near. */
 export function suggestion(word: string, known: Iterable<string>): string {
   const candidates = [...known];

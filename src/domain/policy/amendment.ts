@@ -1,7 +1,8 @@
 /** The events that turn the policy in force into another. */
-import canonicalize from "canonicalize";
+
 import * as E from "fp-ts/lib/Either.js";
 import type { SignedEvent } from "../events.js";
+import { isSame } from "../objects.js";
 import { type Decided, refuse } from "../refusal.js";
 import type { Authority } from "../state/authority.js";
 import { quoted, suggestion } from "../text.js";
@@ -12,10 +13,6 @@ export interface Amendment {
   /** Ids that the policy still lists, and that stay revoked. */
   readonly leftOut: readonly string[];
 }
-
-// The plain comparison settles most; the canonical one ignores the order of keys.
-const isSame = (a: unknown, b: unknown): boolean =>
-  JSON.stringify(a) === JSON.stringify(b) || canonicalize(a) === canonicalize(b);
 
 function changes<A>(
   kind: "person" | "action" | "agent" | "mandate",

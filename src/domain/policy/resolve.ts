@@ -5,6 +5,7 @@ import type * as t from "io-ts";
 import { formatInstant, readMoment } from "../calendar.js";
 import { pathOf, wrongKeyOf } from "../codec.js";
 import { entryOf } from "../memo.js";
+import { withoutAbsent } from "../objects.js";
 import { quoted, shortened, sortedByKey, suggestion, visible } from "../text.js";
 import { checkPolicy, type Problem } from "./check.js";
 import { Damage, type Path } from "./checks/damage.js";
@@ -22,9 +23,6 @@ import {
   type WrittenMandate,
 } from "./policy.js";
 import { DAY, Flag, Quantity } from "./values.js";
-
-const withoutAbsent = <A extends object>(value: A): A =>
-  Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as A;
 
 const mapEntries = <A, B>(
   entries: Readonly<Record<string, A>> | undefined,

@@ -1,22 +1,17 @@
 /** A story, for a terminal. */
 
-import { MASK } from "../../domain/gate/secrets.js";
 import { describeBudget, describeScope } from "../../domain/phrases.js";
 import { counted, quoted, visible } from "../../domain/text.js";
 import { present } from "../collections.js";
-import { describeEffects, describeFindings } from "../outcomes/operations.js";
+import {
+  describeArguments,
+  describeEffects,
+  describeFindings,
+  describeValue,
+  indented,
+} from "../outcomes/operations.js";
 import { stamped } from "./audit.js";
 import type { Story, StoryGrant, StoryStep } from "./story.js";
-
-const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
-
-/** Every line of a text is marked, so that none can pass for one of ours. */
-function describeValue(name: string, value: unknown): string[] {
-  if (value === undefined) return [];
-  if (typeof value !== "string" || !value.includes("\n"))
-    return [`${visible(name)}: ${visible(JSON.stringify(value))}`];
-  return [`${visible(name)}:`, ...value.split("\n").map((line) => `  | ${visible(line)}`)];
-}
 
 function describeGrant(grant: StoryGrant): string[] {
   const { id, signer, purpose, terms, from, until, run, budgets = {} } = grant;
@@ -38,11 +33,7 @@ function describeGrant(grant: StoryGrant): string[] {
 
 function describeCall({ effects = [], sentence }: StoryStep): string[] {
   return effects.flatMap((effect) => {
-    const { args = {}, secrets = [] } = effect;
-    const lines = [
-      ...Object.entries(args).flatMap(([name, value]) => describeValue(name, value)),
-      ...secrets.map((name) => `${visible(name)}: ${MASK}`),
-    ];
+    const lines = describeArguments(effect);
     // The sentence names a lone effect, unless its resource is long or has private parts.
     const name = describeEffects([effect]);
     return effects.length === 1 && sentence.includes(name) ? lines : [name, ...indented(lines)];

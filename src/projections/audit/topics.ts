@@ -1,7 +1,7 @@
 /** What each event is about, in the words by which the log is searched. */
 
 import type { Entry } from "../../domain/entry.js";
-import type { Event, EventOf } from "../../domain/events.js";
+import type { Event, EventOf, RecordEvent } from "../../domain/events.js";
 import { mandateOf } from "../../domain/policy/policy.js";
 import { type Authority, EVERY_AGENT, fingerprintOf } from "../../domain/state/authority.js";
 import type { Reason, Verdict } from "../../domain/verdict.js";
@@ -18,7 +18,10 @@ export const ALL_AGENTS = "all agents";
 
 export type CallEvent = EventOf<"operation_started" | "operation_refused" | "approval_requested">;
 
-export const isCall = (event: Event): event is CallEvent => "effects" in event;
+export const isCall = (event: Event | RecordEvent): event is CallEvent =>
+  event.type === "operation_started" ||
+  event.type === "operation_refused" ||
+  event.type === "approval_requested";
 
 export interface Answer {
   readonly verdict: Verdict;

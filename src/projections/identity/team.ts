@@ -5,7 +5,7 @@ import { entryOf } from "../../domain/memo.js";
 import { personName } from "../../domain/phrases.js";
 import { type Category, holdersOf } from "../../domain/policy/policy.js";
 import type { Authority } from "../../domain/state/authority.js";
-import { counted, listed, sortedByKey } from "../../domain/text.js";
+import { listed, someOf, sortedByKey } from "../../domain/text.js";
 import { distinct, present } from "../collections.js";
 import { capitalised, code, plain } from "../markdown.js";
 
@@ -57,11 +57,6 @@ function directoryOf(authority: Authority): Directory {
   });
 }
 
-function names(shown: readonly string[], joint: "and" | "or", total = shown.length): string {
-  if (total <= MAX_NAMES) return listed(shown, joint);
-  return listed([...shown.slice(0, MAX_NAMES), counted(total - MAX_NAMES, "other")], joint);
-}
-
 function domainLines(authority: Authority, agent: TableAgent, withOthers: boolean): string[] {
   const { domains, domainIds } = directoryOf(authority);
   const own = new Set(agent.card.domains);
@@ -71,7 +66,7 @@ function domainLines(authority: Authority, agent: TableAgent, withOthers: boolea
   return distinct([...[...own].sort(), ...[...near, ...others].sort()]).flatMap((domain) => {
     const holders = domains.get(domain) ?? [];
     const rest = holders.slice(0, MAX_NAMES + 1).filter((name) => name !== self);
-    const who = names(own.has(domain) ? ["you", ...rest] : rest, "or", holders.length);
+    const who = someOf(own.has(domain) ? ["you", ...rest] : rest, "or", MAX_NAMES, holders.length);
     return who === "" ? [] : [`- ${plain(capitalised(domain))}: ${who}.`];
   });
 }
@@ -80,10 +75,8 @@ function categoryLines(authority: Authority): string[] {
   const byHolders = new Map<string, string[]>();
   for (const [category, words] of Object.entries(CATEGORIES)) {
     const holders = holdersOf(authority, category as Category);
-    const who = names(
-      holders.map((id) => namePerson(authority, id)),
-      "or",
-    );
+    const names = holders.map((id) => namePerson(authority, id));
+    const who = someOf(names, "or", MAX_NAMES);
     if (who !== "") entryOf(byHolders, who, () => []).push(words);
   }
   return [...byHolders].map(([who, kinds]) => `- ${capitalised(listed(kinds, "and"))}: ${who}.`);
@@ -118,6 +111,6 @@ export function reportingOf(authority: Authority, agent: TableAgent): string[] {
   return present([
     superior !== undefined && superiorOf(authority, superior),
     reports.length > 0 &&
-      `${capitalised(names(reports, "and"))} ${verb} to you. You may give ${whom} work, but you cannot approve it or lend your authority.`,
+      `${capitalised(someOf(reports, "and", MAX_NAMES))} ${verb} to you. You may give ${whom} work, but you cannot approve it or lend your authority.`,
   ]);
 }

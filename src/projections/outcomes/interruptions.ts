@@ -9,7 +9,7 @@ import { askingActions } from "../../domain/state/request.js";
 import { compareText, sortedByKey } from "../../domain/text.js";
 import { isCall } from "../audit/topics.js";
 import { distinct, present } from "../collections.js";
-import { type Group, Groups } from "../replay/replay.js";
+import { type Group, Groups } from "../replay/groups.js";
 import { type OutcomeQuery, passes, QUARTER_HOUR } from "./outcomes.js";
 
 export const WEEKLY = ["requests", "prompts", "escalations", "interruptions", "needless"] as const;

@@ -2,11 +2,18 @@
 
 import { formatInstant } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
-import type { OperationState } from "../../domain/events.js";
+import type { Event, OperationState } from "../../domain/events.js";
 import { formatDeadline } from "../../domain/gate/notices.js";
+import { MASK } from "../../domain/gate/secrets.js";
 import type { Moment } from "../../domain/state/activity.js";
 import type { Observation } from "../../domain/state/expectation.js";
-import { isUnsettled, progressed, startedState, statusAt } from "../../domain/state/operation.js";
+import {
+  isUnsettled,
+  type Progress,
+  progressed,
+  startedState,
+  statusAt,
+} from "../../domain/state/operation.js";
 import { visible } from "../../domain/text.js";
 import { type Outcome, operationId, type Status } from "../../domain/verdict.js";
 
@@ -55,21 +62,21 @@ export const inFlight = (
     .sort((a, b) => a.position - b.position)
     .map((state) => summarize(state, now));
 
+export const isProgress = (event: Event): event is Progress =>
+  event.type === "operation_finished" ||
+  event.type === "read_back" ||
+  event.type === "resolved" ||
+  event.type === "lease_renewed";
+
 /** The state that an operation's records lead to, whether or not it is still open. */
 export function operationIn(story: readonly Entry[], position: number): OperationState | undefined {
   let state: OperationState | undefined;
   for (const entry of story) {
     for (const event of entry.events) {
-      switch (event.type) {
-        case "operation_started":
-          if (entry.position === position) state = startedState(event, entry);
-          break;
-        case "lease_renewed":
-        case "operation_finished":
-        case "resolved":
-        case "read_back":
-          if (state && event.operation === position) state = progressed(state, event, entry);
-      }
+      if (event.type === "operation_started" && entry.position === position)
+        state = startedState(event, entry);
+      else if (state && isProgress(event) && event.operation === position)
+        state = progressed(state, event, entry);
     }
   }
   return state;
@@ -98,4 +105,25 @@ export const describeFindings = ({
     ({ at, expected, observed }) =>
       `${visible(at)}: expected ${shown(expected)}, found ${shown(observed)}`,
   ),
+];
+
+export const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
+
+/** Every line of a text is marked, so that none can pass for one of ours. */
+export function describeValue(name: string, value: unknown): string[] {
+  if (value === undefined) return [];
+  if (typeof value !== "string" || !value.includes("\n"))
+    return [`${visible(name)}: ${visible(JSON.stringify(value))}`];
+  return [`${visible(name)}:`, ...value.split("\n").map((line) => `  | ${visible(line)}`)];
+}
+
+export const describeArguments = ({
+  args = {},
+  secrets = [],
+}: {
+  readonly args?: Readonly<Record<string, unknown>> | undefined;
+  readonly secrets?: readonly string[] | undefined;
+}): string[] => [
+  ...Object.entries(args).flatMap(([name, value]) => describeValue(name, value)),
+  ...secrets.map((name) => `${visible(name)}: ${MASK}`),
 ];

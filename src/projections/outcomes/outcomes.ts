@@ -2,7 +2,7 @@
 
 import { formatWallClock, periodsAt } from "../../domain/calendar.js";
 import type { Entry } from "../../domain/entry.js";
-import type { Event, OperationState } from "../../domain/events.js";
+import type { OperationState } from "../../domain/events.js";
 import { entryOf } from "../../domain/memo.js";
 import type { Activity } from "../../domain/state/activity.js";
 import {
@@ -14,9 +14,10 @@ import {
   startedState,
   statusAt,
 } from "../../domain/state/operation.js";
-import { compareText } from "../../domain/text.js";
+import { sortedByKey } from "../../domain/text.js";
+import { isProgress } from "./operations.js";
 
-export const COUNTED = [
+const COUNTED = [
   "verified",
   "mismatched",
   "unreadable",
@@ -25,8 +26,9 @@ export const COUNTED = [
   "unknown",
   "running",
 ] as const;
-export type Counted = (typeof COUNTED)[number];
-export type Counts = Record<Counted | "total", number>;
+export const NUMBERS = [...COUNTED, "total"] as const;
+type Counted = (typeof COUNTED)[number];
+export type Counts = Record<(typeof NUMBERS)[number], number>;
 
 export interface OutcomeRow extends Counts {
   readonly agent: string;
@@ -57,19 +59,11 @@ export const passes = (
   (filter.agent ?? agent) === agent &&
   (filter.mandate === undefined || mandates.includes(filter.mandate));
 
-export const isProgress = (event: Event): event is Progress =>
-  event.type === "operation_finished" ||
-  event.type === "read_back" ||
-  event.type === "resolved" ||
-  event.type === "lease_renewed";
-
-const noCounts = (): Counts =>
-  Object.fromEntries([...COUNTED, "total"].map((name) => [name, 0])) as Counts;
+const noCounts = (): Counts => Object.fromEntries(NUMBERS.map((name) => [name, 0])) as Counts;
 
 export function totalsOf(rows: readonly Counts[]): Counts {
   const totals = noCounts();
-  for (const row of rows)
-    for (const name of [...COUNTED, "total"] as const) totals[name] += row[name];
+  for (const row of rows) for (const name of NUMBERS) totals[name] += row[name];
   return totals;
 }
 
@@ -120,7 +114,7 @@ export class OutcomeTally {
       row.unknown--;
       row.running++;
     }
-    return [...this.rows].sort(([a], [b]) => compareText(a, b)).map(([, row]) => row);
+    return sortedByKey(this.rows).map(([, row]) => row);
   }
 
   private move(event: Progress, entry: Entry): void {

@@ -2,7 +2,6 @@
 
 import { type CallPayload, reunited } from "../../domain/gate/disclosure.js";
 import { formatDeadline } from "../../domain/gate/notices.js";
-import { MASK } from "../../domain/gate/secrets.js";
 import type { Moment } from "../../domain/state/activity.js";
 import {
   approversFor,
@@ -16,6 +15,7 @@ import {
 import { decidersOf } from "../../domain/state/roles.js";
 import { listed, visible } from "../../domain/text.js";
 import { requestId } from "../../domain/verdict.js";
+import { describeArguments, describeEffects, indented } from "./operations.js";
 
 export interface RequestView {
   readonly requestId: string;
@@ -75,25 +75,11 @@ export function requestView(
   };
 }
 
-/** Every line of a text is marked, so that none can pass for one of ours. */
-function describeArgument(name: string, value: unknown): string[] {
-  if (typeof value !== "string" || !value.includes("\n")) {
-    return [`    ${visible(name)}: ${visible(JSON.stringify(value))}`];
-  }
-  return [`    ${visible(name)}:`, ...value.split("\n").map((line) => `      | ${visible(line)}`)];
-}
+type Operation = Pick<RequestView, "action" | "resource" | "args" | "secrets">;
 
 /** The whole operation, with nothing cut, secrets masked and hidden characters shown. */
-export const describeOperation = ({
-  action,
-  resource,
-  args = {},
-  secrets = [],
-}: Pick<RequestView, "action" | "resource" | "args" | "secrets">): string[] => [
-  `  ${visible(resource === undefined ? action : `${action} on ${resource}`)}`,
-  ...Object.entries(args).flatMap(([name, value]) => describeArgument(name, value)),
-  ...secrets.map((name) => `    ${visible(name)}: ${MASK}`),
-];
+export const describeOperation = (operation: Operation): string[] =>
+  indented([describeEffects([operation]), ...indented(describeArguments(operation))]);
 
 export function describeRequest(view: RequestView): string[] {
   const { requestId: id, status, agent, approvers, quorum, approvedBy, rejection } = view;

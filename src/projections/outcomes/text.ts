@@ -1,16 +1,16 @@
 /** The report of outcomes, for a terminal, a Markdown page and a spreadsheet. */
+
 import { formatWallClock } from "../../domain/calendar.js";
 import type { Quote } from "../../domain/phrases.js";
-import { counted, visible } from "../../domain/text.js";
+import { counted, someOf, visible } from "../../domain/text.js";
 import { present } from "../collections.js";
 import type { Cell } from "../csv.js";
 import { code, plain } from "../markdown.js";
-import { someOf } from "../plan/fields.js";
-import type { Group } from "../replay/replay.js";
+import { type Group, restOf } from "../replay/groups.js";
 import type { Attention } from "./attention.js";
 import { type Interruptions, type Rise, WEEKLY } from "./interruptions.js";
-import { describeEffects, describeFindings } from "./operations.js";
-import { COUNTED, type Counts, type OutcomeRow } from "./outcomes.js";
+import { describeEffects, describeFindings, indented } from "./operations.js";
+import { type Counts, NUMBERS, type OutcomeRow } from "./outcomes.js";
 
 export interface Report extends Interruptions {
   /** The counts are of operations that started from `since` to `until`, both included. */
@@ -24,8 +24,8 @@ export interface Report extends Interruptions {
   readonly totals: Counts;
 }
 
-const NUMBERS = [...COUNTED, "total"] as const;
 const NOBODY_NEEDED = "Nothing needs a person.";
+const NOT_ENFORCED = "Would have been refused; not enforced";
 const WEEKS = "Interruptions of people, by week";
 const NONE_STARTED = "No operation started in this period.";
 
@@ -43,9 +43,7 @@ const findingsOf = (item: Attention): string[] =>
 
 const leftOut = ({ needsPerson, attention }: Report): string[] =>
   needsPerson > attention.length
-    ? [
-        `And ${counted(needsPerson - attention.length, "more", "more")}. JSON and CSV list them all.`,
-      ]
+    ? [`And ${needsPerson - attention.length} more. JSON and CSV list them all.`]
     : [];
 
 /** A heading row and the others, whose first few cells are labels. */
@@ -104,16 +102,12 @@ function describeObserved({ count, agent, actions, recorded, examples }: Group, 
   return `${count} × ${quote(agent)}: ${someOf(actions.map(quote))}, ${recorded.verdict} (${recorded.reason}), first${first} in record ${position}`;
 }
 
-const observedTitle = ({ observed }: Report) =>
-  `Would have been refused; not enforced: ${observed.total}`;
+const observedTitle = ({ observed }: Report) => `${NOT_ENFORCED}: ${observed.total}`;
 
-function observedLines({ observed: { total, groups } }: Report, quote: Quote): string[] {
-  const more = groups.reduce((left, { count }) => left - count, total);
-  return present([
-    ...groups.map((group) => describeObserved(group, quote)),
-    more > 0 && `And ${more} more, in smaller groups.`,
-  ]);
-}
+const observedLines = ({ observed: { total, groups } }: Report, quote: Quote): string[] => [
+  ...groups.map((group) => describeObserved(group, quote)),
+  ...restOf(total, groups),
+];
 
 const section = (title: string, lines: readonly string[]) =>
   lines.length === 0 ? [] : ["", title, "", ...lines];
@@ -161,10 +155,7 @@ export function reportText(report: Report): string[] {
         (line, index) => (index === 0 ? "  RISE  " : "    ") + line,
       ),
     ]),
-    ...section(
-      observedTitle(report),
-      observedLines(report, visible).map((line) => `  ${line}`),
-    ),
+    ...section(observedTitle(report), indented(observedLines(report, visible))),
   ];
 }
 
@@ -269,7 +260,7 @@ export function reportCells(report: Report): Cell[][] {
       kind: "observed",
       agent: group.agent,
       effects: group.actions.join(", "),
-      message: `Would have been refused; not enforced: ${describeObserved(group, String)}`,
+      message: `${NOT_ENFORCED}: ${describeObserved(group, String)}`,
       observed: group.count,
     })),
   ];

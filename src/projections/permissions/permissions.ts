@@ -2,6 +2,7 @@
 
 import { coversLoosely, type Resource, readResource } from "../../domain/gate/resource.js";
 import type { ScopeTest, Table, TableAgent, TableBudget } from "../../domain/gate/table.js";
+import { withoutAbsent } from "../../domain/objects.js";
 import {
   type Approvers,
   approversOf,
@@ -81,9 +82,6 @@ export interface HoleRow extends Scope {
   readonly revokedAt?: string;
   readonly cause?: string;
 }
-
-const withoutAbsent = <Row extends object>(row: Row): Row =>
-  Object.fromEntries(Object.entries(row).filter(([, value]) => value !== undefined)) as Row;
 
 const iso = (time: number | undefined) =>
   time === undefined ? undefined : new Date(time).toISOString();

@@ -1,5 +1,5 @@
 /** Changes to people, the catalogue, agent cards and settings, key by key. */
-import canonicalize from "canonicalize";
+import { isSame } from "../../domain/objects.js";
 import type { Watch } from "../../domain/policy/alerts.js";
 import {
   type Action,
@@ -10,7 +10,7 @@ import {
   type Settings,
 } from "../../domain/policy/policy.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../domain/policy/values.js";
-import { counted, listed, visible } from "../../domain/text.js";
+import { listed, visible } from "../../domain/text.js";
 import { distinct } from "../collections.js";
 
 export interface Change {
@@ -25,13 +25,6 @@ export interface Change {
 export const inFull = (text: string): string => visible(JSON.stringify(text));
 
 export const QUOTES = { name: visible, value: inFull };
-
-const MAX_LISTED = 10;
-
-export function someOf(ids: readonly string[]): string {
-  const more = ids.length > MAX_LISTED ? [counted(ids.length - MAX_LISTED, "other")] : [];
-  return listed([...ids.slice(0, MAX_LISTED), ...more], "and");
-}
 
 const UNITS = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND });
 const DURATIONS = new Set(["retention", "approval_expiry", "lease", "within", "every"]);
@@ -56,9 +49,6 @@ function shown(key: string, value: unknown): string {
     .sort()
     .join(", ")} }`;
 }
-
-export const isSame = (a: unknown, b: unknown): boolean =>
-  a === b || JSON.stringify(a) === JSON.stringify(b) || canonicalize(a) === canonicalize(b);
 
 export const isSameInAnyOrder = (a: readonly unknown[] = [], b: readonly unknown[] = []): boolean =>
   isSame(a, b) || shown("", a) === shown("", b);

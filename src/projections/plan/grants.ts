@@ -4,7 +4,7 @@ import type { Table, TableAgent, TableBudget } from "../../domain/gate/table.js"
 import { entryOf } from "../../domain/memo.js";
 import { describeBudget } from "../../domain/phrases.js";
 import { timezoneOf } from "../../domain/policy/policy.js";
-import { listed, visible } from "../../domain/text.js";
+import { listed, someOf, visible } from "../../domain/text.js";
 import { distinct, grouped, present } from "../collections.js";
 import {
   holdingsOf,
@@ -14,7 +14,7 @@ import {
 } from "../permissions/effective.js";
 import { isApart, MAX_COMPARED, type Reach } from "../permissions/reach.js";
 import { describeReach, describeStopAfter, describeWindow } from "../permissions/wording.js";
-import { type Change, inFull, QUOTES, someOf } from "./fields.js";
+import { type Change, inFull, QUOTES } from "./fields.js";
 import { isCalendar, lackedBy, Permits } from "./permits.js";
 
 /** One agent in one table. */

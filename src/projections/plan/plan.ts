@@ -2,6 +2,7 @@
 
 import type { Table, TableAction, TableAgent } from "../../domain/gate/table.js";
 import { entryOf } from "../../domain/memo.js";
+import { isSame } from "../../domain/objects.js";
 import { describeApprovers } from "../../domain/phrases.js";
 import {
   type Agent,
@@ -22,7 +23,6 @@ import {
   AGENT,
   type Change,
   fieldChanges,
-  isSame,
   isSameInAnyOrder,
   loosensArguments,
   NEW_ACTION,

@@ -3,7 +3,7 @@
  * out which answers rest on something that it does not hold.
  */
 
-import type { Event, EventOf, RecordEvent, RecordedEffect } from "../../domain/events.js";
+import type { RecordedEffect } from "../../domain/events.js";
 import { decideAuthorize, MAX_RECORDED_SIZE } from "../../domain/gate/authorize.js";
 import { type Effect, MAX_STRING_LENGTH } from "../../domain/gate/facts.js";
 import { looksLikeUrl, MAX_RESOURCE_LENGTH, readResource } from "../../domain/gate/resource.js";
@@ -15,20 +15,12 @@ import { isRecorded, type Parameter, parametersOf } from "../../domain/policy/ca
 import type { Action } from "../../domain/policy/policy.js";
 import type { Activity, Moment } from "../../domain/state/activity.js";
 import type { Authority } from "../../domain/state/authority.js";
+import type { CallEvent } from "../audit/topics.js";
 import { distinct } from "../collections.js";
-
-export type DecisionEvent = EventOf<
-  "operation_started" | "operation_refused" | "approval_requested"
->;
-
-export const isDecision = (event: Event | RecordEvent): event is DecisionEvent =>
-  event.type === "operation_started" ||
-  event.type === "operation_refused" ||
-  event.type === "approval_requested";
 
 /** A recorded decision, and the Authority whose catalogue said what to record of it. */
 export interface Recorded {
-  readonly event: DecisionEvent;
+  readonly event: CallEvent;
   readonly hasPayload: boolean;
   readonly authority: Authority;
 }
@@ -55,7 +47,7 @@ const sizeLimit = ({ type }: Parameter) =>
   type === "secret" || type === "string[]" ? Infinity : type === "string" ? MAX_STRING_LENGTH : 0;
 
 /** A call that exposed a secret, or was too large, is recorded with nothing but its actions. */
-function mayBeStripped({ effects, key, run }: DecisionEvent, table: Table): boolean {
+function mayBeStripped({ effects, key, run }: CallEvent, table: Table): boolean {
   if ((key ?? run) !== undefined || effects.some(({ resource, args }) => resource ?? args))
     return false;
   const limits = effects.flatMap(
@@ -174,7 +166,7 @@ function respelt(effect: Effect): Effect {
 }
 
 /** A refusal does not record the digests of its several effects, but names what it would repeat. */
-function repeatedDigest(event: DecisionEvent, index: number, activity: Activity) {
+function repeatedDigest(event: CallEvent, index: number, activity: Activity) {
   const earlier = "operation" in event && activity.operations.get(event.operation ?? -1);
   if (!earlier) return undefined;
   const { action, resource } = event.effects[index] as RecordedEffect;
@@ -185,7 +177,7 @@ function repeatedDigest(event: DecisionEvent, index: number, activity: Activity)
 }
 
 /** The gate digests each effect in turn and then, if there are several, the list of those digests. */
-function recordedDigests(event: DecisionEvent, { activity, position }: Moment): Digest {
+function recordedDigests(event: CallEvent, { activity, position }: Moment): Digest {
   const whole = event.digest ?? `unrecorded ${position}`;
   let index = -1;
   return (text) => {

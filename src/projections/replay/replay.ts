@@ -1,45 +1,29 @@
 /** Checks each recorded decision against what the gate says at its moment. */
 
-import { formatInstant } from "../../domain/calendar.js";
 import { GATE_VERSION, type RecordEvent, type RecordedEffect } from "../../domain/events.js";
+import { isSame } from "../../domain/objects.js";
 import { isForHostToAsk } from "../../domain/policy/policy.js";
 import type { Moment } from "../../domain/state/activity.js";
-import { compareText, listed } from "../../domain/text.js";
-import { operationId, requestId } from "../../domain/verdict.js";
-import { type Answer, answerOf } from "../audit/topics.js";
+import { listed } from "../../domain/text.js";
+import { requestId } from "../../domain/verdict.js";
+import { type Answer, answerOf, type CallEvent, isCall } from "../audit/topics.js";
 import { distinct } from "../collections.js";
-import { isSame } from "../plan/fields.js";
-import { type DecisionEvent, isDecision, isMalformed, type Redecided, redecide } from "./call.js";
-
-/** One recorded decision. */
-export interface Example {
-  /** `op-12`, `req-12`, or for a refusal `record 12`. */
-  readonly id: string;
-  readonly position: number;
-  readonly time: string;
-  readonly agent: string;
-  readonly effects: readonly { readonly action: string; readonly resource?: string | undefined }[];
-}
+import { isMalformed, type Redecided, redecide } from "./call.js";
+import {
+  type Example,
+  exampleOf,
+  FAULTY_PART,
+  Groups,
+  type Place,
+  startedFirst,
+  type Undecided,
+} from "./groups.js";
 
 export interface Finding extends Example {
   readonly recorded: Answer;
   /** Absent where the record is no call that the gate could have been asked. */
   readonly replayed?: Answer;
   readonly message: string;
-}
-
-/** Decisions that have the same to be said of them. */
-export interface Group {
-  readonly agent: string;
-  readonly actions: readonly string[];
-  readonly recorded: Answer;
-  count: number;
-  readonly examples: Example[];
-}
-
-export interface Undecided extends Group {
-  /** What would be needed to decide them, and was not recorded. */
-  readonly lacking: readonly string[];
 }
 
 export interface Audit {
@@ -52,56 +36,13 @@ export interface Audit {
   readonly undecidedGroups: readonly Undecided[];
 }
 
-export const FAULTY_PART = "the faulty part of the call";
-
 const MAX_FINDINGS = 100;
-const MAX_EXAMPLES = 3;
-const MAX_GROUPS_SHOWN = 100;
-/** Callers choose the names of unknown agents and actions, so there is no end to them. */
-const MAX_GROUPS_KEPT = 50_000;
-
-type Place = Pick<Moment, "position" | "now">;
-
-export function exampleOf(event: DecisionEvent, { position, now }: Place): Example {
-  const ids = {
-    operation_started: operationId(position),
-    approval_requested: requestId(position),
-    operation_refused: `record ${position}`,
-  };
-  const effects = event.effects.map(({ action, resource }) => ({ action, resource }));
-  return { id: ids[event.type], position, time: formatInstant(now), agent: event.agent, effects };
-}
-
-export class Groups<Traits extends object> {
-  total = 0;
-  private readonly groups = new Map<string, Group & Traits>();
-
-  add(event: DecisionEvent, place: Place, traits: Traits): void {
-    this.total++;
-    const actions = distinct(event.effects.map(({ action }) => action)).sort();
-    const shared = { agent: event.agent, actions, recorded: answerOf(event), ...traits };
-    const key = JSON.stringify(shared);
-    const group = this.groups.get(key) ?? { ...shared, count: 0, examples: [] as Example[] };
-    if (group.count === 0 && this.groups.size < MAX_GROUPS_KEPT) this.groups.set(key, group);
-    if (group.count++ < MAX_EXAMPLES) group.examples.push(exampleOf(event, place));
-  }
-
-  /** By rank, and then the largest first. */
-  shown(rankOf: (group: Group & Traits) => number): (Group & Traits)[] {
-    return [...this.groups]
-      .sort(([x, a], [y, b]) => rankOf(a) - rankOf(b) || b.count - a.count || compareText(x, y))
-      .slice(0, MAX_GROUPS_SHOWN)
-      .map(([, group]) => group);
-  }
-}
-
-export const startedFirst = ({ recorded }: Group): number => (recorded.verdict === "allow" ? 0 : 1);
 
 /** The fields in which two records of one answer differ. The gate's version is not one. */
 function differingFields(recorded: readonly RecordEvent[], replayed: readonly RecordEvent[]) {
   if (JSON.stringify(recorded) === JSON.stringify(replayed)) return [];
   const fieldsOf = (events: readonly RecordEvent[]): Record<string, unknown> => {
-    const decision = events.find(isDecision);
+    const decision = events.find(isCall);
     const effects = decision?.effects.flatMap((effect, index) =>
       Object.entries(effect).map(([name, value]) => [`${name}#${index}`, value]),
     );
@@ -119,7 +60,7 @@ const UNSIGNED = "It was left to the host's prompt, where only a signed approval
 const UNENFORCED = "It is marked as only observed, and the gate would have enforced it.";
 
 /** What the policy rules out whatever the call's arguments were, so that it is never undecided. */
-function unearnedLeniency(event: DecisionEvent, { authority }: Moment): string | undefined {
+function unearnedLeniency(event: CallEvent, { authority }: Moment): string | undefined {
   const card = authority.agents.get(event.agent);
   if (event.type === "operation_refused")
     return event.observed && card?.mode !== "observe" ? UNENFORCED : undefined;
@@ -133,7 +74,7 @@ function unearnedLeniency(event: DecisionEvent, { authority }: Moment): string |
 }
 
 /** What is wrong with the record, if anything. */
-function differenceOf(event: DecisionEvent, events: readonly RecordEvent[], again: Redecided) {
+function differenceOf(event: CallEvent, events: readonly RecordEvent[], again: Redecided) {
   const { verdict, reason, message } = again.decision;
   const recorded = answerOf(event);
   if (verdict !== recorded.verdict) return message;
@@ -149,7 +90,7 @@ function differenceOf(event: DecisionEvent, events: readonly RecordEvent[], agai
 }
 
 /** Digests are taken on trust, so a start could otherwise cite that of any approved request. */
-function strayRequest(event: DecisionEvent, { activity }: Moment): string | undefined {
+function strayRequest(event: CallEvent, { activity }: Moment): string | undefined {
   const position = event.type === "operation_started" ? event.request : undefined;
   const request = position === undefined ? undefined : activity.requests.get(position);
   if (request === undefined) return undefined;
@@ -178,7 +119,7 @@ export class Auditor {
   /** `moment` is the state just before the record. */
   read(moment: Moment, events: readonly RecordEvent[], hasPayload: boolean): void {
     for (const event of events) {
-      if (!isDecision(event)) continue;
+      if (!isCall(event)) continue;
       this.decisions++;
       const flaw =
         event.effects.length === 0
@@ -210,7 +151,7 @@ export class Auditor {
     };
   }
 
-  private report(event: DecisionEvent, place: Place, message: string, again?: Answer): void {
+  private report(event: CallEvent, place: Place, message: string, again?: Answer): void {
     if (++this.different > MAX_FINDINGS) return;
     const versions =
       event.gate === GATE_VERSION

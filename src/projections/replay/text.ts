@@ -1,9 +1,11 @@
 /** The results of a replay, for a terminal. */
+
 import { counted, listed, visible } from "../../domain/text.js";
 import type { Answer } from "../audit/topics.js";
 import { present } from "../collections.js";
-import { describeEffects } from "../outcomes/operations.js";
-import { type Audit, FAULTY_PART, type Finding, type Group, type Undecided } from "./replay.js";
+import { describeEffects, indented } from "../outcomes/operations.js";
+import { FAULTY_PART, type Group, restOf, type Undecided } from "./groups.js";
+import type { Audit, Finding } from "./replay.js";
 import type { Changed, TrialResult, TrialTotals } from "./trial.js";
 
 const said = ({ verdict, reason }: Answer) => `${verdict} (${reason})`;
@@ -12,11 +14,6 @@ const subjectOf = ({ agent, actions }: Group) => visible(`${agent}: ${actions.jo
 
 const examplesOf = ({ examples, count }: Group) =>
   `${examples.map(({ id }) => id).join(", ")}${count > examples.length ? ", …" : ""}`;
-
-function rest(total: number, groups: readonly Group[]): string[] {
-  const more = groups.reduce((left, { count }) => left - count, total);
-  return more > 0 ? [`  And ${more} more, in smaller groups.`] : [];
-}
 
 function describeUndecided(total: number, groups: readonly Undecided[]): string[] {
   const line = (group: Undecided) => {
@@ -27,7 +24,7 @@ function describeUndecided(total: number, groups: readonly Undecided[]): string[
   };
   return total === 0
     ? []
-    : ["Cannot be decided again:", ...groups.map(line), ...rest(total, groups), ""];
+    : ["Cannot be decided again:", ...groups.map(line), ...indented(restOf(total, groups)), ""];
 }
 
 const describeFinding = (finding: Finding): string[] => [
@@ -85,7 +82,12 @@ export function describeTrial(trial: TrialResult): string[] {
   return [
     ...(different === 0
       ? []
-      : ["Would have gone otherwise:", ...groups.map(line), ...rest(different, groups), ""]),
+      : [
+          "Would have gone otherwise:",
+          ...groups.map(line),
+          ...indented(restOf(different, groups)),
+          "",
+        ]),
     ...describeUndecided(trial.undecided, trial.undecidedGroups),
     ...describeTotals(trial, counted(trial.decisions, "recorded decision")),
   ];

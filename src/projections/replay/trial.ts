@@ -13,17 +13,10 @@ import type { Authority } from "../../domain/state/authority.js";
 import { withConsequences } from "../../domain/state/execution.js";
 import { type Progress, startedState } from "../../domain/state/operation.js";
 import type { Verdict } from "../../domain/verdict.js";
-import { type Answer, answerOf } from "../audit/topics.js";
-import { isProgress } from "../outcomes/outcomes.js";
-import {
-  type DecisionEvent,
-  isDecision,
-  isMalformed,
-  type Recorded,
-  type Redecided,
-  redecide,
-} from "./call.js";
-import { FAULTY_PART, type Group, Groups, startedFirst, type Undecided } from "./replay.js";
+import { type Answer, answerOf, type CallEvent, isCall } from "../audit/topics.js";
+import { isProgress } from "../outcomes/operations.js";
+import { isMalformed, type Recorded, type Redecided, redecide } from "./call.js";
+import { FAULTY_PART, type Group, Groups, startedFirst, type Undecided } from "./groups.js";
 
 export interface Changed extends Group {
   readonly replayed: Answer;
@@ -91,7 +84,7 @@ export class Trial {
   /** `actual` gives Authority as it was just before the record. */
   read(entry: Entry, actual: () => Authority): void {
     for (const event of entry.events) {
-      if (isDecision(event)) {
+      if (isCall(event)) {
         const recorded = { event, hasPayload: entry.payload !== undefined, authority: actual() };
         if (event.effects.length > 0) this.decide(recorded, entry);
       } else if (isProgress(event)) this.progress(event, entry, actual());
@@ -169,7 +162,7 @@ export class Trial {
   }
 
   /** A request that the policy allows starts there and then. What followed it is the same operation. */
-  private continuesEarlierStart(event: DecisionEvent, entry: Entry): boolean {
+  private continuesEarlierStart(event: CallEvent, entry: Entry): boolean {
     const request = event.type === "approval_requested" ? undefined : event.request;
     const { scratch } = this.setting;
     const start = request === undefined ? undefined : scratch.get<Start>(`allowed ${request}`);
@@ -184,7 +177,7 @@ export class Trial {
     return true;
   }
 
-  private follow(event: DecisionEvent, again: Redecided, entry: Entry): void {
+  private follow(event: CallEvent, again: Redecided, entry: Entry): void {
     const { scratch, activity } = this.setting;
     const { position } = entry;
     const started = again.events.find((each) => each.type === "operation_started");

@@ -1,4 +1,5 @@
 /** What a person should look at again. Each item proposes; nothing here applies anything. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { formatInstant, formatWallClock, readMoment } from "../../domain/calendar.js";
 import type { Table, TableAction, TableAgent } from "../../domain/gate/table.js";
@@ -6,10 +7,9 @@ import { entryOf } from "../../domain/memo.js";
 import { grantId, timezoneOf } from "../../domain/policy/policy.js";
 import { DAY } from "../../domain/policy/values.js";
 import { originOf, revocationOf } from "../../domain/state/authority.js";
-import { counted, quoted, sortedByKey } from "../../domain/text.js";
+import { counted, quoted, someOf, sortedByKey } from "../../domain/text.js";
 import { distinct } from "../collections.js";
 import { holdingsFor, isLive } from "../permissions/effective.js";
-import { someOf } from "../plan/fields.js";
 import type { ReviewHistory } from "./history.js";
 
 export const KINDS = ["ungated", "card", "ending", "approvals", "unused", "recovery"] as const;

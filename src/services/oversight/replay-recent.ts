@@ -1,4 +1,5 @@
 /** Tries a policy on the last few thousand records, at a cost that does not grow with the ledger. */
+
 import * as E from "fp-ts/lib/Either.js";
 import type { Entry } from "../../domain/entry.js";
 import { mandateOf, type Policy } from "../../domain/policy/policy.js";
@@ -10,7 +11,7 @@ import { sha256 } from "../../ledger/crypto.js";
 import { EMPTY_HEAD, Fold } from "../../ledger/fold.js";
 import type { Log } from "../../ledger/log.js";
 import { Damage, parseRecord, readEntry, SYSTEM_ACTOR } from "../../ledger/record.js";
-import { isDecision } from "../../projections/replay/call.js";
+import { isCall } from "../../projections/audit/topics.js";
 import { Trial, type TrialTotals } from "../../projections/replay/trial.js";
 import { checkLink, pagesBetween } from "../history/links.js";
 import { withScratch } from "./replay-scratch.js";
@@ -106,8 +107,7 @@ async function tryRecent(
   const entries: Entry[] = [];
   for await (const page of pagesBetween(log, from, head.position))
     entries.push(...page.texts.map((text, index) => readEntry(text, page.from + index)));
-  if (!entries.some(({ time, events }) => time >= since && events.some(isDecision)))
-    return undefined;
+  if (!entries.some(({ time, events }) => time >= since && events.some(isCall))) return undefined;
 
   const fold = await foldBefore(log, entries[0] as Entry);
   return withScratch(async (scratch) => {

@@ -1,4 +1,5 @@
 /** Decides the whole history again: against the authority of each moment, or against a policy file. */
+
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import type { Entry } from "../../domain/entry.js";
@@ -8,7 +9,7 @@ import type { Activity } from "../../domain/state/activity.js";
 import { Fold } from "../../ledger/fold.js";
 import type { Log } from "../../ledger/log.js";
 import type { StoredRecord } from "../../ledger/record.js";
-import { isDecision } from "../../projections/replay/call.js";
+import { isCall } from "../../projections/audit/topics.js";
 import { type Audit, Auditor } from "../../projections/replay/replay.js";
 import { Trial, type TrialResult } from "../../projections/replay/trial.js";
 import type { OnProgress } from "../history/history.js";
@@ -44,7 +45,7 @@ class AuditedFold extends Fold {
   override accept(record: StoredRecord, text: string): Decided<Entry> {
     const { position, time: now, events, payload } = record;
     try {
-      if (events.some(isDecision)) {
+      if (events.some(isCall)) {
         const { authority, activity, head } = this;
         const moment = { authority, activity, now, position, head: head.hash };
         this.auditor.read(moment, events, payload !== undefined);

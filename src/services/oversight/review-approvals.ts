@@ -1,4 +1,5 @@
 /** Requests that are approved again and again, and a mandate that would spare people the question. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { dump } from "js-yaml";
 import { formatWallClock } from "../../domain/calendar.js";
@@ -8,11 +9,11 @@ import { mandateOf, timezoneOf } from "../../domain/policy/policy.js";
 import { DAY, MAX_NAME_LENGTH } from "../../domain/policy/values.js";
 import { Activity } from "../../domain/state/activity.js";
 import { type Authority, authorityOf, originOf } from "../../domain/state/authority.js";
-import { counted, listed } from "../../domain/text.js";
+import { counted, listed, someOf } from "../../domain/text.js";
 import { operationId, requestId } from "../../domain/verdict.js";
+import { type CallEvent, isCall } from "../../projections/audit/topics.js";
 import { grouped, present } from "../../projections/collections.js";
-import { someOf } from "../../projections/plan/fields.js";
-import { type DecisionEvent, isDecision, redecide } from "../../projections/replay/call.js";
+import { redecide } from "../../projections/replay/call.js";
 import type { Mention } from "../../projections/review/history.js";
 import { narrowestMandate } from "../../projections/review/mandate.js";
 import type { ReviewItem, Scene } from "../../projections/review/review.js";
@@ -23,7 +24,7 @@ import { parsePolicy } from "../policy/policy-file.js";
 interface Answered {
   readonly position: number;
   readonly time: number;
-  readonly event: DecisionEvent;
+  readonly event: CallEvent;
   readonly effect: RecordedEffect;
 }
 
@@ -39,7 +40,7 @@ async function answeredIn(
 ): Promise<Answered[]> {
   const answered: Answered[] = [];
   for (const [position, time] of mentions) {
-    const event = (await records.entry(position)).events.find(isDecision);
+    const event = (await records.entry(position)).events.find(isCall);
     if (event === undefined) continue;
     const isWhole = event.type === "operation_started" && !event.inHost;
     for (const effect of event.effects)
@@ -51,7 +52,7 @@ async function answeredIn(
 /** What the gate says now of this effect alone, with nothing spent. */
 function decideNow(authority: Authority, { table, now }: Scene, { event, effect }: Answered) {
   const moment = { authority, activity: new Activity(), now, position: 0, head: "" };
-  const alone = { ...event, effects: [effect] } as DecisionEvent;
+  const alone = { ...event, effects: [effect] } as CallEvent;
   return redecide(moment, { event: alone, hasPayload: true, authority: table.authority }).decision;
 }
 

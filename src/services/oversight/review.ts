@@ -1,4 +1,5 @@
 /** The periodic review, and the signed note that closes one of its items. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
@@ -11,7 +12,7 @@ import { compareText, quoted, suggestion, visible } from "../../domain/text.js";
 import { sha256 } from "../../ledger/crypto.js";
 import type { Log } from "../../ledger/log.js";
 import { readEntry } from "../../ledger/record.js";
-import { isDecision } from "../../projections/replay/call.js";
+import { isCall } from "../../projections/audit/topics.js";
 import { type KeptHistory, ReviewHistory } from "../../projections/review/history.js";
 import {
   KINDS,
@@ -64,7 +65,7 @@ async function actionsOf(
 ): Promise<Set<string>> {
   const actions = new Set<string>();
   for (const position of operations) {
-    const started = (await records.entry(position)).events.find(isDecision);
+    const started = (await records.entry(position)).events.find(isCall);
     for (const { action } of started?.effects ?? []) actions.add(action);
   }
   return actions;
