@@ -96,8 +96,12 @@ export async function sign(page, words) {
 
 export async function seriousViolations(page) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(AXE);
-  const { violations, passes } = await page.evaluate(() => window.axe.run({ preload: false }));
-  expect(passes.length).toBeGreaterThan(5);
+  const { violations, passes, incomplete } = await page.evaluate(() =>
+    window.axe.run({ preload: false }),
+  );
+  expect(passes.map(({ id }) => id)).toContain("color-contrast");
+  // Over a gradient, axe gives up on contrast and reports no violation.
+  expect(JSON.stringify(incomplete)).not.toMatch(/bgGradient/);
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) =>

@@ -4,10 +4,7 @@ import { href, replacePlace, takeCode } from "./data/location.js";
 import { type Entry, enter, SessionContext } from "./data/session.js";
 import { Enrol, Outside } from "./pages/door.js";
 import { Shell } from "./shell.js";
-import "./styles/base.css";
-import "./styles/parts.css";
-import "./styles/shell.css";
-import "./styles/pages.css";
+import "./styles/all.css";
 
 const firstCode = takeCode();
 

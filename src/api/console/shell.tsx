@@ -13,7 +13,7 @@ import { AgentsPage } from "./pages/agents.js";
 import { DevicePage } from "./pages/device.js";
 import { HealthBanner, HealthPage } from "./pages/health.js";
 import { HistoryPage } from "./pages/history.js";
-import { InboxPage } from "./pages/inbox.js";
+import { InboxPage } from "./pages/inbox/page.js";
 import { MatrixPage } from "./pages/matrix.js";
 import { OutcomesPage } from "./pages/outcomes.js";
 import { StoryPage } from "./pages/story.js";
@@ -78,7 +78,9 @@ function Sidebar({ page, connection }: { page: string; connection: Connection })
         <Avatar id={person} name={names.person(person)} />
         <span>
           <strong>{names.person(person)}</strong>
-          <small class={connection}>{connection === "live" ? "Live" : "Connecting"}</small>
+          <small class={connection.state}>
+            {connection.state === "live" ? "Live" : "Connecting"}
+          </small>
         </span>
       </a>
     </header>
@@ -142,12 +144,12 @@ function Frame({ connection }: { connection: Connection }) {
         </button>
         <Sidebar page={place.page} connection={connection} />
         <main ref={main} tabIndex={-1}>
-          <div role="status">
-            {connection === "lost" && (
+          <div class="connection" role="status">
+            {connection.state === "lost" && (
               <Notice tone="wait">
                 <span>
                   <strong>The connection is lost.</strong> This page may be out of date, and will
-                  catch up by itself.
+                  catch up by itself. {visible(connection.cause ?? "")}
                 </span>
               </Notice>
             )}
@@ -163,9 +165,9 @@ function Frame({ connection }: { connection: Connection }) {
 
 export function Shell({ onRefused }: { onRefused(): void }) {
   const { key } = useSession();
-  const [connection, setConnection] = useState<Connection>("connecting");
+  const [connection, setConnection] = useState<Connection>({ state: "connecting" });
   useEffect(
-    () => follow(key, (state) => (state === "refused" ? onRefused() : setConnection(state))),
+    () => follow(key, (now) => (now.state === "refused" ? onRefused() : setConnection(now))),
     [],
   );
   const directory = useQuery<Directory>("directory");

@@ -10,7 +10,7 @@ import type { Log } from "../../ledger/log.js";
 import { type InboxRow, inboxOf } from "../../projections/console/inbox.js";
 import { type Trends, trendsOf } from "../../projections/console/trends.js";
 import { findEscalation } from "../escalations/escalations.js";
-import { report, reportIn } from "../oversight/report.js";
+import { reportIn, whatNeedsAPerson } from "../oversight/report.js";
 import type { Project } from "../project/project.js";
 import { query, type Result } from "../result.js";
 
@@ -35,10 +35,9 @@ const withQuestion = (log: Log, row: InboxRow): Result<InboxRow> =>
       )
     : TE.right(row);
 
-/** What needs a person does not depend on the report's period, so the shortest is asked for. */
 const waiting = (log: Log, reader: string | undefined): Result<InboxRow[]> =>
   pipe(
-    report(log, { since: "1s" }),
+    whatNeedsAPerson(log),
     TE.flatMap(({ attention }) =>
       query(log, (moment) => E.right(inboxOf(moment, attention, reader))),
     ),

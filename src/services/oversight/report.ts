@@ -223,13 +223,13 @@ async function* attentionIn({ head, outline, records }: Reading) {
     yield { item: withdrawalAttention(await startOf(records, open.operation), open) };
 }
 
-async function compile(log: Log, head: Head, options: ReportOptions): Promise<Report> {
-  const { asked, end } = head;
-  const { onProgress, limit = Number.POSITIVE_INFINITY } = options;
-  const [outline, records] = await outlineUpTo(log, end, onProgress);
-  const reading = { log, head, outline, records };
-  const rows = await countOutcomes(reading, onProgress);
-  const disturbed = await countInterruptions(reading);
+async function readingOf(log: Log, head: Head, onProgress?: OnProgress): Promise<Reading> {
+  const [outline, records] = await outlineUpTo(log, head.end, onProgress);
+  return { log, head, outline, records };
+}
+
+async function gatherAttention(reading: Reading, limit = Number.POSITIVE_INFINITY) {
+  const { asked } = reading.head;
   const attention: Attention[] = [];
   let needsPerson = 0;
   for await (const found of attentionIn(reading)) {
@@ -239,6 +239,15 @@ async function compile(log: Log, head: Head, options: ReportOptions): Promise<Re
       "doubt" in found ? { ...item, ...(await whatDiffered(reading, found.doubt)) } : item,
     );
   }
+  return { attention, needsPerson };
+}
+
+async function compile(log: Log, head: Head, options: ReportOptions): Promise<Report> {
+  const { asked } = head;
+  const reading = await readingOf(log, head, options.onProgress);
+  const rows = await countOutcomes(reading, options.onProgress);
+  const disturbed = await countInterruptions(reading);
+  const { attention, needsPerson } = await gatherAttention(reading, options.limit);
   // An agent that the policy has dropped may have a history, so only an empty report checks its name.
   const found =
     rows.length + needsPerson + disturbed.interruptions.length + disturbed.observed.total;
@@ -259,6 +268,15 @@ export const report = (log: Log, options: ReportOptions = {}): Result<Report> =>
   pipe(
     query(log, (moment) => readHead(moment, options)),
     TE.flatMap((head) => attempt(() => log.watch(() => compile(log, head, options)))),
+  );
+
+/** The report's first part alone, which counts nothing and so reads no period of the log. */
+export const whatNeedsAPerson = (log: Log): Result<{ attention: readonly Attention[] }> =>
+  pipe(
+    query(log, (moment) => readHead(moment, {})),
+    TE.flatMap((head) =>
+      attempt(() => log.watch(async () => gatherAttention(await readingOf(log, head)))),
+    ),
   );
 
 /** Best a finding on the most frequent action, and next a blanket statement. */

@@ -1,7 +1,7 @@
 /** Tells the pages when to read again. They keep no copy of the ledger, so nothing can be missed. */
 import { SECOND } from "../../../domain/policy/values.js";
 import type { DeviceKey } from "../signing/keys.js";
-import { call, isUnauthenticated } from "./client.js";
+import { call, isUnauthenticated, Problem } from "./client.js";
 
 const RETRY = 2 * SECOND;
 /** Requests expire, budgets renew and jobs fall overdue with no record to say so. */
@@ -23,7 +23,11 @@ export function announceChange(): void {
 export const pause = (milliseconds: number) =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-export type Connection = "connecting" | "live" | "lost" | "refused";
+export interface Connection {
+  readonly state: "connecting" | "live" | "lost" | "refused";
+  /** What the server said, if it answered at all. */
+  readonly cause?: string | undefined;
+}
 
 async function listen(key: DeviceKey, stop: AbortSignal, onOpen: () => void): Promise<void> {
   const silence = new AbortController();
@@ -41,14 +45,17 @@ async function listen(key: DeviceKey, stop: AbortSignal, onOpen: () => void): Pr
 }
 
 /** Follows the ledger while the tab is in view: a browser allows a server only six connections. */
-export function follow(key: DeviceKey, report: (state: Connection) => void): () => void {
+export function follow(key: DeviceKey, report: (connection: Connection) => void): () => void {
   let running = new AbortController();
   async function run({ signal }: AbortController) {
     while (!signal.aborted && !document.hidden) {
       // A stream ends by itself when its session does, which is no loss of connection.
-      const error = await listen(key, signal, () => report("live")).catch((cause) => cause);
+      const error = await listen(key, signal, () => report({ state: "live" })).catch(
+        (cause) => cause,
+      );
       if (signal.aborted) return;
-      if (error) report(isUnauthenticated(error) ? "refused" : "lost");
+      const cause = error instanceof Problem ? error.message : undefined;
+      if (error) report({ state: isUnauthenticated(error) ? "refused" : "lost", cause });
       await pause(error ? RETRY : RETRY / 10);
     }
   }

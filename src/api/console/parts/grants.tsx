@@ -37,6 +37,8 @@ function Limits({ of: { resource, when = {} } }: { of: Scope }) {
   return <>{text.split("`").map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}</>;
 }
 
+const EXCEPTIONS = { never: "prohibited", hole: "no longer granted", ask: "needs approval" };
+
 function Terms({ row }: { row: GrantRow }) {
   const { effect, approvers, except, moreExceptions, status } = row;
   const names = useNames();
@@ -55,7 +57,7 @@ function Terms({ row }: { row: GrantRow }) {
       <Limits of={row} />
       {except.map((each, index) => (
         <span key={index}>
-          ; {each.kind === "ask" ? "must ask" : "not"}
+          ; {EXCEPTIONS[each.kind]}
           <Limits of={each} />
         </span>
       ))}

@@ -1,17 +1,18 @@
 /** What waits for a person: a list, and beside it the chosen item. */
 import { useRef } from "preact/hooks";
-import { counted, visible } from "../../../domain/text.js";
-import type { InboxRow } from "../../../projections/console/inbox.js";
-import type { Inbox } from "../../../services/console/views.js";
-import { withQuery } from "../data/client.js";
-import { href, type Place } from "../data/location.js";
-import { useNames } from "../data/names.js";
-import { useQuery } from "../data/query.js";
-import { useSession } from "../data/session.js";
-import { Avatar, BackLink, Empty, Loaded, Pager, Tag, useTitle } from "../parts/common.js";
-import { Icon } from "../parts/icons.js";
-import { longDate, When } from "../parts/time.js";
-import { InboxItem, KINDS } from "./inbox-item.js";
+import { counted, visible } from "../../../../domain/text.js";
+import type { InboxRow } from "../../../../projections/console/inbox.js";
+import type { Inbox } from "../../../../services/console/views.js";
+import { withQuery } from "../../data/client.js";
+import { href, type Place } from "../../data/location.js";
+import { useNames } from "../../data/names.js";
+import { useQuery } from "../../data/query.js";
+import { useSession } from "../../data/session.js";
+import { Avatar, BackLink, Empty, Loaded, Pager, Tag, useTitle } from "../../parts/common.js";
+import { Icon } from "../../parts/icons.js";
+import { longDate, When } from "../../parts/time.js";
+import { KINDS } from "./head.js";
+import { InboxItem } from "./item.js";
 
 const PAGE_SIZE = 30;
 
