@@ -1,5 +1,30 @@
-import { isSafeNumber, parse } from "lossless-json";
+import { isSafeNumber } from "lossless-json";
+import { floodIn, repeatedKey, tokensOf } from "../domain/json.js";
 import { GrantbookError } from "../domain/refusal.js";
+
+/**
+ * Parses valid JSON again if it has numerals that fail `isExact`, which `inexact` then reads.
+ * The parser of lossless-json would take over 32 bytes for each character of a string.
+ */
+export function withNumerals(
+  text: string,
+  plain: unknown,
+  isExact: (numeral: string) => boolean,
+  inexact: (numeral: string) => unknown,
+): unknown {
+  const spans: (readonly [number, number])[] = [];
+  for (const span of tokensOf(text))
+    if (/[-\d]/.test(text.charAt(span[0])) && !isExact(text.slice(...span))) spans.push(span);
+  if (spans.length === 0) return plain;
+  const mark = crypto.randomUUID();
+  const marked = spans.map(
+    ([start, end], index) =>
+      `${text.slice(spans[index - 1]?.[1] ?? 0, start)}"${mark}${text.slice(start, end)}"`,
+  );
+  return JSON.parse(marked.join("") + text.slice(spans.at(-1)?.[1]), (_, value) =>
+    typeof value === "string" && value.startsWith(mark) ? inexact(value.slice(mark.length)) : value,
+  );
+}
 
 /**
  * JSON from a caller. A number that would lose digits becomes NaN, which the gate refuses, or
@@ -10,20 +35,19 @@ export function parseJsonText(
   text: string,
   inexact: (numeral: string) => unknown = () => Number.NaN,
 ): unknown {
+  const refusal = (cause: string) => new GrantbookError("bad_input", `${name} ${cause}.`);
+  const flood = floodIn(text);
+  if (flood !== undefined) throw refusal(flood);
+  let plain: unknown;
   try {
-    const plain = JSON.parse(text);
-    const written = JSON.stringify(plain);
-    // Text that comes back as it went in has lost no digit and no repeated key.
-    if (written === text) return plain;
-    const exact = parse(text, null, (numeral) =>
-      isSafeNumber(numeral) ? Number(numeral) : inexact(numeral),
-    );
-    // That parser drops a key named __proto__, which the gate must see in order to refuse it.
-    return /[{,]"__proto__":/.test(written) ? plain : exact;
+    plain = JSON.parse(text);
   } catch (error) {
-    const { message } = error as Error;
-    const place = /at position \d+/.exec(message)?.[0];
-    const cause = /^Duplicate key/.test(message) ? "has the same key twice" : "is not valid JSON";
-    throw new GrantbookError("bad_input", `${name} ${cause}${place ? `, ${place}` : ""}.`);
+    const place = /at position \d+/.exec((error as Error).message)?.[0];
+    throw refusal(`is not valid JSON${place ? `, ${place}` : ""}`);
   }
+  // Text that comes back as it went in has lost no digit and no repeated key.
+  if (JSON.stringify(plain) === text) return plain;
+  const repeated = repeatedKey(text);
+  if (repeated !== undefined) throw refusal(`has the same key twice, at position ${repeated}`);
+  return withNumerals(text, plain, isSafeNumber, inexact);
 }

@@ -79,3 +79,57 @@ export function asJson(value: unknown): Json | undefined {
 
 /** Arguments typed in the place of a name, which would put their secrets in the chain. */
 export const looksLikeJson = (text: string): boolean => /^\s*\[?\s*\{\s*\\?["']/.test(text);
+
+export const MAX_JSON_VALUES = 1_000_000;
+const MAX_TEXT_DEPTH = 1000;
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let before = end;
+    while (text[before - 1] === "\\") before--;
+    if ((end - before) % 2 === 0) return end + 1;
+  }
+  return text.length;
+}
+
+/** Where each bracket, comma, string and numeral of a JSON text starts and ends. */
+export function* tokensOf(text: string): Generator<readonly [start: number, end: number]> {
+  const token = /["[\]{},]|-?\d[\d.eE+-]*/g;
+  for (let found = token.exec(text); found !== null; found = token.exec(text)) {
+    if (found[0] === '"') token.lastIndex = endOfString(text, found.index);
+    yield [found.index, token.lastIndex];
+  }
+}
+
+/** Parsed, a text can take thirty times its size. The answer completes "It …". */
+export function floodIn(text: string): string | undefined {
+  if (text.length <= MAX_TEXT_DEPTH) return undefined;
+  let [depth, values] = [0, 0];
+  for (const [start] of tokensOf(text)) {
+    const sign = text[start];
+    if (sign === "]" || sign === "}") depth--;
+    else if (sign === "[" || sign === "{") [depth, values] = [depth + 1, values + 1];
+    else if (sign === ",") values++;
+    if (depth > MAX_TEXT_DEPTH) return "is nested more than 1,000 levels deep";
+    if (values > MAX_JSON_VALUES) return "holds more than 1,000,000 values";
+  }
+  return undefined;
+}
+
+/** The position of a key that its object already has, in valid JSON. */
+export function repeatedKey(text: string): number | undefined {
+  const open: (Set<string> | undefined)[] = [];
+  let previous = "";
+  for (const [start, end] of tokensOf(text)) {
+    const [sign, keys] = [text.charAt(start), open.at(-1)];
+    if (sign === "{" || sign === "[") open.push(sign === "{" ? new Set() : undefined);
+    else if (sign === "}" || sign === "]") open.pop();
+    else if (sign === '"' && keys && (previous === "{" || previous === ",")) {
+      const key = JSON.parse(text.slice(start, end));
+      if (keys.has(key)) return start + 1;
+      keys.add(key);
+    }
+    previous = sign;
+  }
+  return undefined;
+}

@@ -2,10 +2,10 @@
 import { randomUUID } from "node:crypto";
 import * as E from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
-import { parse as parseStrictly } from "lossless-json";
 import { type Codec, integer, isObject, list, scalar, string, struct } from "../domain/codec.js";
 import type { Entry } from "../domain/entry.js";
 import { type Event, RecordEvent, type Signer, Statement } from "../domain/events.js";
+import { repeatedKey } from "../domain/json.js";
 import { GrantbookError } from "../domain/refusal.js";
 import { sha256 } from "./crypto.js";
 import { MAX_APPEND_BYTES, type Payload } from "./store.js";
@@ -89,12 +89,8 @@ export function parseJson(text: string): unknown {
 
 /** For files that people read too: given a key twice, they could take the other value. */
 export function parseUnambiguous(text: string): unknown {
-  try {
-    parseStrictly(text);
-  } catch {
-    return undefined;
-  }
-  return parseJson(text);
+  const value = parseJson(text);
+  return value === undefined || repeatedKey(text) !== undefined ? undefined : value;
 }
 
 /** Reads JSON that is already in its stored form. */

@@ -260,7 +260,7 @@ describe("on the wire", () => {
     const deep = `{"name":"look","arguments":{"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}}`;
     expect(
       await wire.line(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${deep}}`),
-    ).toContain("nested too deeply");
+    ).toContain("1,000 levels");
     expect(JSON.parse(await wire.line("{")).error.code).toBe(-32700);
     expect(shop.asked()).toEqual([]);
     expect((await call(wire, "look")).isError).toBeUndefined();

@@ -1,5 +1,6 @@
 /** The JSON that each host sends to a hook, and the JSON that it takes back. */
 import { isObject } from "../../domain/codec.js";
+import { floodIn } from "../../domain/json.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { listed } from "../../domain/text.js";
 import type { Reply } from "../../services/hosts/hook.js";
@@ -20,7 +21,10 @@ function parsed(text: string): unknown {
 
 /** Errors never quote the input, which may hold a secret. */
 export function readMessage(bytes: Uint8Array): Message {
-  const message = parsed(new TextDecoder().decode(bytes));
+  const text = new TextDecoder().decode(bytes);
+  const flood = floodIn(text);
+  if (flood !== undefined) throw badInput(flood);
+  const message = parsed(text);
   if (!isObject(message)) throw badInput("is not a JSON object");
   return message;
 }

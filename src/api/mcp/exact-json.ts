@@ -1,19 +1,19 @@
 /** JSON whose numbers keep their digits on the way through. */
-import { isSafeNumber, LosslessNumber, parse } from "lossless-json";
+import { isSafeNumber, LosslessNumber } from "lossless-json";
 import { isObject } from "../../domain/codec.js";
+import { withNumerals } from "../json-text.js";
 
 const MAY_LOSE_DIGITS = /[[:,]\s*-?(?:[\d.]{16}|[\d.]{1,15}e)/i;
 
-export const parseExact = (text: string): unknown =>
-  MAY_LOSE_DIGITS.test(text)
-    ? parse(text, null, {
-        parseNumber: (numeral) =>
-          isSafeNumber(numeral) && !(Math.abs(Number(numeral)) > Number.MAX_SAFE_INTEGER)
-            ? Number(numeral)
-            : new LosslessNumber(numeral),
-        onDuplicateKey: ({ newValue }) => newValue,
-      })
-    : JSON.parse(text);
+const isExact = (numeral: string) =>
+  isSafeNumber(numeral) && !(Math.abs(Number(numeral)) > Number.MAX_SAFE_INTEGER);
+
+export function parseExact(text: string): unknown {
+  const plain = JSON.parse(text);
+  return MAY_LOSE_DIGITS.test(text)
+    ? withNumerals(text, plain, isExact, (numeral) => new LosslessNumber(numeral))
+    : plain;
+}
 
 /** The library's own `stringify` takes any object with an `isLosslessNumber` key for a number. */
 export function stringifyExact(value: unknown): string {

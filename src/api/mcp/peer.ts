@@ -1,6 +1,7 @@
 /** One end of a JSON-RPC connection, a message to a line. Its requests have ids of its own. */
 import type { Readable, Writable } from "node:stream";
 import { isObject } from "../../domain/codec.js";
+import { floodIn } from "../../domain/json.js";
 import { messageOf } from "../../domain/refusal.js";
 import { parseExact, stringifyExact } from "./exact-json.js";
 
@@ -9,7 +10,7 @@ export type Fields = Readonly<Record<string, unknown>>;
 export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {});
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
-const TOO_LARGE = `A message was over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`;
+const TOO_LARGE = `was over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
 
 export const CODE = {
   parse: -32700,
@@ -92,12 +93,13 @@ export class Peer {
     try {
       for await (const line of linesOf(this.input)) {
         try {
-          if (line === undefined) {
+          const text = line === undefined ? "" : decoder.decode(line);
+          const flood = line === undefined ? TOO_LARGE : floodIn(text);
+          if (flood !== undefined) {
             // It may have been the answer to any of them.
-            this.abandon(cutOff(TOO_LARGE));
-            throw new RpcError(CODE.request, TOO_LARGE);
+            this.abandon(cutOff(`A message ${flood}.`));
+            throw new RpcError(CODE.request, `A message ${flood}.`);
           }
-          const text = decoder.decode(line);
           if (text.trim() !== "") this.receive(parseExact(text), handlers);
         } catch (error) {
           handlers.invalid(

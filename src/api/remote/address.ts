@@ -1,5 +1,5 @@
 /** Which server a client asks, and with which token. Nothing here loads the network's modules. */
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 
 /** The command line's `--server` and `--token-file`. */
@@ -48,9 +48,21 @@ export function tokenIn(text: unknown, source: string): string {
   );
 }
 
+const MAX_TOKEN_FILE = 65_536;
+
+/** It may be a pipe, whose size cannot be asked. */
 function readTokenFile(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    const [descriptor, bytes] = [openSync(file, "r"), Buffer.alloc(MAX_TOKEN_FILE + 1)];
+    let size = 0;
+    try {
+      for (let count = 1; count > 0 && size < bytes.length; size += count)
+        count = readSync(descriptor, bytes, size, bytes.length - size, null);
+    } finally {
+      closeSync(descriptor);
+    }
+    if (size > MAX_TOKEN_FILE) throw new Error("it is larger than 64 KiB");
+    return bytes.toString("utf8", 0, size);
   } catch (error) {
     throw badInput(`The token's file cannot be read: ${messageOf(error)}.`);
   }

@@ -3,6 +3,7 @@ import canonicalize from "canonicalize";
 import * as E from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
 import { integer, isObject, oneOf, string, struct } from "../../domain/codec.js";
+import { floodIn } from "../../domain/json.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
 import { isSignedBy, type SigningKey } from "../crypto.js";
 import { FORMAT, parseUnambiguous } from "../record.js";
@@ -54,6 +55,8 @@ const FLAT_OBJECT = /\{[^{}]*\}/g;
 /** One or more, in any layout: one after another, or as a JSON array. */
 export function readCheckpoints(text: string): Decided<readonly Checkpoint[]> {
   if (text.includes("\0")) return refuse("bad_input", "It is UTF-16 or binary. Save it as UTF-8.");
+  const flood = floodIn(text);
+  if (flood !== undefined) return refuse("bad_input", `It ${flood}.`);
   const objects = text.match(FLAT_OBJECT) ?? [];
   if (objects.length === 0 || /[^\s,[\]]/.test(text.replace(FLAT_OBJECT, ""))) {
     return refuse(
