@@ -97,6 +97,7 @@ const ORDINARY = lines`
   apply_patch <<'EOF'⏎*** Begin Patch⏎*** Update File: a.ts⏎*** End Patch⏎EOF
   grantbook escalations esc-3; grantbook answer esc-3 "Use the first" --agent coder
   eval "$(pyenv init -)"; eval "$(fnm env --use-on-cd)" && npm test
+  git push --dry-run; git push -n -f origin main; go build ./...; go env GOPATH; make build
   npm publish --dry-run; cargo publish -p core --dry-run; docker compose down
   gh api graphql -f query='query { viewer { login } }'
   # only a comment
@@ -211,7 +212,20 @@ const ASKS = {
     gh api graphql -F query=@a.ts
     scp a.ts host:
     ssh host ls`,
-  "system.change": ["sudo ls", "npm i --global x", "brew install jq", "pip install --user x"],
+  "system.change": [
+    "sudo ls",
+    "npm i --global x",
+    "brew install jq",
+    "pip install --user x",
+    "go install example.com/x@latest",
+    "npm link",
+    "dotnet tool install -g x",
+    "rustup update",
+  ],
+  "git.push origin/main": [
+    "git push --dry-run --no-dry-run origin main",
+    "git push -o -n origin main",
+  ],
   "shell.opaque": lines`
     echo "unterminated
     echo $(if)

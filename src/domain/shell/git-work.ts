@@ -1,6 +1,6 @@
 /** What git's subcommands do to files, branches and remotes, beyond the action that each is. */
 import { ACTION } from "../tools/intent.js";
-import { UNKNOWN } from "../tools/paths.js";
+import { isKnown, UNKNOWN } from "../tools/paths.js";
 import { holdsSettings, refuseSettings } from "../tools/protection.js";
 import { applyDiffs, move, remove } from "./files.js";
 import { byName, type Invocation } from "./invocation.js";
@@ -10,7 +10,22 @@ import { repositoryAt } from "./repository.js";
 export const repositoryOf = (run: Invocation) => repositoryAt(run.shell.world, run.cwd);
 export const branchOf = (run: Invocation) => run.shell.made.branch ?? repositoryOf(run).branch;
 
+/** Any other word could switch it off again, take it as a value, or name a program to run. */
+const isDryPush = ({ args }: Invocation): boolean =>
+  args.some((word) => word === "--dry-run" || word === "-n") &&
+  args.every(
+    (word) =>
+      isKnown(word) &&
+      /^(?:[^-]|-[nfuvq]$|--(?:dry-run|force|force-with-lease|set-upstream|tags|all|verbose|porcelain)$)/.test(
+        word,
+      ),
+  );
+
 export function push(run: Invocation, options: Options, settings: readonly string[]): void {
+  if (isDryPush(run)) {
+    run.act(ACTION.pull);
+    return;
+  }
   const { setting } = repositoryOf(run);
   const branch = branchOf(run);
   const usual =

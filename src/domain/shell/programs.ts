@@ -123,7 +123,7 @@ function invokeAs(run: Invocation, bindings: Commands): void {
     if (fit === "possible") run.mayAct(action);
     else {
       const counts = context.isGuess ? "unless_allowed" : undefined;
-      for (const resource of located.length > 0 ? located : [run.resource])
+      for (const resource of located.length > 0 ? new Set(located) : [run.resource])
         shell.intents.push({ action, resource, counts });
     }
   }

@@ -137,7 +137,25 @@ function distinct<A>(items: readonly A[], keyOf: (item: A) => string): A[] {
   return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }
 
+/** Both runs would be recorded as one effect, which a budget counts once. */
+function refuseRepeats({ table }: Setting, intents: readonly Intent[]): void {
+  const seen = new Set<string>();
+  for (const intent of intents) {
+    if ("kind" in intent || intent.via !== undefined || intent.counts !== undefined) continue;
+    const definition = table.action(intent.action)?.definition;
+    if (intent.isDoubtful || !definition?.commands || isRepeatable(definition)) continue;
+    const name = `${intent.action} ${intent.resource}`;
+    if (seen.has(name)) {
+      throw new Refused(
+        `This call could do ${intent.action} more than once, and it is not repeatable. Run each command by itself.`,
+      );
+    }
+    seen.add(name);
+  }
+}
+
 export function effectsOf(setting: Setting, given: readonly Intent[]): Effect[] {
+  refuseRepeats(setting, given);
   const { world } = setting;
   const intents = distinct(given, (intent) => JSON.stringify({ ...intent, args: undefined }));
   const restrictions = (action: string) => restrictionsOn(setting, action);
