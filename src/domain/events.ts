@@ -126,6 +126,8 @@ export const OperationState = struct(
     readbackBy: integer,
     /** A reopened operation stays this long, so that a second late report finds it. */
     keptUntil: integer,
+    /** It has counted as a failure, whatever it was found to be since. */
+    hasFailed: boolean,
     inHost: boolean,
   },
 );
@@ -165,7 +167,8 @@ export const RecordEvent = tagged({
   ],
   approval_requested: [
     { ...callFields, digest: string, effects: list(RecordedEffect), expires: integer },
-    callOptions,
+    // `shown`: the keyed digest of what approvers see, where part of that is a payload.
+    { ...callOptions, shown: string },
   ],
   lease_renewed: [{ operation: integer, leaseEnds: integer }],
   // `inHost`: it ran, so it was approved, unsigned, in the host's prompt.
@@ -175,7 +178,11 @@ export const RecordEvent = tagged({
   ],
   operation_reopened: [{ state: OperationState }],
   // `provisional`: the system may be lagging, so it will be read again.
-  read_back: [{ operation: integer, outcome: Outcome }, { provisional: boolean }],
+  // `found`: keyed digests of the objects that the operation's result located.
+  read_back: [
+    { operation: integer, outcome: Outcome },
+    { provisional: boolean, found: list(string) },
+  ],
   mandate_suspended: [{ mandate: string, after: oneOf("mismatched", "failed"), count: integer }],
   period_began: [{ periods: Periods }],
   run_spent: [{ mandate: string, action: string, run: string, tally: Tally }],

@@ -36,7 +36,7 @@ import {
 import { MAX_STATEMENT_LIFETIME } from "./statement.js";
 
 /** Raised whenever the same records would fold to a different state, or it is kept differently. */
-export const FOLD_VERSION = 4;
+export const FOLD_VERSION = 5;
 
 export interface Head {
   readonly position: number;

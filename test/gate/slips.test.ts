@@ -17,7 +17,9 @@ test("an id cannot step out of a prohibition through the resource's template", a
   const view = await (await openCompany()).ledger.view();
   const update = (isbn) =>
     view.check({ agent: "clerk", action: "stock.update", args: { isbn, count: 1 } });
-  expect(update("rare-1/../7").reason).toBe("invalid_argument");
+  expect(update("1/../7").reason).toBe("invalid_argument");
+  expect(update("rare-1/../7").reason).toBe("prohibited");
+  expect(update("rare-1/7").reason).toBe("prohibited");
   expect(update("x/../rare-1").reason).toBe("prohibited");
   expect(update("7..9").verdict).toBe("allow");
 });

@@ -12,8 +12,15 @@ import { type Case, tableDecision, type Weighed, weigh } from "./case.js";
 import { recordsSame } from "./digest.js";
 import { valuesIn } from "./disclosure.js";
 import * as say from "./notices.js";
-import { type Ruling, recordedEffect, refused, requested, started } from "./ruling.js";
-import { type Digest, MAX_SECRET_VALUES, mentions, secretsOf, tracesOf } from "./secrets.js";
+import { type Ruling, recordedEffect, refused, requested, shownIn, started } from "./ruling.js";
+import {
+  type Digest,
+  MAX_SECRET_SIZE,
+  MAX_SECRET_VALUES,
+  mentions,
+  secretsOf,
+  tracesOf,
+} from "./secrets.js";
 
 export const MAX_RECORDED_SIZE = 65_536;
 
@@ -22,6 +29,8 @@ function objectionTo({ call, effects }: Case, secrets: readonly string[]): Decis
   if (size > MAX_RECORDED_SIZE) return say.tooLarge(MAX_RECORDED_SIZE);
   if (secrets.length === 0) return undefined;
   if (secrets.length > MAX_SECRET_VALUES) return say.tooManySecrets(MAX_SECRET_VALUES);
+  if (secrets.reduce((total, { length }) => total + length, 0) > MAX_SECRET_SIZE)
+    return say.secretsTooLarge(MAX_SECRET_SIZE);
   const values = effects.flatMap(({ disclosure, effect }) => valuesIn(disclosure, effect));
   const isExposed = mentions([call.key, call.run, call.requestedBy, ...values], secrets);
   return isExposed ? say.secretExposed : undefined;
@@ -63,6 +72,18 @@ function repeated(judged: Case): Ruling | undefined {
     const { position, agent } = earlier;
     const decision = say.unsettled(position, statusAt(earlier, moment.now), agent === call.agent);
     return refused(judged, decision, { operation: position });
+  }
+  return undefined;
+}
+
+/** The second would run while the first is unsettled. The call is malformed, so it gets no digest. */
+function doubled(judged: Case): Ruling | undefined {
+  if (judged.effects.length === 1) return undefined;
+  const seen = new Set<string | undefined>();
+  for (const { action, digest } of judged.effects) {
+    if (action === undefined || isRepeatable(action.definition)) continue;
+    if (seen.has(digest)) return refused({ ...judged, digest: undefined }, say.doubled(action.id));
+    seen.add(digest);
   }
   return undefined;
 }
@@ -117,6 +138,7 @@ function permitted(judged: Case, digest: string): Ruling {
   // A grant that now serves uses the request up too, or its approval would allow a second effect.
   if (isGranted) return started(judged, digest, request);
   if (!recordsSame(request, effects.map(recordedEffect))) return ask();
+  if (request.shown !== undefined && request.shown !== shownIn(judged)) return ask();
   if (status === "approved") return started(judged, digest, request);
   const asked = askingActions(request);
   const isCovered = status === "pending" && asking.every((action) => asked.includes(action));
@@ -132,7 +154,7 @@ function rule(judged: Case): Ruling {
   const { verdict } = judged.strictest.judgement;
   const isBarred = verdict === "block" || verdict === "insufficient_data";
   if (isBarred || judged.digest === undefined) return refused(judged, tableDecision(judged));
-  return held(judged) ?? repeated(judged) ?? permitted(judged, judged.digest);
+  return held(judged) ?? repeated(judged) ?? doubled(judged) ?? permitted(judged, judged.digest);
 }
 
 /** These bind an observed agent too, whichever reason its refusal happens to give. */

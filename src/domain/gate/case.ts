@@ -29,6 +29,7 @@ export interface Case {
   readonly charges: readonly Charge[];
   readonly strictest: Weighed;
   readonly digest: string | undefined;
+  readonly digestOf: Digest;
 }
 
 export function weigh(moment: Moment, call: HostedCall, digestOf: Digest): Case {
@@ -58,7 +59,7 @@ export function weigh(moment: Moment, call: HostedCall, digestOf: Digest): Case 
   const digest = digests.includes(undefined)
     ? undefined
     : callDigest(digestOf, digests as string[]);
-  return { moment, table, call, effects, charges, strictest, digest };
+  return { moment, table, call, effects, charges, strictest, digest, digestOf };
 }
 
 export function tableDecision({ table, call, strictest: { effect, judgement } }: Case): Decision {

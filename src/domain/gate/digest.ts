@@ -1,12 +1,10 @@
 /** What an operation's digest covers, and whether a request shows what it will allow. */
 import canonicalize from "canonicalize";
 import type { RecordedEffect } from "../events.js";
-import type { Policy } from "../policy/policy.js";
 import type { Request } from "../state/request.js";
 import type { Args } from "./conditions.js";
 import { type CallPayload, reunited } from "./disclosure.js";
-import { readResource } from "./resource.js";
-import { type Digest, MASK } from "./secrets.js";
+import type { Digest } from "./secrets.js";
 
 /** The RFC 8785 form of `{action, args, resource}`. Only the arguments need sorting. */
 export function effectDigest(
@@ -29,28 +27,29 @@ const recordedPart = (effects: readonly RecordedEffect[]) =>
 export const recordsSame = (request: Request, effects: readonly RecordedEffect[]): boolean =>
   recordedPart(request.effects) === recordedPart(effects);
 
-/** Whether what the approver is shown gives the request's digest, as far as secrets let one tell. */
+const shownOf = (effects: readonly RecordedEffect[], payload: CallPayload | undefined) =>
+  effects.map((effect, index) => reunited(effect, payload?.effects[index]));
+
+/** Starts the text of a `shownDigest`, and of no other. */
+export const SHOWN = "shown ";
+
+/** Nobody can check a call's digest without its secrets, so what people see has one of its own. */
+export const shownDigest = (
+  digestOf: Digest,
+  effects: readonly RecordedEffect[],
+  payload: CallPayload | undefined,
+): string => digestOf(SHOWN + canonicalize(shownOf(effects, payload)));
+
+/** Whether what the approver is shown is what the gate will hold the retry to. */
 export function showsWhatItAllows(
-  policy: Policy,
   request: Request,
   payload: CallPayload | undefined,
   digestOf: Digest,
 ): boolean {
-  const shown = request.effects.map((effect, index) => reunited(effect, payload?.effects[index]));
-  const hidesSecret = shown.some(({ action, resource, args, secrets = [] }, index) => {
-    const { args: declared = {}, resource: template } = policy.actions.get(action) ?? {};
-    const name = resource && readResource(resource.replace(`${MASK}@`, ""))?.name;
-    const hasCredentials =
-      resource?.includes(`${MASK}@`) && name === request.effects[index]?.resource;
-    const isWithheld = template !== undefined && resource === undefined && args !== undefined;
-    return (
-      hasCredentials ||
-      isWithheld ||
-      secrets.some((each) => String(declared[each]).startsWith("secret"))
-    );
-  });
-  const digests = shown.map(({ action, resource, args }) =>
+  if (request.shown !== undefined)
+    return request.shown === shownDigest(digestOf, request.effects, payload);
+  const digests = shownOf(request.effects, payload).map(({ action, resource, args }) =>
     effectDigest(digestOf, action, resource, args ?? {}),
   );
-  return hidesSecret || callDigest(digestOf, digests) === request.digest;
+  return callDigest(digestOf, digests) === request.digest;
 }

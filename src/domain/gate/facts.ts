@@ -4,7 +4,7 @@ import { frozenJson, isPlainObject } from "../json.js";
 import type { CatalogueEntry, Parameter } from "../policy/catalogue.js";
 import type { ArgumentType } from "../policy/policy.js";
 import { type Args, argumentOf } from "./conditions.js";
-import { MAX_RESOURCE_LENGTH, type Resource, readResource } from "./resource.js";
+import { isPathName, MAX_RESOURCE_LENGTH, type Resource, readResource } from "./resource.js";
 
 /** One thing that an agent wants to do. */
 export interface Effect {
@@ -141,14 +141,33 @@ function fill(template: readonly string[], args: Args): string | undefined {
   return text;
 }
 
+const RESHAPES = /[/?#]|^\.{0,2}$/;
+
+/** Whether an argument that is only a part of the resource could add or drop a segment. */
+function isReshaped(template: readonly string[], args: Args): boolean {
+  if (template.length === 3 && template[0] === "" && template[2] === "") return false;
+  for (let index = 1; index < template.length; index += 2)
+    if (RESHAPES.test(String(args[template[index] as string]))) return true;
+  return false;
+}
+
 /** The tool gets `board-1/../7` as an id, and would not read it as the `7` that the rules see. */
 function dotSegmentIn(template: readonly string[], args: Args): Defect | undefined {
-  if (template.length === 3 && template[0] === "" && template[2] === "") return undefined;
   const name = template.find(
     (each, index) => index % 2 === 1 && /(?:^|\/)\.\.(?:\/|$)/.test(String(args[each])),
   );
   return name === undefined ? undefined : invalid(name, "free of .. segments");
 }
+
+/** A path's slashes are meant as such. In any other argument they are only characters. */
+const asArguments = (template: readonly string[], args: Args): string =>
+  template
+    .map((piece, index) => {
+      if (index % 2 === 0) return piece;
+      const value = String(args[piece]);
+      return isPathName(piece) ? value : value.replaceAll("/", "\ufffd");
+    })
+    .join("");
 
 const BAD_RESOURCE = invalid(
   "resource",
@@ -168,9 +187,12 @@ export function readFacts(action: CatalogueEntry, effect: Effect, run: string | 
 
   const given = effect.resource === "" ? undefined : (effect.resource ?? undefined);
   const filled = template === undefined ? undefined : fill(template, args);
-  if (template !== undefined && filled !== undefined) defect ??= dotSegmentIn(template, args);
   const text = filled ?? given;
   let resource = typeof text === "string" ? readResource(text) : undefined;
+  if (template !== undefined && filled !== undefined && isReshaped(template, args)) {
+    defect ??= dotSegmentIn(template, args);
+    resource &&= { ...resource, asArguments: asArguments(template, args) };
+  }
   if (resource === undefined) {
     if (text !== undefined) defect ??= BAD_RESOURCE;
   } else if (template !== undefined && filled === undefined) {

@@ -3,7 +3,7 @@
 import type { Reason, Verdict } from "../verdict.js";
 import { argumentOf, conditionsFit, type Fit, NO, UNKNOWN, YES } from "./conditions.js";
 import { type Defect, type Effect, type Facts, invalid, missing, readFacts } from "./facts.js";
-import { coversLoosely } from "./resource.js";
+import { restricts } from "./resource.js";
 import type { Rule, ScopeTest, Table, TableBudget, TableMandate } from "./table.js";
 
 /**
@@ -67,7 +67,7 @@ function restrictionFit({ matcher, tests }: ScopeTest, { resource, args }: Facts
   const conditions = conditionsFit(tests, args);
   if (matcher === undefined || conditions === NO) return conditions;
   if (resource === undefined) return UNKNOWN;
-  if (coversLoosely(matcher, resource.name)) return conditions;
+  if (restricts(matcher, resource)) return conditions;
   return resource.escapes ? UNKNOWN : NO;
 }
 

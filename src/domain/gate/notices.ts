@@ -38,6 +38,18 @@ export const tooManySecrets = (limit: number): Decision => ({
   message: `The secret arguments hold more than ${limit} values. Pass them as one string.`,
 });
 
+export const secretsTooLarge = (limit: number): Decision => ({
+  verdict: "insufficient_data",
+  reason: "invalid_argument",
+  message: `The secret arguments exceed ${limit} characters in all. Documents belong in arguments declared text or json.`,
+});
+
+export const doubled = (action: string): Decision => ({
+  verdict: "insufficient_data",
+  reason: "invalid_argument",
+  message: `This call has the same ${action} twice, and that action is not repeatable. Remove one; if both are meant, do them one after the other.`,
+});
+
 export const onHold = (mandate: string): Decision => ({
   verdict: "block",
   reason: "stopped",

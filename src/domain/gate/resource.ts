@@ -10,6 +10,8 @@ export interface Resource {
   readonly whole: string;
   /** It climbs above its root, so no pattern can say where it ends up. */
   readonly escapes: boolean;
+  /** Where a template's arguments would add or drop segments: with each as one segment. */
+  readonly asArguments?: string;
 }
 
 const ALREADY_NORMAL = /^[\w-][\w.@+-]*(?:\/[\w-][\w.@+-]*)*$/;
@@ -79,6 +81,20 @@ export function coversLoosely(matcher: Matcher, name: string): boolean {
   const other = name.replace(FOLDED_TO_SLASH, "\ufffd").replace(OTHER_SEPARATORS, "/");
   return matcher.matches(fold(readResource(other)?.name ?? other));
 }
+
+/** An id of `rare-1/x` must not slip from under `books/rare-*`. */
+export const restricts = (matcher: Matcher, { name, asArguments }: Resource): boolean =>
+  coversLoosely(matcher, name) || (asArguments !== undefined && matcher.matches(fold(asArguments)));
+
+/** `filePath` and `file-path` as `file_path`. */
+export const snakeCase = (name: string): string =>
+  name
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replaceAll("-", "_")
+    .toLowerCase();
+
+export const isPathName = (argument: string): boolean =>
+  /(?:^|_)(?:(?:file)?path|file|file_?name|dir|directory|folder)s?$/.test(snakeCase(argument));
 
 /** A pattern in the form of the resources that it will meet. */
 export function normalPattern(pattern: string): string {

@@ -10,6 +10,7 @@ import { awaitedApprovers, type Request } from "../state/request.js";
 import { type Decision, operationId } from "../verdict.js";
 import { type Charge, countsPerRun, currentPeriods, runSpending } from "./budgets.js";
 import { type Case, tableDecision, type Weighed } from "./case.js";
+import { shownDigest } from "./digest.js";
 import type { CallPayload } from "./disclosure.js";
 import * as say from "./notices.js";
 import type { TableAction } from "./table.js";
@@ -34,6 +35,9 @@ function payloadOf({ effects }: Case): Ruling["payload"] {
   if (effects.every(({ disclosure }) => disclosure.payload === undefined)) return undefined;
   return { effects: effects.map(({ disclosure }) => disclosure.payload ?? null) };
 }
+
+export const shownIn = (judged: Case): string =>
+  shownDigest(judged.digestOf, judged.effects.map(recordedEffect), payloadOf(judged));
 
 type Links = { readonly request?: number; readonly operation?: number };
 
@@ -127,10 +131,12 @@ export function requested(judged: Case, digest: string, asking: readonly string[
       DEFAULT_APPROVAL_EXPIRY,
   );
   const expires = now + Math.min(...lifetimes);
+  const payload = payloadOf(judged);
   const fields = {
     agent,
     effects: effects.map(recordedEffect),
     digest,
+    shown: payload && shownIn(judged),
     expires,
     key,
     run,
@@ -144,6 +150,6 @@ export function requested(judged: Case, digest: string, asking: readonly string[
       grant: strictest.judgement.rule?.grant,
     },
     events: [{ type: "approval_requested", gate: GATE_VERSION, ...fields }],
-    payload: payloadOf(judged),
+    payload,
   };
 }

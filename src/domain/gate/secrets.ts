@@ -1,6 +1,6 @@
 /** Keeps the values of `secret` arguments out of everything else that is written down. */
 
-import type { Json } from "../json.js";
+import type { Allowance, Json } from "../json.js";
 import type { CatalogueEntry } from "../policy/catalogue.js";
 import { argumentOf } from "./conditions.js";
 import type { Effect } from "./facts.js";
@@ -16,6 +16,7 @@ const MIN_DISTINCT_LENGTH = 6;
 /** From this length on, a short value is still masked where it stands as a word. */
 const MIN_WORD_LENGTH = 3;
 export const MAX_SECRET_VALUES = 256;
+export const MAX_SECRET_SIZE = 65_536;
 
 function leavesOf(value: unknown): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(leavesOf);
@@ -42,10 +43,29 @@ export function secretsOf(
   return [...new Set(values)].filter((secret) => secret.length >= MIN_WORD_LENGTH);
 }
 
-/** As it is, and as it would be quoted inside JSON or a URL. */
-const spellingsOf = (secret: string): string[] => [
-  ...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]),
-];
+/** Of anything shorter, the Base64 would turn up by chance. */
+const MIN_ENCODED_LENGTH = 8;
+
+/** At each of its three alignments in a longer text, such as `user:password`. */
+function inBase64(secret: string): string[] {
+  if (secret.length < MIN_ENCODED_LENGTH) return [];
+  const bytes = encodeURIComponent(secret).replace(/%(..)/g, (_, hex) =>
+    String.fromCharCode(Number.parseInt(hex, 16)),
+  );
+  return [0, 1, 2].map((shift) =>
+    btoa(" ".repeat(shift) + bytes).slice(
+      Math.ceil((shift * 4) / 3),
+      Math.floor(((shift + bytes.length) * 4) / 3),
+    ),
+  );
+}
+
+/** As it is, and as it would be quoted inside JSON, a URL or a form. */
+function spellingsOf(secret: string): string[] {
+  const escaped = encodeURIComponent(secret);
+  const quoted = JSON.stringify(secret).slice(1, -1);
+  return [...new Set([secret, quoted, escaped, escaped.replaceAll("%20", "+")])];
+}
 
 export function mentions(values: readonly unknown[], secrets: readonly string[]): boolean {
   const texts = values.flatMap((value) =>
@@ -76,7 +96,7 @@ const secretDigest = (secret: string, digest: Digest) => digest(`secret ${secret
 /** The longest come first, so that masking one that holds another leaves nothing of it. */
 export const tracesOf = (secrets: readonly string[], digest: Digest): Trace[] =>
   secrets
-    .flatMap(spellingsOf)
+    .flatMap((secret) => [...spellingsOf(secret), ...inBase64(secret)])
     .sort((a, b) => b.length - a.length)
     .map((text) => ({
       length: text.length,
@@ -91,13 +111,24 @@ const withoutWord = (text: string, word: string): string =>
     WORD.test(text.charAt(at - 1) + text.charAt(at + word.length)) ? word : MASK,
   );
 
-function masked(text: string, trace: Trace, digest: Digest): string {
+/** In characters read. Past it, a text that may hold a secret is masked whole. */
+const MAX_EFFORT = 2 ** 28;
+const DIGEST_EFFORT = 512;
+const LOOK_EFFORT = 16;
+
+function masked(text: string, trace: Trace, digest: Digest, effort: Allowance): string {
   const { length } = trace;
+  effort.left -= LOOK_EFFORT + text.length;
+  if (text.length < length) return text;
+  if (effort.left < 0) return MASK;
   let sum = checksum(text.slice(0, length));
   let refuted: string | undefined;
   for (let start = 0; start + length <= text.length; start++) {
+    if (sum === trace.sum) effort.left -= length >> 4;
+    if (effort.left < 0) return MASK;
     const candidate = sum === trace.sum ? text.slice(start, start + length) : refuted;
     if (candidate !== undefined && candidate !== refuted) {
+      effort.left -= DIGEST_EFFORT + length;
       if (secretDigest(candidate, digest) === trace.digest) {
         return length < MIN_DISTINCT_LENGTH
           ? withoutWord(text, candidate)
@@ -117,18 +148,26 @@ export interface Secrets {
 }
 
 /** Masks the traced values wherever they occur, and any member named like a secret argument. */
-export function redacted(value: Json, secrets: Secrets): Json {
+export function redacted(
+  value: Json,
+  secrets: Secrets,
+  effort: Allowance = { left: MAX_EFFORT },
+): Json {
+  if (effort.left < 0) return MASK;
   if (typeof value === "string" || typeof value === "number") {
     const text = String(value);
-    const rest = secrets.traces.reduce((each, trace) => masked(each, trace, secrets.digest), text);
+    const rest = secrets.traces.reduce(
+      (each, trace) => masked(each, trace, secrets.digest, effort),
+      text,
+    );
     return rest === text ? value : rest;
   }
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((element) => redacted(element, secrets));
+  if (Array.isArray(value)) return value.map((element) => redacted(element, secrets, effort));
   return Object.fromEntries(
     Object.entries(value).map(([name, member]) => [
-      redacted(name, secrets),
-      secrets.names.includes(name) ? MASK : redacted(member, secrets),
+      redacted(name, secrets, effort),
+      secrets.names.includes(name) ? MASK : redacted(member, secrets, effort),
     ]),
   );
 }

@@ -32,13 +32,14 @@ export interface Withdrawal extends Omit<EventOf<"withdrawal_opened">, "type"> {
 
 export type WrittenIdentity = Omit<EventOf<"identity_written">, "type">;
 
-/** Used keys and per-run spending never close, so older ones are kept on disk. */
+/** Used keys, objects found and per-run spending never close, so older ones are kept on disk. */
 export type Archived = KeyUse | Tally;
 export type Archive = (name: string) => Archived | undefined;
 
 export const keyName = (agent: string, key: string): string => `key ${agent} ${key}`;
 export const runName = (mandate: string, action: string, run: string): string =>
   `run ${mandate} ${action} ${run}`;
+export const foundName = (mark: string): string => `found ${mark}`;
 export const fileName = (agent: string, file: string): string => `${agent} ${file}`;
 const requestName = (agent: string, digest: string): string => `${agent} ${digest}`;
 
@@ -180,6 +181,8 @@ function progress(activity: Activity, event: Progress, stamp: Stamp): void {
   if (before === undefined) return;
   const after = progressed(before, event, stamp);
   putOperation(activity, after, stamp.time);
+  for (const mark of (event.type === "read_back" && event.found) || [])
+    activity.unarchived.set(foundName(mark), { position: after.position, digest: after.digest });
   if (isRefunded(before, after)) {
     for (const { grant, action, amounts } of before.effects) {
       const name = accountName(mandateOf(grant), action);

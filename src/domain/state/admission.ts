@@ -60,7 +60,8 @@ export function basisOf(
   if (type === "issue_token") return `${moment.authority.restoredAt}`;
   if (type === "recover" || event?.type === "ledger_opened") return moment.head;
   if (event?.type === "approved") {
-    return `${requestId(event.request)} ${moment.activity.requests.get(event.request)?.digest}`;
+    const { digest, shown } = moment.activity.requests.get(event.request) ?? {};
+    return `${requestId(event.request)} ${digest}${shown === undefined ? "" : ` ${shown}`}`;
   }
   if (event?.type === "resolved") {
     return `${operationId(event.operation)} ${moment.activity.operations.get(event.operation)?.digest}`;

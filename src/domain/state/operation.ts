@@ -25,6 +25,7 @@ export const startedState = (
   resolved: undefined,
   readbackBy: undefined,
   keptUntil: undefined,
+  hasFailed: undefined,
   inHost: event.inHost,
 });
 
@@ -60,6 +61,7 @@ export function progressed(before: OperationState, event: Progress, stamp: Stamp
       if (!event.provisional) after.readbackBy = undefined;
       break;
   }
+  if (after.status === "failed") after.hasFailed = true;
   return after;
 }
 
@@ -92,7 +94,7 @@ const isMismatched = ({ outcome, readbackBy }: OperationState) =>
 
 /** The bad outcome that this step adds to its mandates' count, if any. */
 export function strikeOf(before: OperationState, after: OperationState): Strike | undefined {
-  if (after.status === "failed" && before.status !== "failed") return "failed";
+  if (after.hasFailed && !before.hasFailed) return "failed";
   return isMismatched(after) && !isMismatched(before) ? "mismatched" : undefined;
 }
 

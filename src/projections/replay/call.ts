@@ -5,6 +5,7 @@
 
 import type { RecordedEffect } from "../../domain/events.js";
 import { decideAuthorize, MAX_RECORDED_SIZE } from "../../domain/gate/authorize.js";
+import { SHOWN } from "../../domain/gate/digest.js";
 import { type Effect, MAX_STRING_LENGTH } from "../../domain/gate/facts.js";
 import { looksLikeUrl, MAX_RESOURCE_LENGTH, readResource } from "../../domain/gate/resource.js";
 import type { Ruling } from "../../domain/gate/ruling.js";
@@ -181,6 +182,11 @@ function recordedDigests(event: CallEvent, { activity, position }: Moment): Dige
   const whole = event.digest ?? `unrecorded ${position}`;
   let index = -1;
   return (text) => {
+    if (text.startsWith(SHOWN)) {
+      const request =
+        event.type === "approval_requested" ? event : activity.requestFor(event.agent, whole);
+      return request?.shown ?? whole;
+    }
     if (event.effects.length === 1 || text.startsWith("[")) return whole;
     index++;
     const own = event.type === "operation_started" ? event.effects[index]?.digest : undefined;

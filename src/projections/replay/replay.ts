@@ -38,7 +38,7 @@ export interface Audit {
 
 const MAX_FINDINGS = 100;
 
-/** The fields in which two records of one answer differ. The gate's version is not one. */
+/** The fields in which two records of one answer differ. Not the gate's version, or a payload's digest. */
 function differingFields(recorded: readonly RecordEvent[], replayed: readonly RecordEvent[]) {
   if (JSON.stringify(recorded) === JSON.stringify(replayed)) return [];
   const fieldsOf = (events: readonly RecordEvent[]): Record<string, unknown> => {
@@ -47,7 +47,7 @@ function differingFields(recorded: readonly RecordEvent[], replayed: readonly Re
       Object.entries(effect).map(([name, value]) => [`${name}#${index}`, value]),
     );
     const others = events.filter((event) => event !== decision);
-    const whole = { ...decision, gate: 0, effects: 0, "accompanying events": others };
+    const whole = { ...decision, gate: 0, shown: 0, effects: 0, "accompanying events": others };
     return { ...whole, ...Object.fromEntries(effects ?? []) };
   };
   const [was, is] = [fieldsOf(recorded), fieldsOf(replayed)];

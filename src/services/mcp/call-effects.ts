@@ -5,7 +5,12 @@ import { unescape as percentDecoded } from "node:querystring";
 import type { Args } from "../../domain/gate/conditions.js";
 import { type Effect, MAX_LIST_LENGTH } from "../../domain/gate/facts.js";
 import { type Caller, type Judgement, judge } from "../../domain/gate/gate.js";
-import { looksLikeUrl, MAX_RESOURCE_LENGTH } from "../../domain/gate/resource.js";
+import {
+  isPathName,
+  looksLikeUrl,
+  MAX_RESOURCE_LENGTH,
+  snakeCase,
+} from "../../domain/gate/resource.js";
 import type { ScopeTest, Table } from "../../domain/gate/table.js";
 import { ACTION, Refused, type Remote, type World } from "../../domain/tools/intent.js";
 import { isWithin, resourceOf } from "../../domain/tools/paths.js";
@@ -33,22 +38,13 @@ interface Judged extends Judgement {
 
 export const boundName = (server: string, tool: string): string => `mcp__${server}__${tool}`;
 
-/** `filePath` and `file-path` as `file_path`. */
-export const snakeCase = (name: string): string =>
-  name
-    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
-    .replaceAll("-", "_")
-    .toLowerCase();
-
-const PATH_NAME = /(?:^|_)(?:(?:file)?path|file|file_?name|dir|directory|folder)s?$/;
 const END_NAME = /^(?:source|destination|target|src|dest|dst|from|to)$/;
 const MOVES = /(?:^|_)(?:move|rename|copy)(?:_|$)/;
 const REMOVES = /(?:^|_)(?:move|rename|delete|remove)(?:_|$)/;
 const WRITES = /(?:^|_)(?:write|edit|append|create|move|rename)(?:_|$)/;
 
 export const namesPath = (tool: string, argument: string): boolean =>
-  PATH_NAME.test(snakeCase(argument)) ||
-  (END_NAME.test(snakeCase(argument)) && MOVES.test(snakeCase(tool)));
+  isPathName(argument) || (END_NAME.test(snakeCase(argument)) && MOVES.test(snakeCase(tool)));
 
 /** What stays overlong without its dot segments is a file's content, not its name. */
 const isPath = (value: unknown): value is string =>

@@ -2,9 +2,10 @@
 import { dump } from "js-yaml";
 import { isObject } from "../../domain/codec.js";
 import type { Args } from "../../domain/gate/conditions.js";
+import { snakeCase } from "../../domain/gate/resource.js";
 import { type Action, ArgumentName, type ArgumentType } from "../../domain/policy/policy.js";
 import { quoted, shortened, visible } from "../../domain/text.js";
-import { boundName, namesPath, snakeCase } from "./call-effects.js";
+import { boundName, namesPath } from "./call-effects.js";
 
 export interface Draft {
   readonly actions: Record<string, Action>;

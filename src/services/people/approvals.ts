@@ -37,8 +37,7 @@ async function show(log: Log, standpoint: Standpoint, request: Request): Promise
   const payload = entry && (await log.payload<CallPayload>(entry));
   const view = requestView(standpoint, request, payload);
   if (entry?.payload !== undefined && payload === undefined) return { ...view, erased: true };
-  const { authority, digest } = standpoint;
-  return showsWhatItAllows(authority, request, payload, digest) ? view : { ...view, forged: true };
+  return showsWhatItAllows(request, payload, standpoint.digest) ? view : { ...view, forged: true };
 }
 
 export interface RequestFilter {
