@@ -54,6 +54,22 @@ export function expectationsOf({ expect = {} }: Readback, values: Args): Expecta
   });
 }
 
+/** The template that says where a file, URL or command reads. */
+export const placeOf = ({ file, http, command = [] }: Readback): string =>
+  file ?? http ?? command.join(" ");
+
+/** Whether a match shows that the object is this operation's, and not just any that looks right. */
+export function isTiedToOperation({ readback = {}, resource = "" }: Action, values: Args): boolean {
+  const { expect = {} } = readback;
+  const compared = (typeof expect === "string" ? [expect] : Object.values(expect)).filter(
+    (template) => expectedValue(template, values) !== undefined,
+  );
+  const used = [placeOf(readback), ...compared]
+    .flatMap((template) => placeholdersOf(String(template)))
+    .filter((name) => Object.hasOwn(values, name));
+  return used.length > 0 && placeholdersOf(resource).every((name) => used.includes(name));
+}
+
 /** Systems give `5` as `"5.00"` and `true` as `"true"`; text itself must match exactly. */
 function isSame(expected: Json, observed: unknown): boolean {
   if (observed === undefined) return false;

@@ -2,10 +2,12 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
+import type { OperationState } from "../../domain/events.js";
 import { readInput, readOptional } from "../../domain/input.js";
 import { asJson, type Json } from "../../domain/json.js";
 import { Flag, SECOND } from "../../domain/policy/values.js";
 import type { Decided } from "../../domain/refusal.js";
+import type { Moment } from "../../domain/state/activity.js";
 import {
   checkNoEffect,
   decideFinish,
@@ -13,16 +15,33 @@ import {
   isInDoubt,
   type Report,
   readbackWindow,
+  type Step,
+  withConsequences,
 } from "../../domain/state/execution.js";
 import { Status } from "../../domain/verdict.js";
+import type { Present } from "../../ledger/batch.js";
 import { agentActor } from "../../ledger/record.js";
 import { readOperationId } from "../history/story.js";
 import type { Project } from "../project/project.js";
 import { attempt, type Result } from "../result.js";
 import { Wait } from "./milliseconds.js";
 import type { ToolServer } from "./probes.js";
-import { type Finished, finished, type OwnReadback, readBack } from "./readback.js";
-import { recordStep, type Stepped, type Withheld, withheldBy, withoutSecrets } from "./steps.js";
+import {
+  type Finished,
+  finished,
+  type OwnReadback,
+  readBack,
+  withoutFindings,
+} from "./readback.js";
+import {
+  type Evidence,
+  recordStep,
+  reportOf,
+  type Stepped,
+  type Withheld,
+  withheldBy,
+  withoutSecrets,
+} from "./steps.js";
 
 export interface FinishOptions {
   readonly status: Status;
@@ -40,6 +59,8 @@ export interface Own {
   readonly readback?: OwnReadback;
   readonly within?: number;
   readonly server?: ToolServer | undefined;
+  /** The caller holds only a token: its result is its word, and what is read is not for it. */
+  readonly byToken?: boolean;
 }
 
 const DEFAULT_WAIT = 5 * SECOND;
@@ -59,11 +80,12 @@ export function errorOf(error: unknown): Json {
 function evidenceOf(
   { result, error }: FinishOptions,
   { root, attached }: Project,
-): Json | undefined {
+  isHearsay: boolean | undefined,
+): Evidence | undefined {
   if (result === undefined && error === undefined && root === attached) return undefined;
   return {
     ...(root !== attached && { worktree: root }),
-    ...(result !== undefined && { result: keepable(result) }),
+    ...(result !== undefined && { result: keepable(result), ...(isHearsay && { hearsay: true }) }),
     ...(error !== undefined && { error: errorOf(error) }),
   };
 }
@@ -81,24 +103,48 @@ export const readReport = (
     E.tap(checkNoEffect),
   );
 
-function record(project: Project, position: number, report: Report, evidence: Json | undefined) {
-  const withEvidence = (withheld?: Withheld) =>
+function masked(evidence: Evidence, withheld: Withheld, present: Present) {
+  // With the payload erased, a secret in the result could no longer be recognised.
+  if (withheld.isErased) return undefined;
+  const mask = (value?: Json) => value && withoutSecrets(value, withheld, present);
+  return { ...evidence, result: mask(evidence.result), error: mask(evidence.error) };
+}
+
+/** A result that was left out can follow, once. It cannot take back a reading that was made. */
+function supplement(present: Moment, located: Step): Step | undefined {
+  const { position, status, noEffect, outcome, resolved } = located.state;
+  const window = readbackWindow(present.authority, located.state);
+  const isSettled = outcome === "verified" || outcome === "mismatched" || resolved || noEffect;
+  if (status === undefined || window === undefined || isSettled) return undefined;
+  const readbackBy = status === "succeeded" ? present.now + window : undefined;
+  const event = { type: "operation_finished", operation: position, status, readbackBy } as const;
+  return withConsequences(present, located, event, event);
+}
+
+function record(project: Project, position: number, report: Report, evidence?: Evidence) {
+  let isRepeat = false;
+  const attemptWith = (withheld?: Withheld, lacking?: OperationState) =>
     recordStep(project, position, (present, located) =>
-      pipe(
-        decideFinish(present, located, report),
-        E.map((step) => ({
-          ...step,
-          actor: agentActor(step.state.agent),
-          // With the payload erased, a secret in the result could no longer be recognised.
-          payload:
-            withheld?.isErased === false ? withoutSecrets(evidence, withheld, present) : undefined,
-        })),
-      ),
+      E.map((decided: Step) => {
+        isRepeat = decided.events.length === 0;
+        const isLacking = isRepeat && lacking && lacking.finishedIn === located.state.finishedIn;
+        const step = (isLacking && supplement(present, located)) || decided;
+        const payload = evidence && withheld && masked(evidence, withheld, present);
+        return { ...step, actor: agentActor(step.state.agent), payload };
+      })(decideFinish(present, located, report)),
     );
-  if (evidence === undefined) return withEvidence();
+  if (evidence === undefined) return attemptWith();
+  const withResult = (withheld: Withheld, first: Stepped) =>
+    isRepeat && evidence.result !== undefined && !withheld.isErased
+      ? TE.flatMap(
+          attempt(() => reportOf(project, first.state)),
+          ({ result }) =>
+            result === undefined ? attemptWith(withheld, first.state) : TE.right(first),
+        )
+      : TE.right(first);
   return TE.flatMap(
     attempt(() => withheldBy(project.log, position)),
-    withEvidence,
+    (withheld) => TE.flatMap(attemptWith(withheld), (first) => withResult(withheld, first)),
   );
 }
 
@@ -121,7 +167,7 @@ export function finish(
   options: FinishOptions,
   own?: Own,
 ): Result<Finished> {
-  const evidence = options && evidenceOf(options, project);
+  const evidence = options && evidenceOf(options, project, own?.byToken);
   return pipe(
     E.Do,
     E.bind("position", () => readOperationId(id)),
@@ -135,6 +181,7 @@ export function finish(
       const wait = options.wait ?? Math.max(DEFAULT_WAIT, own?.within ?? 0);
       return pipe(
         readBack(project, stepped.state, { wait, own: own?.readback, server: own?.server }),
+        TE.map((read) => (own?.byToken ? withoutFindings(read) : read)),
         TE.map((read) => ({ ...(suspended && { suspended, files }), ...read })),
       );
     }),

@@ -1,11 +1,9 @@
 /** Looks at a file, a URL, or what a command or tool gives. Arguments put into them stay data. */
 import { execFile } from "node:child_process";
-import { lstat, readFile, stat } from "node:fs/promises";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { readFile, stat } from "node:fs/promises";
 import { promisify } from "node:util";
-import { isObject } from "../../domain/codec.js";
-import { type Args, argumentOf } from "../../domain/gate/conditions.js";
-import { splitTemplate } from "../../domain/policy/catalogue.js";
+import type { Args } from "../../domain/gate/conditions.js";
+import { placeholdersOf, splitTemplate } from "../../domain/policy/catalogue.js";
 import type { Readback } from "../../domain/policy/policy.js";
 import { SECOND } from "../../domain/policy/values.js";
 import { messageOf } from "../../domain/refusal.js";
@@ -13,7 +11,19 @@ import {
   compareContent,
   expectationsOf,
   type Observation,
+  placeOf,
 } from "../../domain/state/expectation.js";
+import { SECRET_VARIABLES } from "../../domain/tools/protection.js";
+import { sha256 } from "../../ledger/crypto.js";
+import {
+  commandWords,
+  filePath,
+  fill,
+  isResult,
+  type Locator,
+  pathPart,
+  placeholderValue,
+} from "./locators.js";
 
 export const PROBE_TIME_LIMIT = 10 * SECOND;
 export const PROBE_SIZE_LIMIT = 32 * 1024 * 1024;
@@ -26,14 +36,13 @@ export interface ToolServer {
   call(tool: string, args: Args, signal: AbortSignal): Promise<{ text: string; data?: unknown }>;
 }
 
-export interface Subject {
-  /** The project's folder. */
-  readonly root: string;
-  /** The authorised arguments. */
-  readonly values: Args;
-  /** What the agent reported. It may only locate. */
-  readonly result: unknown;
+export interface Subject extends Locator {
   readonly server?: ToolServer | undefined;
+}
+
+export interface Sighting extends Observation {
+  /** What tells the objects that the result located from any others. */
+  readonly found?: readonly string[] | undefined;
 }
 
 /** The system answered, and the thing is not there. */
@@ -41,65 +50,14 @@ class Absent extends Error {}
 
 const tooLarge = () => new Error(`It is larger than ${PROBE_SIZE_LIMIT / 2 ** 20} MiB.`);
 
-function placeholderValue(name: string, { values, result }: Subject): unknown {
-  const [first, ...path] = name.split(".");
-  return first === "result" && !Object.hasOwn(values, name)
-    ? path.reduce(
-        (inner: unknown, key) => (isObject(inner) ? argumentOf(inner, key) : undefined),
-        result,
-      )
-    : argumentOf(values, name);
-}
-
-function locatorValue(name: string, subject: Subject): string {
-  const value = placeholderValue(name, subject);
-  if (value === undefined || typeof value === "object")
-    throw new Error(`{${name}} has no single value.`);
-  return String(value);
-}
-
-const fill = (template: string, subject: Subject, encode = (value: string) => value): string =>
-  splitTemplate(template)
-    .map((piece, index) => (index % 2 === 0 ? piece : encode(locatorValue(piece, subject))))
-    .join("");
-
-function pathPart(value: string): string {
-  if (value.split(/[\\/]/).includes(".."))
-    throw new Error("A value with .. cannot stand in a path.");
-  return value;
-}
-
 const absentIfMissing = (error: NodeJS.ErrnoException): never => {
   throw error.code === "ENOENT" || error.code === "ENOTDIR"
     ? new Absent("The file does not exist.")
     : error;
 };
 
-/**
- * The very file that was authorised. Below the folder that the policy spells out no link is
- * followed, or a difference would show the agent a file that no grant covers.
- */
-async function pathOf(template: string, subject: Subject): Promise<string> {
-  const [fixed = "", ...rest] = splitTemplate(template);
-  if (rest.length === 0) return resolve(subject.root, fixed);
-  const isWholePath = fixed === "" && rest.length === 2 && rest[1] === "";
-  const filled = fill(template, subject, isWholePath ? undefined : pathPart);
-  let path = resolve(subject.root, fixed.slice(0, fixed.lastIndexOf("/") + 1));
-  const way = relative(path, resolve(subject.root, filled));
-  // Some tools read `~` as the home folder, so a file of that name here would prove nothing.
-  if (/^(?:\.\.|~)$/.test(way.split(sep)[0] ?? "") || isAbsolute(way)) {
-    throw new Error("The file lies outside the folder that the readback names.");
-  }
-  for (const name of way.split(sep).filter(Boolean)) {
-    path = join(path, name);
-    const stats = await lstat(path).catch(absentIfMissing);
-    if (stats.isSymbolicLink()) throw new Error("Its path leads through a symbolic link.");
-  }
-  return path;
-}
-
 async function fileText(template: string, subject: Subject): Promise<string> {
-  const path = await pathOf(template, subject);
+  const path = await filePath(template, subject);
   const stats = await stat(path).catch(absentIfMissing);
   if (!stats.isFile()) throw new Absent("It is not a regular file.");
   if (stats.size > PROBE_SIZE_LIMIT) throw tooLarge();
@@ -158,15 +116,10 @@ async function outputOf(
   [program = "", ...templates]: readonly string[],
   subject: Subject,
 ): Promise<string> {
-  const words = templates.map((template, index) => {
-    const word = fill(template, subject, pathPart);
-    const becameOption = word.startsWith("-") && !template.startsWith("-");
-    if (becameOption && !templates.slice(0, index).includes("--")) {
-      throw new Error("A value that starts with - would be read as an option.");
-    }
-    return word;
-  });
-  const { GRANTBOOK_PASSPHRASE: _, ...env } = process.env;
+  const words = await commandWords(templates, subject);
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !SECRET_VARIABLES.includes(name)),
+  );
   const running = promisify(execFile)(program, words, {
     cwd: subject.root,
     env,
@@ -221,21 +174,44 @@ function problemOf(error: unknown): string {
   return cause === undefined ? messageOf(error) : `${messageOf(error)}: ${messageOf(cause)}`;
 }
 
-export async function probe(readback: Readback, subject: Subject): Promise<Observation> {
+/** One call can name 256 files or commands, and a server takes many calls at once. */
+const MAX_LOCAL_READINGS = 16;
+let readings = 0;
+const waiting: (() => void)[] = [];
+
+async function inTurn(read: () => Promise<string>): Promise<string> {
+  if (readings < MAX_LOCAL_READINGS) readings++;
+  else await new Promise<void>((begin) => waiting.push(begin));
+  try {
+    return await read();
+  } finally {
+    const next = waiting.shift();
+    if (next) next();
+    else readings--;
+  }
+}
+
+function contentOf(readback: Readback, subject: Subject): Promise<string> {
+  const { http, file, command = [] } = readback;
+  if (http !== undefined) return fetchText(http, readback, subject);
+  return inTurn(() => (file === undefined ? outputOf(command, subject) : fileText(file, subject)));
+}
+
+export async function probe(readback: Readback, subject: Subject): Promise<Sighting> {
   const expectations = expectationsOf(readback, subject.values);
   if (expectations.length === 0) return { outcome: "claimed" };
   try {
     if (readback.tool !== undefined) return await askTool(readback.tool, readback, subject);
-    if (readback.file !== undefined)
-      return compareContent(expectations, await fileText(readback.file, subject));
-    if (readback.http !== undefined)
-      return compareContent(expectations, await fetchText(readback.http, readback, subject));
-    const output = await outputOf(readback.command ?? [], subject);
+    const content = await contentOf(readback, subject);
+    let seen = compareContent(expectations, content);
     // Programs end their output with a newline, which may or may not be part of the value.
-    const exact = compareContent(expectations, output);
-    return exact.outcome === "mismatched"
-      ? compareContent(expectations, output.replace(/\r?\n$/, ""))
-      : exact;
+    if (readback.command && seen.outcome === "mismatched")
+      seen = compareContent(expectations, content.replace(/\r?\n$/, ""));
+    const place = placeOf(readback);
+    if (seen.outcome !== "verified" || !placeholdersOf(place).some((n) => isResult(n, subject)))
+      return seen;
+    // Systems take several spellings of one id, so the content tells an object apart too.
+    return { ...seen, found: [`at ${fill(place, subject)}`, `holding ${sha256(content)}`] };
   } catch (error) {
     return {
       outcome: error instanceof Absent ? "mismatched" : "unreadable",

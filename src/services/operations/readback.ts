@@ -1,5 +1,5 @@
 /** Reads operations back from the systems that they touched, and records what was seen. */
-import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
@@ -11,7 +11,7 @@ import { type Digest, MASK } from "../../domain/gate/secrets.js";
 import { readInput } from "../../domain/input.js";
 import type { Json } from "../../domain/json.js";
 import { SECOND } from "../../domain/policy/values.js";
-import type { Moment } from "../../domain/state/activity.js";
+import { foundName, type KeyUse, type Moment } from "../../domain/state/activity.js";
 import type { Authority } from "../../domain/state/authority.js";
 import {
   decideReadback,
@@ -23,16 +23,19 @@ import {
   combine,
   type Difference,
   excerpted,
+  isTiedToOperation,
   type Observation,
 } from "../../domain/state/expectation.js";
+import { listed } from "../../domain/text.js";
 import { SYSTEM_ACTOR } from "../../ledger/record.js";
 import { type OperationSummary, summarize } from "../../projections/outcomes/operations.js";
 import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
 import { Wait } from "./milliseconds.js";
-import type { ToolServer } from "./probes.js";
+import type { Sighting, ToolServer } from "./probes.js";
 import {
   recordStep,
+  reportOf,
   type Stepped,
   secretNamesIn,
   type Withheld,
@@ -59,14 +62,20 @@ export const finished = (
   ...(suspended && { suspended, files }),
 });
 
-/** What `finish` was told, and in which checkout: a later reading may be run from another. */
-async function reportOf({ log, root, attached }: Project, { finishedIn }: OperationState) {
-  const entry = finishedIn === undefined ? undefined : await log.entry(finishedIn);
-  if (entry === undefined) return { root, result: undefined };
-  const { result, worktree } =
-    (await log.payload<{ result?: unknown; worktree?: string }>(entry)) ?? {};
-  return { root: worktree !== undefined && existsSync(worktree) ? worktree : attached, result };
+interface Seen extends Sighting {
+  readonly isHearsay?: boolean;
 }
+
+const UNTIED: Observation = {
+  outcome: "claimed",
+  problem:
+    "The agent named what was read, and the readback compares too little to show that it is this operation's. It must use an argument, and all those that name the resource.",
+};
+
+const FOUND_BEFORE: Observation = {
+  outcome: "claimed",
+  problem: "The agent named what was read, and that already stands for another effect.",
+};
 
 async function observe(
   project: Project,
@@ -74,7 +83,7 @@ async function observe(
   state: OperationState,
   withheld: Withheld,
   { own, server }: Patience,
-): Promise<Observation> {
+): Promise<Seen> {
   if (own === undefined && readbackWindow(authority, state) === undefined) {
     // Its readback was a function in a process that has gone: the last reading stands.
     return { outcome: state.outcome ?? "claimed" };
@@ -82,15 +91,22 @@ async function observe(
   if (withheld.isErased)
     return { outcome: "unreadable", problem: "Its arguments have been erased." };
   const { probe } = await import("./probes.js");
-  const { root, result } = await reportOf(project, state);
-  const parts = state.effects.flatMap((effect, index): (Observation | Promise<Observation>)[] => {
-    const readback = authority.actions.get(effect.action)?.readback;
+  const { root, result, isHearsay } = await reportOf(project, state);
+  const home = dirname(dirname(project.log.folder));
+  const parts = state.effects.map(async (effect, index): Promise<Sighting[]> => {
+    const action = authority.actions.get(effect.action);
     // An effect that changes something and that nothing checks keeps the call from being verified.
-    if (readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
+    if (action?.readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
     const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
-    return [probe(readback, { root, values, result, server })];
+    const seen = await probe(action.readback, { root, home, values, result, isHearsay, server });
+    return [isHearsay && seen.found && !isTiedToOperation(action, values) ? UNTIED : seen];
   });
-  const [mine, ...seen] = await Promise.all([own?.(authority), ...parts]);
+  const [mine, ...each] = await Promise.all([own?.(authority), ...parts]);
+  const seen = each.flat();
+  return { ...together(seen, mine), found: seen.flatMap(({ found = [] }) => found), isHearsay };
+}
+
+function together(seen: readonly Observation[], mine: Observation | undefined): Observation {
   if (mine === undefined) return combine(seen);
   if (mine.outcome === "claimed")
     return combine(seen.some(({ outcome }) => outcome !== "claimed") ? seen : [mine]);
@@ -124,7 +140,7 @@ async function watch(
   // No amount of waiting brings a server that is not there.
   const wait = needsServer(authority, state) && means.server === undefined ? 0 : means.wait;
   const withheld = await withheldBy(log, state.position);
-  let seen: Observation | undefined;
+  let seen: Seen | undefined;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     // Counted from the ledger's time, which this machine's clock may trail.
     const lookedAt = head.now + (performance.now() - began);
@@ -164,19 +180,47 @@ export const readBack = (
         excerpted(disclosable(each, withheld, digest)),
       );
       const problem = seen.problem && withoutSecrets(seen.problem, withheld, { digest });
-      const payload = (differences ?? problem) && { differences, problem };
-      return pipe(
-        recordStep(project, state.position, (present, located) =>
-          E.right({
-            ...decideReadback(present, located, seen.outcome, lookedAt),
-            actor: SYSTEM_ACTOR,
-            payload,
-          }),
-        ),
-        TE.map((stepped) => finished(stepped, { outcome: seen.outcome, differences, problem })),
-      );
+      return recordReading(project, state, { ...seen, differences, problem }, lookedAt);
     }),
   );
+
+/** Judged as it is recorded, so that two operations cannot both claim one object at once. */
+function recordReading(project: Project, { position }: OperationState, seen: Seen, at: number) {
+  let judged: Observation = seen;
+  const recorded = recordStep(project, position, (present, located) => {
+    const marks = seen.outcome === "verified" ? (seen.found ?? []) : [];
+    const found = marks.map((mark) => present.digest(`found ${mark}`));
+    const isTaken = (mark: string, index: number) =>
+      found.indexOf(mark) < index ||
+      (present.activity.archived<KeyUse>(foundName(mark))?.position ?? position) !== position;
+    judged = seen.isHearsay && found.some(isTaken) ? FOUND_BEFORE : seen;
+    const { outcome, differences, problem } = judged;
+    const step = decideReadback(present, located, outcome, at);
+    const isFound = judged === seen && found.length > 0;
+    return E.right({
+      ...step,
+      events: step.events.map((event) =>
+        event.type === "read_back" && isFound ? { ...event, found } : event,
+      ),
+      actor: SYSTEM_ACTOR,
+      payload: (differences ?? problem) && { differences, problem },
+    });
+  });
+  return TE.map((stepped: Stepped) => finished(stepped, judged))(recorded);
+}
+
+type Findings = Omit<Observation, "outcome">;
+
+/** A token's holder may have no grant to read what the server read, so it learns only where. */
+export function withoutFindings<A extends Findings>(told: A): A {
+  const { differences, problem, ...rest } = told;
+  if (differences === undefined && problem === undefined) return told;
+  const places = [...new Set(differences?.map(({ at }) => at))];
+  const lead = differences
+    ? `What was read differs in ${listed(places, "and")}.`
+    : "The readback did not confirm it. If you left out the tool's result, finish again with it.";
+  return { ...rest, problem: `${lead} A person can see what was found, with grantbook why.` } as A;
+}
 
 const AT_ONCE = 8;
 

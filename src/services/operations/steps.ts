@@ -1,4 +1,5 @@
 /** What finishing, reading back and resolving an operation share. */
+import { existsSync } from "node:fs";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
@@ -26,6 +27,23 @@ export async function withheldBy(log: Log, position: number): Promise<Withheld> 
   const entry = await log.entry(position);
   const payload = entry && (await log.payload<CallPayload>(entry));
   return { payload, isErased: entry?.payload !== undefined && payload === undefined };
+}
+
+/** The payload of `operation_finished`. */
+export interface Evidence {
+  readonly result?: Json;
+  readonly error?: Json;
+  readonly worktree?: string;
+  /** The result came with a token. */
+  readonly hearsay?: true;
+}
+
+/** What `finish` was told, and in which checkout: a later reading may be run from another. */
+export async function reportOf({ log, root, attached }: Project, { finishedIn }: OperationState) {
+  const entry = finishedIn === undefined ? undefined : await log.entry(finishedIn);
+  const { result, worktree, hearsay } = (entry && (await log.payload<Evidence>(entry))) ?? {};
+  const checkout = worktree !== undefined && existsSync(worktree) ? worktree : attached;
+  return { root: entry ? checkout : root, result, isHearsay: hearsay === true };
 }
 
 export const secretNamesIn = ({ payload }: Withheld): string[] =>

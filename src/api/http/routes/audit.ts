@@ -10,6 +10,7 @@ import { why } from "../../../services/history/why.js";
 import { checkpoint } from "../../../services/integrity/checkpoint.js";
 import { exportCsv, exportLines } from "../../../services/integrity/export.js";
 import { verify } from "../../../services/integrity/verify.js";
+import { withoutFindings } from "../../../services/operations/readback.js";
 import { replay } from "../../../services/oversight/replay.js";
 import { reportIn } from "../../../services/oversight/report.js";
 import { review } from "../../../services/oversight/review.js";
@@ -96,10 +97,11 @@ export const auditRoutes = [
     ),
     async handle({ project, caller, id }) {
       const story = await ifOwn(caller, unwrap(why(project.log, id)), ({ agent }) => [agent]);
+      if (caller.role !== "agent") return story;
       // Other agents' blocked repeats are among the steps.
       const isShown = ({ actor }: { actor: string }) =>
-        caller.role !== "agent" || !actor.startsWith("agent:") || actor === `agent:${caller.agent}`;
-      return { ...story, steps: story.steps.filter(isShown) };
+        !actor.startsWith("agent:") || actor === `agent:${caller.agent}`;
+      return { ...story, steps: story.steps.filter(isShown).map(withoutFindings) };
     },
   }),
   route({

@@ -44,7 +44,7 @@ export const operationRoutes = [
         );
       }
       // The files are the server's, and other agents' among them.
-      const { files: _, ...finished } = await unwrap(finish(project, id, body));
+      const { files: _, ...finished } = await unwrap(finish(project, id, body, { byToken: true }));
       return finished;
     },
   }),

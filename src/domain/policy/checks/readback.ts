@@ -12,7 +12,11 @@ const SOURCES = ["file", "http", "command", "tool"] as const;
 const CREDENTIAL_NAME =
   /(^|[-_])(auth(orization|entication)?|cookie|credentials?|jwt|sig(nature)?)$|token$|secret|passw(or)?d|(api|access|auth|private|subscription|functions)[-_]?key|^key$/i;
 export const PERMANENT = "The ledger is permanent, so it must hold no credentials.";
-const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
+/** Programs that run a word as code, and the option that comes before it. */
+const INTERPRETERS: readonly (readonly [program: RegExp, option: RegExp])[] = [
+  [/(^|\/)((ba|da|k|z)?sh|python[\d.]*)$/, /^-\w*c$/],
+  [/(^|\/)(node|deno|bun|ruby|perl|php)$/, /^(-\w*[eEpr]|--eval|--print|eval)$/],
+];
 
 export function undeclared(review: Review, action: Action, name: string): string {
   const known = new Map(Object.entries(action.args ?? {}));
@@ -87,11 +91,15 @@ function* commandFaults(command: readonly string[]): Generator<Fault> {
   }
   for (const [index, word] of command.entries()) {
     const at = ["command", `${index}`];
-    const isScript = SHELL.test(program) && /^-\w*c$/.test(command[index - 1] ?? "");
+    const isScript = INTERPRETERS.some(
+      ([name, option]) =>
+        option.test(command[index - 1] ?? "") &&
+        command.slice(0, index).some((each) => name.test(each)),
+    );
     if (isScript && placeholdersOf(word).length > 0) {
       yield [
         at,
-        'A placeholder in a shell script would run as code. Pass it after the script, and read it there as "$1".',
+        'A placeholder in a script would run as code. Pass it after the script, and read it there as an argument, such as "$1".',
       ];
     } else if (
       /^authorization: *[^$]+$/i.test(word) ||
