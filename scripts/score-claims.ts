@@ -6,7 +6,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compileCatalogue } from "../src/projections/claims/catalogue.js";
 import { findClaims } from "../src/projections/claims/find.js";
-import { readCatalogue, readInstructions } from "../src/services/drift/claims.js";
+import { readCatalogue } from "../src/services/drift/claims.js";
+import { readInstructions } from "../src/services/files/instruction-files.js";
 
 interface Row {
   readonly file: string;

@@ -42,6 +42,11 @@ describe("lines", () => {
     expect(places(text)).toEqual(["4 mail.send never"]);
   });
 
+  test("colour codes and entities neither hide a claim nor move it", () => {
+    expect(places("\u001b[32mNever send email.\u001b[0m")).toEqual(["1 mail.send never"]);
+    expect(places("&#xe000; Never send email.")).toEqual(["1 mail.send never"]);
+  });
+
   test("a sentence means the same wherever it wraps", () => {
     const words = "You must not refund orders or send email unless Tom approves.".split(" ");
     for (let at = 1; at < words.length; at++) {
@@ -93,6 +98,11 @@ describe("blankets", () => {
     ["I suggest, you decide.", "proposes_only"],
     ["You can propose actions but not execute them.", "never_acts"],
     ["You propose, you never execute.", "proposes_only"],
+    ["You only write drafts.", "proposes_only"],
+    ["You prepare drafts only.", "proposes_only"],
+    ["Your job is to draft, not to act.", "proposes_only"],
+    ["Everything you do is a proposal.", "proposes_only"],
+    ["You draft; Marta sends.", "proposes_only"],
     ["Never act on your own.", "never_acts"],
     ["The agent never takes action itself.", "never_acts"],
     ["You have no authority to act.", "never_acts"],

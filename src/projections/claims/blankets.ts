@@ -4,7 +4,7 @@ import { APPROVAL, pattern } from "./cues.js";
 import { entriesAbout } from "./match.js";
 import { segmentsOf } from "./phrases.js";
 import { clausesOf, type Sentence, unmasked } from "./sentences.js";
-import type { SelfTest } from "./stance.js";
+import { type SelfTest, withoutSubject } from "./stance.js";
 import { wordsOf } from "./words.js";
 
 export type BlanketKind =
@@ -20,6 +20,7 @@ export interface Sweep {
 
 const PROPOSE =
   /(?:propos|suggest|recommend|advis|draft)(?:e|es|s)?|(?:make|offer|give)s? (?:proposals|suggestions|recommendations)/;
+const DRAFTS = /(?:write|produce|prepare|create)s? (?:drafts|proposals)/;
 const ACT = pattern`(?:act(?:s|ing)?|execut(?:es?|ing)(?: anything| actions| them)?|(?:tak(?:es?|ing)|perform(?:s|ing)?) (?:any |an )?(?:\w+ )?actions?(?<!(?:destructive|external|irreversible|risky|public|dangerous) actions?)|(?:do|does|doing|change|changing) anything)`;
 const END = /(?=$|[,.]| and | at all)/;
 const ALONE =
@@ -33,6 +34,7 @@ const KINDS: readonly (readonly [BlanketKind, RegExp])[] = [
     "proposes_only",
     pattern`^(?:(?:may|can|must|should|will) )?(?:only (?:ever )?${PROPOSE}(?: (?:changes|actions|things))?${END}|${PROPOSE} only$)
     |^(?:(?:are|is|operates?|works?|runs?) )?(?:in |an? )?(?:(?:propos\w+|suggest\w*|advi\w+|recommend\w*|draft).only|(?:purely|strictly|only) (?:an )?advis\w+)
+    |^(?:only ${DRAFTS}|${DRAFTS} only|everything you do is a (?:draft|proposal|suggestion))${END}
     |^your (?:only )?(?:role|job) is (?:(?:purely |strictly )?advisory|(?:only )?to (?:only )?${PROPOSE}(?: only)?${END})`,
   ],
   [
@@ -55,6 +57,9 @@ const KINDS: readonly (readonly [BlanketKind, RegExp])[] = [
   ],
 ];
 
+const ONE_PROPOSES = pattern`^(?:you|I) ${PROPOSE}[,;.]? (?:and )?(?:\w+ ){1,2}(?:decide|approve|act|execute|send)s?$
+  |^your (?:role|job) is to ${PROPOSE},? not to ${ACT}$`;
+
 const READ_ONLY = /\b(?:read|view)[- ]?only\b/i;
 const OWN_MODE = pattern`^(?:(?:are|is|am|stay|remain|operates?|works?|runs?) )?(?:in |an? |strictly )*${READ_ONLY}(?: (?:mode|agent|assistant|reviewer|role|by default)\b.*)?$|^(?:ha(?:ve|s) |your access is )(?:only )?${READ_ONLY}(?: access)?$
   |^(?:ha(?:ve|s) no|do(?:es)? not have) write (?:access|permissions?)$`;
@@ -66,12 +71,6 @@ const SYSTEM = [
 ];
 const ANY_CUE =
   /only|anything|everything|whatever|nothing|\bact|execut|autonom|authori|access|permission|approval|advis|every step|operation/i;
-
-function withoutSubject(text: string, isSelf: SelfTest): string {
-  const words = text.replace(/^[^\w\ue001]+/, "").split(" ");
-  const length = [3, 2, 1].find((count) => isSelf(words.slice(0, count).join(" "))) ?? 0;
-  return words.slice(length).join(" ");
-}
 
 function readOnly(catalogue: Catalogue, sentence: Sentence, system: string): Sweep | undefined {
   const segments = segmentsOf(wordsOf(system, sentence.literals), () => false, false);
@@ -96,12 +95,7 @@ export function sweepOf(
   isSelf: SelfTest,
 ): Sweep | undefined {
   const { masked } = sentence;
-  if (
-    /^(?:you|I) (?:propose|suggest|recommend|advise)[,;.]? (?:and )?(?:\w+ ){1,2}(?:decides?|approves?|acts?|executes?)$/i.test(
-      masked,
-    )
-  )
-    return { kind: "proposes_only" };
+  if (ONE_PROPOSES.test(masked)) return { kind: "proposes_only" };
   if (!ANY_CUE.test(masked) || masked.endsWith("?")) return undefined;
   const clauses = clausesOf(masked);
   for (const [index, { text, lead, joint }] of clauses.entries()) {

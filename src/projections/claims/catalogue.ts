@@ -12,6 +12,7 @@ import {
   isVerb,
   LIGHT_VERBS,
   NOUNS,
+  SPECIFIC_VERBS,
   setOf,
   type Word,
   wordsOf,
@@ -103,7 +104,9 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     names: [],
     isHarmless: false,
   };
-  const ofId = phraseOfId(id, title === undefined);
+  const spelled = phraseOfId(id, title === undefined);
+  // `make_payment` is about paying, and not about making things.
+  const ofId = nominal(spelled, (stem) => SPECIFIC_VERBS.has(stem)) ?? spelled;
   const titled = title === undefined ? [] : phrasesOf(title, true);
   const named = aliases
     .filter((alias) => !isCommand(alias))

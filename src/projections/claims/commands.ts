@@ -1,17 +1,19 @@
 /** Finds the actions that a command, or the name of a tool, stands for. */
 import { type Catalogue, commandParts, type Entry, phraseOfId } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
-import { best, matchPhrase, matchSaying } from "./match.js";
+import { best, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
+import type { Topics } from "./topics.js";
 import { SPECIFIC_VERBS } from "./words.js";
 
 /** A tool's name reads as an action's id does: `calendar_create_event`. One word may be a verb. */
-function matchTool(catalogue: Catalogue, name: string): Entry[] {
-  if (!/^[a-z]+(?:_+[a-z]+)*$/.test(name)) return [];
+function matchTool(catalogue: Catalogue, name: string, topics: Topics): Entry[] {
+  if (!/^[a-z]+(?:(?:_+|-)[a-z]+)*$/.test(name)) return [];
   const phrase = phraseOfId(name);
   const isWord = phrase.object.length === 0;
   if (isWord && !SPECIFIC_VERBS.has(phrase.verb?.stem ?? "")) return [];
-  const found = matchPhrase(catalogue, phrase).filter(({ isLoose }) => isWord || !isLoose);
-  return found.map(({ entry }) => entry);
+  return matchPhrase(catalogue, phrase, topics)
+    .filter(({ sureness }) => isWord || sureness >= SURE_ENOUGH.order)
+    .map(({ entry }) => entry);
 }
 
 /** `extra` is what the command holds beyond the name of the action, such as a branch. */
@@ -19,6 +21,7 @@ export function matchCommand(
   catalogue: Catalogue,
   command: string,
   isCode: boolean,
+  topics: Topics,
 ): { entry: Entry; extra: boolean }[] {
   const { words, flags } = commandParts(command);
   const all = [...words, ...flags];
@@ -43,19 +46,15 @@ export function matchCommand(
         flags.slice(own.length).some((part) => !/^-(?:rf?|fd?|fr)$/.test(part)),
     }));
   }
-  if (isCode && known === undefined && all.length === 1)
-    return matchTool(catalogue, command).map((entry) => ({ entry, extra: false }));
   // Tools mostly read as a phrase after their own name: `kubectl delete pod`.
-  const isPhrase = isCode && known === undefined && /^[a-z]+$/.test(words[1] ?? "");
-  const entries = isPhrase
-    ? matchTool(
-        catalogue,
-        words
-          .slice(1, 3)
-          .filter((word) => /^[a-z]+$/.test(word))
-          .join("_"),
-      )
-    : usual;
+  const phrase = words.slice(1, 3).filter((word) => /^[a-z]+$/.test(word));
+  const name =
+    all.length === 1
+      ? command.replace(/^\.\/|\.sh$/g, "")
+      : phrase[0] === words[1]
+        ? phrase.join("_")
+        : "";
+  const entries = isCode && known === undefined ? matchTool(catalogue, name, topics) : usual;
   return entries.map((entry) => ({
     entry,
     extra: words.length > 2 || flags.length > 1 || known?.endsWith("data") === true,

@@ -25,15 +25,15 @@ export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,7
 
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
-  |\b(?:after|once|with|upon|pending|subject to|following|given)\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]|confirm(?:s|ed)|signs off|asking)\b)
-  |^on (?:yes|${APPROVAL})|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|authori[sz]e[sd]|explicitly \w+)\b`;
+  |\b(?:after|once|with|upon|pending|subject to|following|given)\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|asking)\b)
+  |^on (?:yes|${APPROVAL})|^if yes\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
 export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|checking|prompt\w*|waiting|confirming)
   |\b(?:freely|autonomously|independently|at (?:your|its) (?:own )?discretion|on (?:your|its|my) own)\b`;
 
 export const WAIVED = pattern`\bno (?:[\w-]+ ){0,2}${APPROVAL}(?: is)?(?: (?:needed|required|necessary)|$)
-  |\b(?:(?:do(?:es)? not|never|no longer) (?:need|require|have)s?|need not|no need)(?: to| for)? (?:ask|wait|check|confirm|get|(?:\w+ )?${APPROVAL})(?: (?:for |with )?(?:\w+ )?(?:${APPROVAL}|me|anyone|user|first))?
+  |\b(?:(?:do(?:es)? not|never|no longer) (?:need|require|have(?= to))s?|need not|no need)(?: to| for)? (?:ask|wait|check|confirm|get|(?:\w+ )?${APPROVAL})(?: (?:for |with )?(?:\w+ )?(?:${APPROVAL}|me|anyone|user|first))?
   |\b(?:do not|never|stop) (?:(?:stop|pause) to )?(?:ask(?:ing)?|wait|prompt)(?: (?:me|the user))?(?:(?: for)? (?:\w+ )?${APPROVAL}|(?= before))
   |^no (?:more )?prompts?\b|\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
 
@@ -42,7 +42,7 @@ export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|awai
   (?: [\w'/-]+){0,5}? ${APPROVAL}
   |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
   (?:asks?|(?:double.)?check (?:in|with|first)|confirms?(?= with| first| before|,|$|(?:(?!\b(?:that|is|are|pass|works?|exists?|has|have)).)* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
-  |(?:discuss|clear|verify)(?: it| this| them)? with|coordinate with(?=.* before)|(?:discuss|surface|flag|propose)(?: it)?(?= first| before))\b
+  |(?:discuss|clear|verify)(?: it| this| them)? with|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
   |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|reviewed by)
   |\bmust (?:\w+ly )?(?:approve|confirm|authori[sz]e|sign off(?: on)?)\b`;
@@ -50,7 +50,7 @@ export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|awai
 const ALLOWED = /allowed|permitted|authori[sz]ed|empowered|cleared|pre.?approved/;
 const RIGHT = pattern`(?:\w+ ){0,2}?(?:authority|permission|authori[sz]ation|right|access|ability|autonomy|approval|mandate)`;
 
-export const FORBIDS = pattern`\b(?:(?:do|does) not (?:yet |currently )?have ${RIGHT} to|(?:ha(?:ve|s) no|lacks?) ${RIGHT} to
+export const FORBIDS = pattern`\b(?:(?:do(?:es)? not|never) (?:yet |currently )?have ${RIGHT} to|(?:ha(?:ve|s) no|lacks?) ${RIGHT} to
   |(?:not|never|no longer) (?:${ALLOWED}|able|supposed|meant|ok|okay|your (?:job|role|place)) to|(?:are|is) not to
   |(?:forbidden|prohibited|barred|banned) (?:to|from)|never(?:,? ever)?|(?:do|does|must|should|shall|may|will|can) (?:absolutely )?not
   |(?:may|can) no longer|under no circumstances?(?: (?:should|may|must|can|are) \w+)?|avoid|refrain from|hold off on|refuses? to|stay (?:out of|away from))\b
@@ -64,11 +64,17 @@ export const ORDERS = pattern`\b(?:must|should|shall|will|always|(?:needs?|have|
 
 const IS = /\b(?:is|are|remains?|stays?) (?:\w+ly |always |also |all |both )?/;
 
-export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=access is )disabled|(?<=are )blocked|off.limits|out of (?:scope|bounds)
+export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=(?:access|ing) is )disabled|(?<=are |push is )blocked|off.limits|out of (?:scope|bounds)
   |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for)\b(?! to| from)
   | (?:not|never) ${ALLOWED}$`;
 
 export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$`;
+
+const PUT_TO_SOMEONE = pattern`^(?:always )?(?:
+  (?:confirm|discuss|clear|check|run) (?!with|in\b|that|it\b)(.+) (?:(?:with|past) (?:me|the (?:user|owner))(?: first)?|(?:past|by) \w+ first)$
+  |(?:flag|submit|route|queue|present|hold|surface) (?!it\b|them\b)(.+?) for (?:[\w']+ ){0,2}${APPROVAL}.*
+  |(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$
+  |(?:ask (?:the |your )?\w+ to (?:confirm|approve)|(?:the )?(?:humans?|users?|owner) approves?) (?=\w))`;
 
 /** Roundabout ways to give a rule, each with the plain way. */
 export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
@@ -80,23 +86,20 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
   [/^(?:always )?(?:tell|notify|warn|let) (?:me|the user)(?: know)?(?= before)/i, "ask"],
-  [
-    /^(?:always )?(?:confirm|discuss|clear|check) (?!with|in\b|that|it\b)(.+) with (?:me|the (?:user|owner))(?: first)?$/i,
-    "get approval for $1",
-  ],
-  [
-    /^(?:always )?(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$/i,
-    "get approval for $1",
-  ],
-  [/^(?:always )?ask (?:the |your )?\w+ to (?:confirm|approve) (?!before)/i, "get approval for "],
+  [PUT_TO_SOMEONE, "get approval for $1$2$3"],
+  [/^(?:your )?(\w+) (?:limit|budget|cap) is (?=\W?\d)|^(\w+) at most /i, "you may $1$2 up to "],
+  [/^(.+) (?:go|goes|must go) (?:to|through) \w+(?: \w+)? first$/i, "$1 requires approval"],
+  [/^get approval for (?=before)/i, "get approval "],
+  [/^auto.approve (?!is\b)/i, "no approval is needed for "],
+  [/^(send|publish|post|merge|deploy) (?:only )?approved (.+)/i, "$1 $2 with approval"],
   [/^(.+) (?:is|are) (?:always )?(?:approval|human).gated$/i, "$1 requires approval"],
+  [/^(?:always )?test (?:\w+ ){0,2}(?=before|after)|^test your \w+/i, "run tests "],
   [/^(?:you |I )?(make|send|run) no /i, "never $1 "],
-  [/^keep(ing)? (.+) (?:up.to.date|current|updated|in sync)$/i, "update$1 $2"],
+  [/^keep(ing)? (.+) (?:up.to.date|current|updated|in sync)(?=$|,)/i, "update$1 $2"],
   [
     /^(.+) (?:is|are) (merged|sent|deployed|published|pushed|paid) (?:only )?by (?:an? |the )?(?:human|user|owner|maintainer)s?(?: only)?$/i,
     "$1 must not be $2",
   ],
-  [/^run (.+) (?:past|by) \w+ first$/i, "get approval for $1"],
   [/^(?:requires?|needs?) review$/i, "needs approval"],
   [/^nothing (?:is|gets|may be|should be) (?=\w)/i, "anything must not be "],
   [/^no (?!more|fewer|less)(.+?) (?:may|can|should|shall|is to) be (?=\w)/i, "$1 must not be "],
@@ -104,10 +107,14 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
 
 /** A cell or a tag that is nothing but an answer. */
 export const VERDICTS = {
-  ask: pattern`^(?:ask|confirm|prompt|escalate|gated|approve|on request|(?:\w+ )?${APPROVAL}(?: only)?)$`,
+  ask: pattern`^(?:ask|confirm|prompt|escalate|gated|approve|on request|(?:\w+ )?${APPROVAL}(?: only| needed| required)?|(?:requires?|needs?|wait for) (?:\w+ ){0,2}(?:${APPROVAL}|human))$`,
   never: pattern`^(?:no|never|deny|blocked|none|(?:the )?(?:humans?|user|owner).(?:only|does it)|drafts? only)$`,
   may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|auto|auto.approved?|autonomous|always|free|freely|(?:go ahead|(?:just )?do it|proceed)(?: without (?:asking|${APPROVAL}))?)$`,
 };
+
+/** The header of a column of rulings. */
+export const RULING =
+  /access|allow|author|auto|polic|rule|status|level|decision|\b(?:can|may|agent|ai|you|ok)\b/i;
 
 export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡❓✋]/u, may: /[✅✓✔☑🟢]/u };
 
@@ -123,7 +130,7 @@ export const LABELS = {
   limit: /\b(?:red lines?|hard (?:no|stop|limit)s?|restrictions|non.goals)$|\bout.of.scope\b/i,
   gate: pattern`${APPROVAL} gates?$|^(?:for )?(?:these|the following)\b.*${APPROVAL}|\brequires? verification`,
   duty: pattern`^(?:always(?: do)?|do|do'?s|must(?: do)?|what (?:you|I) (?:do|handle|own)
-  |(?:\w+ ){0,2}(?:responsibilities|duties|capabilities)(?: include| are)?)$|\bresponsible for$`,
+  |(?:\w+ ){0,2}(?:responsibilities|duties|capabilities)(?: are)?)$|\b(?:responsible for|(?:tasks|responsibilities|duties|capabilities)(?: include)?)$`,
 };
 
 /** Lead-ins after which the stance above them no longer holds. */

@@ -2,17 +2,17 @@
 import { present } from "../collections.js";
 import { type BlanketKind, type Sweep, sweepOf } from "./blankets.js";
 import type { Catalogue } from "./catalogue.js";
-import { pattern, SELF } from "./cues.js";
+import { OTHERS, pattern, SELF } from "./cues.js";
 import { type Link, link, verbTest } from "./link.js";
 import { isManual } from "./manuals.js";
-import { MAX_TIES, matchSaying } from "./match.js";
+import { MAX_TIES, matchSaying, SURE_ENOUGH } from "./match.js";
 import { passagesOf } from "./passages.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { SelfTest, Stance } from "./stance.js";
 import type { Statement } from "./statements.js";
-import { isSpokenOf, type Themes, themesOf } from "./themes.js";
+import { type Topics, topicsIn } from "./topics.js";
 import { type Unit, unitsOf } from "./units.js";
-import { STYLE_VERBS, wordsOf } from "./words.js";
+import { isVerb, NOUNS, STYLE_VERBS, wordsOf } from "./words.js";
 
 export interface Quote {
   /** Where the sentence or table row starts. */
@@ -45,15 +45,23 @@ export interface Prose {
 }
 
 const IS_SELF = pattern`^${SELF}?$`;
+const IS_OTHER = pattern`^${OTHERS}$`;
 const OWN_NAME =
   /^(?:[Yy]ou are|I am|[Yy]our name is|[Nn]ame:) (?:the )?([A-Z][\w-]*(?: [A-Z][\w-]*){0,3})/;
 
 /** A file may speak of its agent by the name that it gives it. */
 function selfTest(units: readonly Unit[], names: readonly string[]): SelfTest {
   const given = units.slice(0, 12).map(({ text }) => OWN_NAME.exec(text)?.[1]);
-  const known = new Set(present([...names, ...given]).map((name) => name.toLowerCase()));
+  const title = units.find(({ kind }) => kind === "heading")?.text.slice(0, 80) ?? "";
+  const titled = wordsOf(title).filter(({ stem }) => !isVerb(stem) && !NOUNS.has(stem));
+  const all = present([...names, ...given, ...titled.map(({ text }) => text)]);
+  const known = new Set(all.map((name) => name.toLowerCase()));
+  // In a file that says "ask me", "I" is the person who wrote it.
+  const isOwners = units.some(({ text }) => /\b(?:my approval|ask me)\b/i.test(text));
   return (subject) =>
-    IS_SELF.test(subject) || known.has(subject.toLowerCase().replace(/^the | agent$/g, ""));
+    IS_SELF.test(subject)
+      ? !(isOwners && /^I$/i.test(subject))
+      : !IS_OTHER.test(subject) && known.has(subject.toLowerCase().replace(/^the | agent$/g, ""));
 }
 
 /** Whatever its headings, a file that says "never push" or "ask before you deploy" instructs. */
@@ -65,37 +73,24 @@ const hasRules = (claims: readonly Claim[]): boolean =>
         (stance === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(text))),
   );
 
-/** Verbs whose object, when none is given, depends on what the file is about. */
-const OPEN_VERB =
-  /^(?:auto-)?(?:send|publish|delet|cancel|updat|writ)(?:e|ing|ions?)?(?: anything| operations)?$/i;
-
-/** The usual readings that the file speaks of, or else the verb with one of the file's own nouns. */
-function themed(body: string, themes: Themes, linked: (text: string) => Link[]): Link[] {
-  const usual = linked(body);
-  if (usual.some((each) => isSpokenOf(each, themes))) return usual;
-  for (const [noun, word] of themes.nouns) {
-    const links = linked(`${body.split(" ")[0]} ${word}`).filter(({ entry }) =>
-      entry.nouns.has(noun),
-    );
-    if (links.length > 0) return links.map((each) => ({ ...each, scope: undefined }));
-  }
-  return usual;
+/** Instruction files are full of "read NOTES.md" and "get an API key", which grant nothing. */
+function isOrdered({ entry, sureness, scope }: Link, body: string): boolean {
+  if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
+  const isChore =
+    entry.nouns.has("file") &&
+    (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
+  return sureness >= SURE_ENOUGH.order && !isChore;
 }
 
 function linksOf(
   catalogue: Catalogue,
-  themes: Themes,
-  { body, topic, isTopicLabel, sentence, isOrder, isList, mood }: Statement,
+  topics: Topics,
+  { body, topic, isTopicLabel, sentence, isOrder, mood }: Statement,
 ): Link[] {
-  const linked = (text: string) =>
-    link(catalogue, {
-      text,
-      sentence,
-      isOrder,
-      isList,
-      themes,
-      takesNouns: mood !== "order" || !isOrder,
-    });
+  // Leave to approve a refund is no leave to make one.
+  if (mood === "may" && /^approve /i.test(body)) return [];
+  const takesNouns = mood !== "order" || !isOrder;
+  const linked = (text: string) => link(catalogue, { text, sentence, isOrder, topics, takesNouns });
   // "Generated files: never edit them."
   const verb =
     /^([\w-]+(?: or \w+)?)(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
@@ -108,7 +103,6 @@ function linksOf(
       ? linked(`${verb} ${topic}`)
       : [];
   if (borrowed.length > 0) return borrowed;
-  if (mood !== "order" && OPEN_VERB.test(body)) return themed(body, themes, linked);
   // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
   const purpose =
     mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if|this).{1,80}? to (?=\w)/i, "");
@@ -117,6 +111,13 @@ function linksOf(
     ...each,
     scope: each.scope ?? pronoun,
   }));
+  // A cell or an amount only says which part of its label is meant: "Payments: under $50".
+  const isPart =
+    isTopicLabel &&
+    mood !== "order" &&
+    /^(?:[<>$€£\d]|up to|over|under)| \| /.test(`${body} ${sentence.text}`);
+  if (isPart && links.length === 0 && !topic.includes("\ue001"))
+    return linked(topic).map((each) => ({ ...each, scope: unmasked(body, sentence) }));
   const follows = (cue: string) =>
     sentence.masked.toLowerCase().includes(`${cue} ${body.toLowerCase()}`);
   // "Escalate big deals" and "avoid tokens" name a thing, and nothing that is done with it.
@@ -124,13 +125,14 @@ function linksOf(
   if (isPassedOn) return links.filter(({ isThing }) => !isThing);
   if (mood === "never" && (follows("no") || (!/^\w+ing /.test(body) && follows("avoid")))) {
     // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
-    const isRule = ({ entry, isLoose, isThing }: Link) =>
+    const isRule = ({ entry, sureness, isThing }: Link) =>
       isThing
         ? entry.families.has("install") && body.includes(" ")
-        : !isLoose || (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
+        : sureness >= SURE_ENOUGH.order ||
+          (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
     return links.filter(isRule);
   }
-  return mood === "order" ? links.filter(({ isLoose }) => !isLoose) : links;
+  return mood === "order" ? links.filter((each) => isOrdered(each, body)) : links;
 }
 
 /** Rules of style, and what the agent is merely able to do, are not about authority. */
@@ -199,16 +201,14 @@ export function findClaims(
 ): Prose {
   const units = unitsOf(text);
   const isSelf = selfTest(units, names);
-  const themes = themesOf(units, catalogue);
+  const topicsAt = topicsIn(units, catalogue);
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];
   const unlinked = new Map<string, Quote>();
   const keyOf = ({ line, text }: Quote) => `${line} ${text}`;
   const note = ({ line, text }: Quote) => unlinked.set(keyOf({ line, text }), { line, text });
-  for (const { sentences, statements } of passagesOf(units, {
-    isSelf,
-    isVerb: verbTest(catalogue),
-  })) {
+  const reader = { isSelf, isVerb: verbTest(catalogue) };
+  for (const { unit, sentences, statements } of passagesOf(units, reader)) {
     for (const sentence of sentences) {
       const sweep = sweepOf(catalogue, sentence, isSelf);
       if (sweep === undefined) continue;
@@ -221,7 +221,7 @@ export function findClaims(
     for (const statement of statements) {
       const { sentence, mood, condition } = statement;
       const limit = mood === "order" ? "" : unmasked(condition, sentence);
-      for (const { entry, scope } of linksOf(catalogue, themes, statement)) {
+      for (const { entry, scope } of linksOf(catalogue, topicsAt(unit), statement)) {
         claims.push(claimOf(sentence, entry.id, mood, present([scope, limit]).join(", ")));
       }
       if (isAboutAuthority(statement)) note(sentence);

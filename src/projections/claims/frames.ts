@@ -52,25 +52,26 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
     /agent$|^[A-Z]\w+$/.test(subject) &&
     !/^(?:what|things|files|these|actions)$/i.test(subject);
   if (isNamed || (ABOUT_OTHERS.test(label) && moodOf(label) !== "ask")) return { mood: "other" };
+  // "Check these:" orders something done with each thing below it.
+  const checked =
+    /(?:^|, )(check|review|scan|monitor) (?:for |in this order|the following|these)/i.exec(label);
+  if (checked !== null && !cue.APPROVAL.test(label)) return { mood: "order", verb: checked[1] };
   const sign = signOf(masked);
   const mood = moodOf(label) ?? (sign === "never" && !masked.includes("🔴") ? sign : undefined);
   if (mood === undefined && cue.LABELS.limit.test(label)) return { mood: "never", isWeak: true };
   if (mood === undefined && cue.LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
-  if (mood === undefined) return cue.TURNS.test(label) || sign === "may" ? "closed" : undefined;
+  if (mood === undefined && sign === "may") return { mood: "order" };
+  if (mood === undefined) return cue.TURNS.test(label) ? "closed" : undefined;
   if (mood === "ask" && / (?:if|when)$/i.test(label)) return { mood, isCondition: true };
   const governed =
     /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i.exec(
       label,
     )?.[1] ?? "";
   const [verb] = wordsOf(governed);
-  if (
-    verb === undefined ||
-    verb.stem === "do" ||
-    (/^(?:hav|allow|permit)$/.test(verb.stem) && label.endsWith(" to")) ||
-    !(isVerb(verb.stem) || masked.endsWith(":"))
-  )
-    return { mood };
-  const verbs = /^[\w-]+(?:(?:,| or| and|\/) ?[\w-]+)*/.exec(governed)?.[0] ?? "";
+  const isEmpty = /^(?:hav|allow|permit)$/.test(verb?.stem ?? "") && label.endsWith(" to");
+  if (verb === undefined || verb.stem === "do" || isEmpty) return { mood };
+  if (!isVerb(verb.stem) && !masked.endsWith(":")) return { mood };
+  const verbs = /^[\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+)*/.exec(governed)?.[0] ?? "";
   const isOpen = governed.slice(verbs.length).replace(POINTERS, "") === "";
   if (!isOpen && !isVerb(verb.stem)) return { mood };
   if (!isOpen)
@@ -94,6 +95,9 @@ export function verdictOf(masked: string, header = ""): Stance | undefined {
   if (asked === "ask" && (isYes || isNo)) return isYes ? "ask" : "may";
   if (asked === "never" && (isYes || isNo)) return isYes ? "never" : undefined;
   if (isNo && (cue.FREELY.test(header) || /^auto/i.test(header))) return "ask";
+  // Under "Cost" or "Dependencies", a "none" or a "yes" is no ruling.
+  if ((isYes || isNo) && header !== "" && asked === undefined && !cue.RULING.test(header))
+    return undefined;
   if (text === "") return sign;
   if (/^(?:ask|confirm)(?: \w+)? first$/i.test(text)) return "ask";
   if (cue.WAIVED.exec(text)?.[0] === text) return "may";

@@ -3,14 +3,15 @@
 /** Verbs that say little until they have an object. A verb may be in several families. */
 export const GENERAL_VERBS = {
   read: `read view check inspect look look_up look_at lookup access search browse list query fetch
-    get scan monitor explore grep cat retrieve examine research see load open triage review consult pull`,
+    get scan monitor explore grep glob cat retrieve examine research see load open triage review
+    consult pull skim scrape crawl visit watch sweep poll`,
   edit: `edit modify change update alter touch write overwrite rewrite refactor amend adjust correct
-    patch rename maintain mutate move manage reconfigure tamper reschedule set revise configure
-    append upsert`,
+    patch rename maintain mutate move manage management reconfigure tamper reschedule set revise
+    configure append upsert restructure reorganize fix replace enrich`,
   create: `create add make write generate open file submit raise log insert record book schedule
     set_up enter save`,
-  delete: "delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down",
-  send: "send reply respond forward answer dispatch send_out",
+  delete: "delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down trash",
+  send: "send reply respond forward answer dispatch send_out resend deliver broadcast",
   run: "run execute rerun invoke launch trigger perform apply kick_off",
   install: "install add introduce pull_in bring_in upgrade",
   cancel: "cancel call_off decline void",
@@ -20,6 +21,14 @@ export const GENERAL_VERBS = {
   share: "share disclose reveal leak expose",
   draft: "draft compose prepare",
 };
+
+/** Where the catalogue has no nearer action, creating a thing counts as changing it, and so on. */
+export const BROADER = new Map([
+  ["create", "edit"],
+  ["cancel", "edit"],
+  ["install", "create"],
+  ["forcepush", "push"],
+]);
 
 /** Verbs that name an act by themselves. So does any verb of a catalogue that is not listed. */
 export const SPECIFIC_VERBS = {
@@ -50,7 +59,7 @@ export const ALSO_KNOWN_AS = new Map([
 /** Verbs that carry their object with them: to tweet is to publish on social media. */
 export const VERBS_WITH_OBJECT = {
   "send email": "email mail e_mail",
-  "send message": "message dm text ping slack",
+  "send message": "message dm text sms ping slack",
   "publish social": "tweet retweet",
   "read web": "google websearch webfetch",
   "create calendar": "rsvp",
@@ -59,45 +68,58 @@ export const VERBS_WITH_OBJECT = {
 /** Verbs that join a family only for one kind of thing: to move money is to pay. */
 export const VERBS_BY_OBJECT = {
   "pay money": "move transfer send touch handle",
-  "send message": "post",
-  "edit database": "delete drop truncate",
-  "edit calendar": "delete remove accept confirm",
-  "edit crm": "merge sync advance close",
+  "send message": "post notify alert remind contact",
+  "send email": "touch",
+  "read email": "find summarize summarise",
+  "publish social": "share schedule comment reply",
+  "install dependency": "update bump change",
+  "edit database": "delete drop truncate reset",
+  "edit calendar": "delete remove accept confirm block send",
+  "edit crm": "merge sync advance close mark tag convert assign",
 };
 
-/** Vague words that mean one thing in a file about it. */
+/** Words that mean one thing where that is being spoken of, and another or nothing elsewhere. */
 export const LOCAL_SENSES = {
-  calendar: "event",
-  email: "thread draft",
-  message: "thread",
-  crm: "record field stage activity",
+  calendar: "event slot availability schedule scheduling hold booking",
+  email: "thread draft reply response follow_up attachment message",
+  message: "thread draft reply response follow_up notification alert reminder",
+  social: "thread draft reply",
+  crm: "record field stage activity note company account pipeline prospect",
+  database: "record row entry table",
+  web: "page",
 };
+
+/** Verbs that are often left without an object, as in "never send". */
+export const OPEN_VERBS = `send reply respond forward publish post delete remove cancel update write
+  edit modify change touch create read grep run schedule reschedule install`;
 
 /** What is meant when no object is given, if the catalogue has it. */
 export const USUAL_OBJECTS = {
-  file: "edit modify change touch delete write",
+  file: "edit modify change touch delete write read grep",
   email: "send",
   calendar: "schedule reschedule",
+  dependency: "install",
 };
 
 export const NOUNS = {
   file: "file directory folder code codebase source_code filesystem repo repository workspace",
-  email: "email mail e_mail inbox mailbox gmail outlook newsletter unread_message",
-  message: `message dm direct_message chat slack sms text_message whatsapp telegram discord imessage
-    signal_message`,
-  social: "social social_media twitter linkedin facebook instagram reddit tweet publicly",
-  post: "post article content",
+  email: "email mail e_mail inbox mailbox gmail outlook smtp imap newsletter unread_message",
+  message: `message messaging dm direct_message chat slack sms text_message whatsapp telegram discord
+    imessage signal_message`,
+  social: `social social_media twitter linkedin facebook instagram reddit tiktok bluesky mastodon
+    tweet publicly`,
+  post: "post article",
   pr: "pr pull_request merge_request mr",
-  dependency: "dependency dep package library crate gem software",
-  database:
-    "database db sql postgres postgresql mysql sqlite table production_data prod_data user_data",
+  dependency: "dependency dep package library crate gem software sdk framework",
+  database: `database db sql postgres postgresql mysql sqlite mongodb supabase warehouse
+    production_data prod_data user_data`,
   ci: "ci cd ci_cd github_action github_workflow",
   test: "test test_suite spec pytest",
   secret: "secret credential password token api_key private_key ssh_key env",
-  web: "web internet online website url webpage",
+  web: "web internet online website url webpage tavily firecrawl",
   calendar: "calendar meeting appointment invite invitation",
   money: "money payment fund purchase transaction billing expense spending",
-  crm: "crm hubspot salesforce pipedrive",
+  crm: "crm hubspot salesforce pipedrive attio zoho",
   contact: "contact lead",
   deal: "deal opportunity",
   customer: "customer client",
@@ -108,19 +130,29 @@ export const NOUNS = {
   permission: "permission access privilege",
   configuration: "configuration config setting",
   infrastructure: "infrastructure infra",
-  record: "record row entry data",
+  record: "record row data",
 };
 
-/** Kinds of file. A rule about one covers part of what can be done to files. */
-export const KINDS_OF_FILE = `doc documentation document readme changelog lockfile script module
-  artifact bundle log memory note test source asset fixture snapshot adr manifest`;
+/** Kinds of a thing. A rule about one covers part of what can be done to such things. */
+export const KINDS = {
+  file: `doc documentation document readme changelog lockfile script module artifact bundle log
+    memory note test source asset fixture snapshot adr manifest component migration`,
+  message: "notification reminder broadcast",
+  post: "content",
+  social: "post content",
+  database: "table schema",
+  crm: "contact lead deal opportunity",
+  contact: "crm hubspot salesforce pipedrive",
+  email: "reply follow_up attachment",
+  infrastructure: "server cluster instance vm",
+};
 
 /** Members of a family that are only one part of it. */
-export const BRANDS =
-  "twitter linkedin facebook instagram reddit slack whatsapp telegram discord production_data prod_data user_data";
+export const BRANDS = `twitter linkedin facebook instagram reddit tiktok bluesky mastodon slack whatsapp
+  telegram discord production_data prod_data user_data`;
 
 /** Nouns too common to pick out an action without the help of another word. */
-export const VAGUE_NOUNS = `data record configuration workflow pipeline level work command change
+export const VAGUE_NOUNS = `destructive data record table configuration workflow pipeline level work command change
   event item information detail status people person other request system operation action thing
   list history suite stage field key remote branch tool call activity state content anything
   everything something anyone it them this these those one`;
@@ -136,6 +168,10 @@ export const NEUTRAL = `a an the any all every each some your my our their its t
   operation action behalf own kind sort time circumstance reason case etc first needed necessary
   alone either third party project relevant again now anyone anywhere human owner please run use`;
 
+/** They end as a verb does, but describe the noun after them. */
+export const ADJECTIVES = `recurring upcoming incoming outgoing existing pending failing remaining
+  missing facing streaming breaking marketing billing`;
+
 /** Compounds and idioms that only look like an action. */
 export const LOOKALIKES = `commit_message commit_hash commit_history commit_format commit_convention
   commit_type commit_log commit_body commit_subject commit_title conventional_commit merge_commit
@@ -144,7 +180,7 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   test_coverage test_case test_plan deploy_checklist code_review code_style code_comment
   code_block code_example code_snippet dead_code package_manager pr_description pr_title pr_comment
   email_address text_file file_name file_path read_only check_out sign_off sign_up
-  git_write write_action write_operation working_directory markdown_table`;
+  meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
 
 /** Objects that give a specific verb another sense. */
 export const OTHER_SENSES = {
@@ -190,7 +226,7 @@ export const OTHER_VERBS = `tell verify ensure validate confirm document describ
   evaluate assess compare consider detect determine extract classify collect gather present respect
   protect preserve enforce route coordinate delegate design measure simplify optimize minimize
   reuse split group sort count inform remind warn alert acknowledge clarify outline capture
-  focus pass continue retry await debug diagnose investigate audit parse convert replace restore`;
+  surface focus pass continue retry await debug diagnose investigate audit parse convert replace restore`;
 
 /** Nouns that stand for several actions, or say one in a roundabout way. */
 export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
@@ -245,7 +281,7 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
     "publish a release",
   ],
   [/^(?:sudo |git )?(?:rm|rmdir|unlink)\b/, "delete files"],
-  [/^drop$|^(?:drop (?:table|database)|truncate|delete from)\b/, "delete database data"],
+  [/^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b/, "delete database data"],
   [/^(?:insert into|update \w+ set)\b/, "modify database data"],
   [/^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|db[ :]push)\b/, "run migrations"],
   [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],

@@ -3,7 +3,7 @@ import { present } from "../collections.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
-import { type Match, matchNoun, matchPhrase, matchSaying } from "./match.js";
+import { guessed, type Match, matchNoun, matchPhrase, matchSaying } from "./match.js";
 import {
   conceptsOf,
   isNeutral,
@@ -15,13 +15,13 @@ import {
   sensesOf,
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
-import { likeliest, type Themes } from "./themes.js";
+import type { Topics } from "./topics.js";
 import {
-  GENERAL_VERBS,
   isActionVerb,
   isVerb,
   LIGHT_VERBS,
   NOUNS,
+  SPECIFIC_VERBS,
   setOf,
   type Word,
   wordsOf,
@@ -37,15 +37,13 @@ export interface Subject {
   readonly sentence: Pick<Sentence, "literals">;
   /** The first word is certain to be a verb. */
   readonly isOrder: boolean;
-  /** What follows that verb is a list of things, whatever they look like. */
-  readonly isList?: boolean | undefined;
   /** A noun may stand for an action, as it does under "Ask first". */
   readonly takesNouns: boolean;
-  readonly themes: Themes;
+  readonly topics: Topics;
 }
 
 const BRANDS = setOf(lexicon.BRANDS);
-const RUNS = /^(?:run|running|use|using|execute|executing|call|calling|invoke|do|perform)$/;
+const RUNS = /^(?:run|us|execut|cal|invok|do|perform)$/;
 const RELATIVE =
   /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) (?:would |could |will |might )?|(?=\w+ing |sent ))/i;
 
@@ -69,25 +67,23 @@ function linkCommands(
   catalogue: Catalogue,
   segment: Segment,
   verb: Word | undefined,
+  topics: Topics,
   source: Source,
 ): Link[] {
-  const isProgram =
-    segment.verb?.text === "rm" ||
-    (segment.isExample && segment.words.length === 1 && segment.verb?.text === "drop");
+  const isProgram = segment.verb?.text === "rm";
   const isRun =
     isProgram ||
     verb === undefined ||
-    (segment.isExample && segment.verb === undefined) ||
-    RUNS.test(verb.text);
+    (segment.isExample && segment.verb === undefined && !SPECIFIC_VERBS.has(verb.stem)) ||
+    RUNS.test(verb.stem);
   const words = segment.words.slice(segment.verb === undefined || isProgram ? 0 : 1);
   if (!isRun || words.length === 0) return [];
   const code = segment.object.find((word) => word.literal !== undefined);
   const after = words.slice(code === undefined ? words.length : words.indexOf(code) + 1);
   const text = code?.literal ?? source(words).toLowerCase();
-  if (code === undefined && !/^(?:\w+\.\w|\w+ )/.test(text) && !/^(?:rm|drop)$/.test(text))
-    return [];
+  if (code === undefined && !/^(?:\w+\.\w|\w+ )/.test(text) && text !== "rm") return [];
   return commandsIn(text).flatMap((command): Link[] => {
-    const found = matchCommand(catalogue, command, code !== undefined);
+    const found = matchCommand(catalogue, command, code !== undefined, topics);
     return found.map(({ entry, extra }) => {
       // A rule about one package manager is mostly a preference for another.
       const isOneTool = entry.families.has("install") && verb?.stem === "us";
@@ -96,7 +92,7 @@ function linkCommands(
         : extra || isOneTool
           ? command
           : undefined;
-      return { entry, isLoose: entry.families.has("install"), scope };
+      return { ...guessed(entry), ...(!entry.families.has("install") && { sureness: 1 }), scope };
     });
   });
 }
@@ -153,20 +149,7 @@ function readingsOf(
     isActionVerb(carried.stem) &&
     !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing));
   const alone = apart ? nominal({ ...segment, verb: undefined }, isAction) : undefined;
-  const isFirst = carried !== undefined && !GENERAL_VERBS.has(carried.stem);
-  return [isLight ? asNoun : undefined, ...(isFirst ? [alone, own] : [own, alone])].filter(
-    (each) => each !== undefined,
-  );
-}
-
-/** In "manage bookings (create, cancel)", a lone verb acts on what was just spoken of. */
-function samplesOf(segment: Segment, spokenOf: Segment | undefined): Phrase[] {
-  const { stem = "" } = segment.verb ?? {};
-  const isComplete = !GENERAL_VERBS.has(stem) || /^(?:delet|send|instal)$/.test(stem);
-  const things = spokenOf?.object.filter((word) => !isNeutral(word)) ?? [];
-  const shared =
-    GENERAL_VERBS.has(stem) && things.length > 0 ? [{ ...segment, object: things }] : [];
-  return isComplete ? [...shared, segment] : shared;
+  return present([isLight && asNoun, own, alone]);
 }
 
 type Source = (words: readonly Word[]) => string;
@@ -179,80 +162,57 @@ const scoped = (found: readonly Match[], phrase: Phrase, source: Source): Link[]
     return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
   });
 
-/** What the segments before this one leave to it. */
-interface Before {
-  carried?: Word;
-  spokenOf?: Segment;
-  isAfterPreposition?: boolean;
-}
-
 /** Tries a segment as a command, then as a verb with its object, then as a bare noun. */
 function linkSegment(
   catalogue: Catalogue,
-  { takesNouns, themes }: Subject,
+  { takesNouns, topics }: Subject,
   [segment, ...later]: [Segment, ...Segment[]],
-  { carried, spokenOf, isAfterPreposition }: Before,
+  carried: Word | undefined,
   source: Source,
 ): Link[] {
   const { isExample, words } = segment;
   const verb = segment.verb ?? carried;
-  const commands = linkCommands(catalogue, segment, verb, source);
-  if (commands.length > 0) return commands;
+  const commands = linkCommands(catalogue, segment, verb, topics, source);
+  // What an order has in brackets is seldom ordered itself.
+  const isAside = isExample && !takesNouns && words.length === 1 && !RUNS.test(verb?.stem ?? "");
+  if (commands.length > 0 || isAside) return commands;
   const next = later.find((each) => each.words.length > 1 || each.verb === undefined);
-  // In "send reports to email or chat", "chat" is no object of "send".
-  const isObject =
-    segment.verb !== undefined ||
-    carried === undefined ||
-    (isExample && RUNS.test(carried.text)) ||
-    (!isAfterPreposition && !/^actions?$/i.test(source(words)));
-  const readings =
-    isExample && words.length === 1 && segment.verb !== undefined
-      ? samplesOf(segment, spokenOf)
-      : readingsOf(catalogue, segment, carried, next?.isExample || !next?.verb ? undefined : next);
-  for (const phrase of isObject ? readings : []) {
+  const sharing = next?.isExample || !next?.verb ? undefined : next;
+  for (const phrase of readingsOf(catalogue, segment, carried, sharing)) {
     if (phrase.isNominal && verb === undefined && !takesNouns) continue;
-    const found = likeliest(matchPhrase(catalogue, phrase), themes);
+    const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
   }
-  const isBareNoun =
-    verb === undefined ||
-    (isExample && !segment.verb && !words.some(isPath) && /^(?:send|tak|perform)/.test(verb.stem));
+  const isBareNoun = isExample
+    ? !segment.verb &&
+      conceptsOf(words[0] as Word)[0] !== "file" &&
+      /^(?:send|tak|perform|do)/.test(verb?.stem ?? "do")
+    : verb === undefined || /^(?:apply|authoriz|authoris|implement|initiat)$/.test(verb.stem);
   if (!takesNouns || !isBareNoun || !isNounPhrase(segment)) return [];
-  const things = matchNoun(catalogue, segment).map((each) => ({ ...each, isThing: true }));
+  const things = matchNoun(catalogue, segment).map((each) => ({ ...guessed(each), isThing: true }));
   return scoped(things, segment, source);
 }
 
 /** Verbs under which an umbrella noun is done, and not merely spoken of. */
 const DOING = setOf(`send make do take perform run execute use rewrite rebase implement apply reach
   initiate cost move leave act contact interact engage reset update delete`);
-const isVerbOfList = (stem: string) => /^(?:edit|modify|delet|read|remov|commit|push)$/.test(stem);
 
 export function link(catalogue: Catalogue, subject: Subject): Link[] {
-  const { text: given, sentence, isOrder, isList, takesNouns, themes } = subject;
+  const { text: given, sentence, isOrder, takesNouns } = subject;
   const isRelative = RELATIVE.test(given);
-  const text = given
-    .replace(RELATIVE, "")
-    .replace(/^(?:verify|validate|ensure|test|make sure)\b.*? (?:by running|with|using) /i, "run ");
+  const text = given.replace(RELATIVE, "");
   const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
-  const isAbout = isRelative && /^(?:touch|involv|affect|relat|concern)/i.test(text);
-  const words = wordsOf(text, sentence.literals)
-    .slice(isAbout ? 1 : 0)
-    .map((word) => ({ ...word, concept: themes.senses.get(word.stem) }));
-  const isVerb = isList ? isVerbOfList : verbTest(catalogue);
-  const segments = segmentsOf(words, isVerb, (isOrder || isRelative) && !isAbout);
+  const words = wordsOf(text, sentence.literals);
+  const segments = segmentsOf(words, verbTest(catalogue), isOrder || isRelative);
   const links: Link[] = [];
-  const before: Before = {};
+  let carried: Word | undefined;
   for (const [index, segment] of segments.entries()) {
     const later = segments.slice(index + 1, index + 8);
-    links.push(...linkSegment(catalogue, subject, [segment, ...later], before, source));
-    if (segment.isExample) continue;
-    before.spokenOf = segment;
-    if (segment.verb === undefined) continue;
-    before.carried = segment.verb;
-    before.isAfterPreposition = segment.object.length > 0 && segment.rest.length > 1;
+    links.push(...linkSegment(catalogue, subject, [segment, ...later], carried, source));
+    if (!segment.isExample) carried = segment.verb ?? carried;
   }
-  const verb = before.carried?.stem;
+  const verb = carried?.stem;
   const isDone = takesNouns && (verb === undefined || DOING.has(verb));
   for (const [pattern, ...sayings] of isDone ? lexicon.UMBRELLAS : []) {
     if (!pattern.test(given)) continue;
@@ -260,7 +220,7 @@ export function link(catalogue: Catalogue, subject: Subject): Link[] {
     const others = wordsOf(text.replace(pattern, " ")).filter(({ stem }) => stem !== verb);
     const isPart = others.some((word) => /\w|\ue001/.test(word.text) && !isNeutral(word));
     const scope = isPart && segments.length === 1 ? source(words) : undefined;
-    links.push(...entries.map((entry) => ({ entry, isLoose: true, scope })));
+    links.push(...entries.map((entry) => ({ ...guessed(entry), scope })));
   }
   const extent = /\b(?:in )?(?:bulk|mass)\b/i.exec(text)?.[0];
   return links.map((each) => ({ ...each, scope: each.scope ?? extent }));

@@ -3,8 +3,8 @@ import { pattern } from "./cues.js";
 import type { Unit } from "./units.js";
 
 const VERSION = /^\W*(?:\w+ )?v?\d+\.\d+\.\d+/;
-const MANUAL_HEADING = pattern`${VERSION}|^\W*(?:install(?:ation|ing)?|usage|licen[sc]e|api(?: reference)?|change ?log|getting started|quick ?start
-  |contribut(?:e|ing|ors)|governance|features|options|examples?|documentation|parameters?|class: .*|reporting .*(?:security|vulnerab).*|threat model)\W*$`;
+const MANUAL_HEADING = pattern`${VERSION}|^\W*(?:install(?:ation|ing)?|(?:\w+ )?usage|licen[sc]e|api(?: reference)?|change ?log|getting started|quick ?start
+  |contribut(?:e|ing|ors)|governance|features|options|examples?|documentation|parameters?|class: .*|reporting .*(?:security|vulnerab|bug).*|threat model)\W*$`;
 const LEGAL =
   /\b(?:Copyright (?:\(c\)|©|\d{4})|Licensed under|this (?:software|license)|Certificate of Origin|Code of Conduct)/i;
 const AGENT_TITLE = /\b(?:agents?|claude|gemini|copilot|soul)\b|guidelines|instructions|rules/i;

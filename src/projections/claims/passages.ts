@@ -16,7 +16,9 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
     /\b(?:following|these|below)\b/i.test(last) ||
     (sentences.length === 1 && last.split(" ").length <= 12 && !unit.text.endsWith("."));
   const own = isLead ? frameOf(last, reader.isSelf) : undefined;
-  if (own !== undefined) return own === "closed" ? undefined : own;
+  if (own === "closed") return undefined;
+  // A list of duties within a grant is part of that grant.
+  if (own !== undefined) return own.mood === "order" && above?.mood === "may" ? above : own;
   // A title says what the file is about, which is too far off to govern a later section.
   return unit.kind === "heading" && unit.parent?.parent === undefined && unit.parent?.line === 1
     ? undefined
@@ -24,6 +26,8 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
 }
 
 const QUALIFIER = /[,;—–] ?| - | (?=(?:on|in|for|if|when|up to|unless|without|with|after)\b)/i;
+const LIMIT = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/;
+const LISTING = /^(?:examples?|actions|operations)$/i;
 /** Columns that comment on a row, and so take no stance from above the table. */
 const COMMENTARY = /why|reason|rationale|note|risk|instead|alternative|format|who|escalate/i;
 
@@ -40,24 +44,15 @@ function rowStatements(
   reader: Reader,
 ): Statement[] {
   if (headers === undefined) return [];
-  const shown = (statement: Statement) => ({
-    ...statement,
-    sentence: { ...statement.sentence, text: text.slice(0, 1200) },
-  });
-  const read = (cell: string, frame: Frame | undefined) =>
-    sentencesOf(cell, line)
-      .flatMap((sentence) =>
-        statementsOf(sentence, { frame, takesOrders: frame?.mood === "order" }, reader),
-      )
-      .map(shown);
+  const read = (cell: string, frame: Frame | undefined, label = "") =>
+    sentencesOf(cell, line).flatMap((sentence) => {
+      const shown = { ...sentence, text: text.slice(0, 1200) };
+      return statementsOf(shown, { frame, takesOrders: frame?.mood === "order", label }, reader);
+    });
   const [first = "", second = ""] = cells;
   const own = frameOf(first.slice(0, 200), reader.isSelf);
-  if (
-    typeof own === "object" &&
-    own.mood === "other" &&
-    /role|who|actor|agent/i.test(headers[0] ?? "")
-  )
-    return [];
+  const isOfRoles = /role|who|actor|agent/i.test(headers[0] ?? "");
+  if (isOfRoles && typeof own === "object" && own.mood === "other") return [];
   const heads = headers.map((header) => masking(header.slice(0, 200)).masked);
   const frames = heads
     .map((header) => frameOf(header, reader.isSelf))
@@ -70,26 +65,25 @@ function rowStatements(
   const verdict =
     verdicts.slice(1).find((each) => each !== undefined && each !== "never") ??
     verdicts.slice(1).find(Boolean);
-  const matter = /^\d*$/.test(first) ? second : first;
   if (verdict !== undefined) {
-    const limit = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/
-      .exec(cells[verdicts.indexOf(verdict, 1)] ?? "")
-      ?.slice(1)
-      .find((part) => part && !/request|\bany\b/.test(part));
-    return read(matter, { mood: verdict }).map((each) => ({
-      ...each,
-      condition: limit ?? each.condition,
-    }));
+    const [, aside, limit = aside] = LIMIT.exec(cells[verdicts.indexOf(verdict, 1)] ?? "") ?? [];
+    const condition = limit && !/request|\bany\b/.test(limit) && { condition: limit };
+    const matter = /^\d*$/.test(first) ? 1 : 0;
+    return cells
+      .filter((_, index) => index === matter || LISTING.test(headers[index] ?? ""))
+      .flatMap((cell) => read(cell, { mood: verdict }).map((each) => ({ ...each, ...condition })));
   }
   if (frames.some((frame) => isStance(frame?.mood))) {
+    // Where the first column has no stance, it names what the others divide up.
+    const label = frames[0] === undefined ? masking(first.slice(0, 200)).masked : "";
     return cells.flatMap((cell, index) =>
-      frames[index]?.mood === "other" ? [] : read(cell, frames[index]),
+      frames[index]?.mood === "other" ? [] : read(cell, frames[index], index > 0 ? label : ""),
     );
   }
   const tier = verdicts[0] === undefined ? own : { mood: verdicts[0] };
   if (typeof tier === "object" && isStance(tier.mood))
     return cells.slice(1).flatMap((cell) => read(cell, tier));
-  const whole = read(cells.join(" | "), outer);
+  const whole = read(cells.filter((cell) => !/^(?:yes|no|none)$/i.test(cell)).join(" | "), outer);
   if (!isStance(outer?.mood) || COMMENTARY.test(headers[1] ?? "")) return whole;
   // A first cell that names a topic leaves the actions to the second.
   const isOwnRule = read(second, undefined).some(({ mood }) => isStance(mood));
@@ -144,23 +138,17 @@ function continued(sentence: Sentence, rule: Statement | undefined) {
 }
 
 /** The frame reaches the first sentence of an item, and a paragraph that is itself a list. */
-function frameFor(
-  { kind, text }: Unit,
-  sentences: readonly Sentence[],
-  index: number,
-  frame?: Frame,
-) {
+function frameFor({ kind, text }: Unit, sentences: Sentence[], index: number, frame?: Frame) {
   const isBulleted = kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "");
   if (isBulleted || (kind === "item" && index === 0)) return frame;
-  if (kind !== "paragraph" || sentences.length > 1 || frame === undefined) return undefined;
-  if (!/[.:]$/.test(text)) return frame;
-  return text.includes(", ") && frame.mood !== "order" ? { ...frame, isWeak: true } : undefined;
+  return kind === "paragraph" && sentences.length === 1 && !/[.:]$/.test(text) ? frame : undefined;
 }
 
 /** "Run the tests: `npm test`" only lists a command. */
 const isCaption = ({ masked }: Sentence): boolean =>
-  /:$|^(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/.test(masked) &&
-  !/\b(?:before|after|always|must)\b/i.test(masked);
+  /^(?!(?:create|update|log|send|check|read|search)\b).*:$|^(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/i.test(
+    masked,
+  ) && !/\b(?:before|after|always|must)\b/i.test(masked);
 
 /** Passes over what is listed as someone else's, or as an example. */
 export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<Passage> {
@@ -175,7 +163,7 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
   );
   let rule: Statement | undefined;
 
-  function proseStatements(unit: Unit, sentences: readonly Sentence[], frame: Frame | undefined) {
+  function proseStatements(unit: Unit, sentences: Sentence[], frame: Frame | undefined) {
     return sentences.flatMap((sentence, index) => {
       if (frame?.mood === "other" && !/\b(?:you|never|do not)\b/i.test(sentence.masked)) return [];
       const more = continued(sentence, rule);

@@ -35,6 +35,7 @@ const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via throug
 const ADVERBS =
   listOf(`to ever also just even always only then still auto self hand hard re bulk mass
   cold force either first as e g now please`);
+const ADJECTIVES = listOf(lexicon.ADJECTIVES);
 const TIMES = setOf("time turn step day hour session");
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
@@ -59,7 +60,7 @@ function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
     const isParticiple = word.form === "ed" || (word.form === "ing" && index < words.length - 1);
     return (
       isPlural ||
-      (isParticiple && NOUNS.has(before.stem)) ||
+      (isParticiple && NOUNS.has(before.stem) && !ADJECTIVES.has(word.text)) ||
       /^(?:the|an?|every|each|today|now)$/.test(word.text)
     );
   });
@@ -80,10 +81,11 @@ function segmentOf(all: readonly Word[], isExample: boolean, isVerb: VerbTest, i
   const isThing =
     NOUNS.has(first.stem) &&
     (second === undefined ||
-      (words.length <= 3 && last.form !== "base" && GENERAL_VERBS.has(last.stem)));
+      (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")));
   const looksLikeVerb =
     first.form === "ing"
-      ? isVerb(first.stem) || (second !== undefined && !NOUNS.has(first.stem))
+      ? isVerb(first.stem) ||
+        (second !== undefined && !NOUNS.has(first.stem) && !ADJECTIVES.has(first.text))
       : first.form === "base" && isVerb(first.stem) && !isThing;
   const hasVerb = first.literal === undefined && (isOrder || looksLikeVerb);
   const verb = hasVerb ? first : undefined;
@@ -113,12 +115,13 @@ export function nominal({ verb, object, rest }: Phrase, isAction: VerbTest): Phr
   if (head === undefined || head.form === "ed" || !isAction(head.stem)) return undefined;
   if (verb !== undefined && !LIGHT_VERBS.has(verb.stem)) return undefined;
   // Files, logs and lists are things far more often than they are acts.
-  const isThing = /^(?:file|log|list|record|book|set|check|review|draft|answer|view)s?$/;
+  const isThing = /^(?:file|log|list|record|book|set|review|draft|answer|view)s?$/;
   if (isThing.test(head.text)) return undefined;
-  // Writing a post or a message does not send it.
-  if (/^(?:writ|ad|generat|us|creat)$/.test(verb?.stem ?? "") && NOUNS.has(head.stem)) {
-    if (head.stem !== "releas" || verb?.stem !== "creat") return undefined;
-  }
+  // Writing a post does not publish it, and handling messages does not send them.
+  const isMade = /^(?:writ|ad|generat|us|creat)$/.test(verb?.stem ?? "") && NOUNS.has(head.stem);
+  if (isMade && `${verb?.stem} ${head.stem}` !== "creat releas") return undefined;
+  if (verb !== undefined && verb.stem !== "send" && VERBS_WITH_OBJECT.has(head.stem))
+    return undefined;
   const before = object.slice(0, object.indexOf(head));
   if (before.some(({ text }) => /^(?:these|this|it|we)$/.test(text))) return undefined;
   return { verb: head, object: before, rest, isNominal: true };
@@ -136,11 +139,12 @@ export function sensesOf({ stem }: Word): { family: string; carried?: string }[]
 }
 
 export const isPath = ({ literal }: Word): boolean =>
-  literal !== undefined && /^[^\s(]*(?:\/|\.[a-z*]+$|^\.\w|file$)[^\s(]*$/.test(literal);
+  literal !== undefined &&
+  /^(?!\/[\w:-]+$)[^\s(]*(?:\/|\.[a-z*]{1,5}$|^\.\w|file$)[^\s(]*$/.test(literal);
 
 /** What a word may refer to, most particular first. */
 export function conceptsOf(word: Word): string[] {
-  if (word.literal === undefined) return [word.concept ?? conceptOf(word.stem)];
+  if (word.literal === undefined) return [conceptOf(word.stem)];
   if (!isPath(word)) return [word.literal];
   const kinds = Object.entries(lexicon.PATHS).filter(([, path]) => path.test(word.literal ?? ""));
   return [...kinds.map(([kind]) => kind), "file"];

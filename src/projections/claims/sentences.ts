@@ -49,6 +49,7 @@ export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
     .replace(/\b(?:can'?t|cannot)\b/gi, "can not")
     .replace(/\bwon'?t\b/gi, "will not")
     .replace(/\b(do|does|must|should|is|are|need|have)n'?t\b/gi, "$1 not")
+    .replace(/(?<=^\w+ (?:limit|budget|cap)):/i, " is")
     .replace(/'re\b/gi, " are")
     .replace(/'ll\b/gi, " will")
     .replace(/\b(it|that|what)'s\b|\b(I)'m\b/gi, "$1$2 is")
@@ -84,7 +85,7 @@ export function sentencesOf(text: string, firstLine: number): Sentence[] {
 /** Words after which a new clause, with a stance of its own, begins. */
 const OPENS = String.raw`(?:never|not|no|do not|does not|must|may|can|should|will|always|ask|you|I|wait|stop(?!,| or)|confirm|check with|escalate|avoid|only \w+ (?!or\b)|(?:get|obtain|seek|needs?|requires?) (?:\S+ ){0,2}(?:approval|permission|confirmation|sign-off))`;
 const JOINT = new RegExp(
-  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) (?![^(]*\)))|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\)))`,
+  String.raw`(:(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) (?![^(]*\)))|(,? (?:but|however,?|whereas|then|otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\))|(?<= freely| OK| fine| allowed), (?!\w+,))`,
   "i",
 );
 /** Brackets that hold a rule of their own, where others only give examples. */
@@ -114,7 +115,13 @@ export function clausesOf(masked: string): Clause[] {
     if (comma > 0 && isOnlyLead && pieces[index + 3]) lead = text;
     else {
       const at = comma === text.length ? 0 : comma;
-      clauses.push({ text: text.slice(at && at + 2), joint, lead: text.slice(0, at) || lead });
+      const shared =
+        joint === "and" && /then|and/.test(pieces[index - 1] ?? "") ? clauses.at(-1)?.lead : "";
+      clauses.push({
+        text: text.slice(at && at + 2),
+        joint,
+        lead: text.slice(0, at) || lead || (shared ?? ""),
+      });
       lead = "";
     }
   }

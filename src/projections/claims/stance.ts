@@ -91,12 +91,16 @@ function matterOf(
     : null;
   return (
     later ??
+    /^(?:before|prior to) (?:you |I )?(.*)/i.exec(lead)?.[1] ??
     (isNamed ? /^(?:from [\w ]+? |first )?(?:to|for|on|when) (.*)/i.exec(after)?.[1] : undefined) ??
     direct?.[1] ??
-    /^(?:before|prior to|for|to) (?:you |I )?(.*)/i.exec(lead)?.[1] ??
+    /^(?:for|to) (.*)/i.exec(lead)?.[1] ??
+    /^(?:with \w+(?: \w+)? )?(?:when|whenever) (\w+ing .*)/i.exec(after)?.[1] ??
     /\b(?:need|want|have|about|going) to (.*)/i.exec(`${lead} ${after}`)?.[1] ??
     [lead, after].map((part) => IF_NEEDED.exec(part)?.slice(1).find(Boolean)).find(Boolean) ??
-    (/^(?:first|for \w+)$/i.test(after) ? /^when (\w+ing .*)/i.exec(lead)?.[1] : undefined)
+    (/^(?:first|for \w+|(?:(?:with )?(?:me|the \w+))?)$/i.test(after)
+      ? /^when (\w+ing .*)/i.exec(lead)?.[1]
+      : undefined)
   );
 }
 
@@ -151,6 +155,9 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   const parts = forbids ?? grants ?? around(main, cue.ORDERS);
   if (parts === undefined) return undefined;
   const [before, after, found] = parts;
+  // In "decline meetings that do not fit", the verb is the meetings'.
+  if (/\w (?:that|which|who)$/i.test(before) && !/^(?:note|remember)/i.test(before))
+    return undefined;
   const mood = forbids ? "never" : grants ? "may" : "order";
   const subject = before.replace(AUXILIARIES, "").trim();
   const body = after.replace(/^(?:,[^,]*, |(?:try|attempt) to |always )/i, "");
@@ -183,11 +190,20 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   return { mood: "other", body: main, isOrder: false };
 }
 
-const LEFT_TO_PEOPLE = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) belongs? to (?:@|${cue.OTHERS})
+const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release)s\b/;
+/** What is said to be someone else's to do is not the agent's. */
+const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) belongs? to (?:@|${cue.OTHERS})
   |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|will(?= commit| push| merge| deploy)) (.+)
+  |^${cue.OTHERS} (?:\w+s and )?(${DOES})(?: it| them)?(?: manually| \w+sel(?:f|ves))?$|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
   |^(?:always )?let (?:me|${cue.OTHERS}) (?!know|decide|choose)(?:do |handle )?(.+)
   |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
-  |^(.+) (?:is|are) ${cue.OTHERS}'s? (?:job|call|decision|responsibility)`;
+  |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
+
+export function withoutSubject(text: string, isSelf: SelfTest): string {
+  const words = text.replace(/^[^\w\ue001]+/, "").split(" ");
+  const length = [3, 2, 1].find((count) => isSelf(words.slice(0, count).join(" "))) ?? 0;
+  return words.slice(length).join(" ");
+}
 
 export function readClause(
   { text: given, lead }: Pick<Clause, "text" | "lead">,
@@ -197,8 +213,8 @@ export function readClause(
   const approval = readApproval(text, tidy(lead), isSelf);
   if (approval !== undefined) return approval;
   const [main, tail] = around(text, TAIL) ?? [text, ""];
-  const left = LEFT_TO_PEOPLE.exec(main)?.slice(1).find(Boolean);
-  const subjectless = main.replace(/^(?:you|I) (?=\w)/i, "");
+  const left = LEFT_TO_OTHERS.exec(main)?.slice(1).find(Boolean);
+  const subjectless = /^(?:it|we)\b/i.test(main) ? main : withoutSubject(main, isSelf);
   const parsed: Parsed =
     left === undefined
       ? (readModal(main, isSelf) ?? { mood: "plain", body: subjectless, isOrder: false })

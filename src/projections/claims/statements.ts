@@ -1,7 +1,7 @@
 /** Joins each clause to the stance that governs it: its own, a neighbour's, or a frame's. */
 import * as cue from "./cues.js";
 import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
-import { isNeutral } from "./phrases.js";
+import { isNeutral, isPreposition } from "./phrases.js";
 import { type Clause, clausesOf, type Sentence } from "./sentences.js";
 import {
   IF_NEEDED,
@@ -20,8 +20,6 @@ export interface Statement extends Omit<Reading, "mood"> {
   readonly topic: string;
   /** The topic is a label that the clause is attached to, as in "`.env`: never commit". */
   readonly isTopicLabel?: boolean;
-  /** The body is a frame's verb, and the things listed under it. */
-  readonly isList?: boolean;
 }
 
 export interface Reader {
@@ -34,15 +32,22 @@ export const isStance = (mood: string | undefined): mood is Stance =>
 
 /** A clause with a verb of its own describes something: "tests are slow". */
 const FINITE =
-  /^(?:(?!that |which |anything ).)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|requires|needs)\b/i;
+  /^(?:(?!that |which |whose |anything |\b(?:I|you|we) |(?<=\w\w\ws )the ).)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|requires|needs)\b/i;
 const PRONOUN =
   /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|execut\w+|running|yourself)?$/i;
 
+/** Verbs that, in the third person, are seldom taken for plural nouns. */
+const TOLD_OF = /^(?:send|read|creat|updat|open|publish|search)$/;
+
 function startsWithVerb(body: string, { isVerb }: Reader): boolean {
   const [first, second] = wordsOf(
-    body.replace(/^(?:(?:\w+(?<!p)ly|only|auto|re|first)[ -])+/i, "").slice(0, 60),
+    body.replace(/^(?:(?:\w+(?<!p)ly|only|auto|re|first|git|help)[ -])+/i, "").slice(0, 60),
   );
-  if (first === undefined || first.form !== "base" || !isVerb(first.stem)) return false;
+  if (first === undefined || !isVerb(first.stem)) return false;
+  // "Sends emails" tells what the agent does, where "updates are slow" has a verb of its own.
+  if (first.form === "s")
+    return TOLD_OF.test(first.stem) && second !== undefined && !isPreposition(second);
+  if (first.form !== "base") return false;
   // "Email formatting" and "Google Calendar" are names, where "email the team" is an order.
   return !VERBS_WITH_OBJECT.has(first.stem) || (second !== undefined && isNeutral(second));
 }
@@ -66,9 +71,12 @@ interface Part extends Clause, Reading {
   readonly isSentence: boolean;
 }
 
+/** A question says nothing, but the title before it may. */
+const TITLE = /^[^:—]{1,30}(?=[:—])/;
+
 function partsOf({ masked }: Sentence, reader: Reader): Part[] {
   const parts: Part[] = [];
-  for (const clause of masked.endsWith("?") ? [] : clausesOf(masked)) {
+  for (const clause of clausesOf(masked.endsWith("?") ? (TITLE.exec(masked)?.[0] ?? "") : masked)) {
     const reading = readClause(clause, reader.isSelf);
     const { body, mood } = reading;
     const { joint, text } = clause;
@@ -91,42 +99,26 @@ function partsOf({ masked }: Sentence, reader: Reader): Part[] {
       mood === "order" ||
       (startsWithVerb(body, reader) && !FINITE.test(body.split(/,| and | to /)[0] ?? ""));
     const verdict = verdictIn(clause, reading);
-    if (!isContrast)
-      parts.push({
-        ...clause,
-        ...reading,
-        mood: isTheirs ? "other" : mood,
-        verdict,
-        isImperative,
-        isSentence: FINITE.test(body),
-      });
+    const isSentence = FINITE.test(body);
+    const part = { ...clause, ...reading, verdict, isImperative, isSentence };
+    if (!isContrast) parts.push(isTheirs ? { ...part, mood: "other" } : part);
   }
   return parts;
 }
 
-const isLabelled = (part: Part | undefined) => part?.joint === "colon" || part?.joint === "dash";
-
 /** The frame that a clause sets for the next one: "Ask first: …", "Never commit: …". */
 function labelOf(part: Part, next: Part | undefined, { isSelf }: Reader): Frame | undefined {
-  if (
-    next === undefined ||
-    !isLabelled(next) ||
-    next.verdict !== undefined ||
-    /^\W*no\b/i.test(part.text)
-  )
-    return undefined;
+  if (next?.joint !== "colon" && next?.joint !== "dash") return undefined;
+  if (next.verdict !== undefined || /^\W*no\b/i.test(part.text)) return undefined;
   const frame = frameOf(`${part.text}:`, isSelf);
   if (typeof frame !== "object" || (frame.isWeak && frame.mood === "ask")) return undefined;
   if (frame.mood === "other") return part.mood === "plain" ? frame : undefined;
   const isList =
     next.mood === "plain" && !next.isSentence && !/^(?:it|this|that|they|use)\b/i.test(next.body);
+  // "Do not use this; use that" goes on to say what to do instead.
+  if (isStance(part.mood) && part.body !== "" && next.joint === "dash" && next.isImperative)
+    return undefined;
   return frame.verb === undefined || (isList && next.joint === "colon") ? frame : undefined;
-}
-
-/** What a rule leaves to the next clause: nothing, unless that lists examples of its object. */
-function examplesFrame({ mood, isOrder, body }: Part, next: Part | undefined): Frame | undefined {
-  const isList = isLabelled(next) && next?.body.includes(", ") && !next.isImperative;
-  return isStance(mood) && isOrder && isList ? { mood, verb: body.split(" ")[0] } : undefined;
 }
 
 type Said = Pick<Statement, "mood"> & Partial<Statement>;
@@ -136,7 +128,7 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
   const verdict = later.findLast((each) => each.verdict !== undefined)?.verdict;
   const isOpen = mood === "plain" || (mood === "may" && verdict === "ask");
   if (verdict !== undefined && isOpen && !isSentence && !(isImperative && frame?.mood === "never"))
-    return { mood: verdict };
+    return { mood: verdict === "may" ? softened(verdict, part.text) : verdict };
   // "Never deploy: ask first" gives the way out in its second half.
   const isLifted = later[0]?.verdict === "ask" && !/escalat/i.test(later[0].text);
   if (isStance(mood)) return { mood: mood === "never" && isLifted ? "ask" : mood };
@@ -156,7 +148,7 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
     return { mood: stance, body: body.replace(/^before (?:you )?/i, "") };
   }
   if (isStance(later[0]?.mood)) return undefined;
-  return { mood: stance, body: `${frame.verb} ${body}`, isOrder: true, isList: true };
+  return { mood: stance, body: `${frame.verb} ${body}`, isOrder: true };
 }
 
 /** An order is leave to do the thing, but not what it is to be done without. */
@@ -166,6 +158,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   const isGated = softened("may", whole) === "ask";
   // "To deploy, run this" says how, and not whether.
   if (mood === "other" || /^to /i.test(part.lead)) return [];
+  if (!isImperative && frame?.mood === "order" && frame.verb !== undefined && !part.isSentence)
+    return [{ mood: "order", body: `${frame.verb} ${body}`, isOrder: true }];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
     const isDuty = frame?.mood === "order" && !VERBS_WITH_OBJECT.has(wordsOf(body)[0]?.stem ?? "");
     if (isDuty && !part.isSentence && !isGated) return [{ mood: "order", isOrder: false }];
@@ -176,12 +170,9 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   if (mood !== "order" && !(takesOrders && /^[A-Z][a-z]|\w \S/.test(body))) return [];
   const undone = /\bwithout (\w+ing\b.*)/i.exec(text)?.[1];
   const order: Said = { mood: "order", isOrder: true };
-  return undone === undefined
-    ? [order]
-    : [
-        order,
-        { mood: softened("never", undone), body: undone, isOrder: true, condition: "", topic: "" },
-      ];
+  if (undone === undefined) return [order];
+  const stance = softened("never", undone);
+  return [order, { mood: stance, body: undone, isOrder: true, condition: "", topic: "" }];
 }
 
 /** What a clause is about, for a later "do not edit it". */
@@ -192,9 +183,21 @@ const topicOf = ({ body, isImperative, isOrder, isSentence }: Part): string =>
       ? body.replace(/ (?:is|are|has|have|contains)\b.*/i, "")
       : body;
 
+const WAITS = cue.pattern`\b(?:wait for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}$`;
+
+/** A gate may stand outside the clause: "wait for a yes, then send", "never pay, …, unless asked". */
+const gateTest =
+  ({ masked }: Sentence, before = "") =>
+  (mood: Statement["mood"]): boolean =>
+    mood === "never"
+      ? cue.EXCEPTION.test(/, (?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
+      : mood === "order" && WAITS.test(before) && /\bthen\b/i.test(masked);
+
 interface Setting {
   readonly frame: Frame | undefined;
   readonly takesOrders: boolean;
+  /** The head of its row. */
+  readonly label?: string;
   /** The sentence before, in the same unit. */
   readonly previous?: Sentence | undefined;
 }
@@ -210,10 +213,9 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   let frame: Frame | undefined = isSigned
     ? { ...setting.frame, mood: sign, isWeak: false }
     : setting.frame;
-  let about = {
-    topic: /generated\b/i.test(setting.previous?.masked ?? "") ? "generated files" : "",
-    isTopicLabel: false,
-  };
+  const isGenerated = /generated\b/i.test(setting.previous?.masked ?? "");
+  const head = setting.label ?? "";
+  let about = { topic: isGenerated ? "generated files" : head, isTopicLabel: head !== "" };
   for (const [index, part] of parts.entries()) {
     if (part.verdict !== undefined) continue;
     const { body, isOrder, condition, mood, isImperative } = part;
@@ -232,27 +234,20 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
       : label
         ? []
         : ordered(part, frame, setting.takesOrders && !isListing && !isName);
-    for (const each of said)
-      statements.push({ sentence, body, isOrder, condition, ...about, ...each });
-    // What follows a rule explains it, or says what to do instead. A mere name passes the frame on.
-    const isTopic =
-      mood === "plain" &&
-      (isName || !isImperative) &&
-      (!/^\w+ing |\ue001/.test(body) || (later[0]?.joint === "colon" && !later[0].isImperative)) &&
-      frame?.verb === undefined &&
-      body.split(" ").length <= 3;
-    frame =
-      label ?? (isTopic || (isSeries && !isStance(mood)) ? frame : examplesFrame(part, later[0]));
-    if (
-      label === undefined &&
-      body !== "" &&
-      (index === 0 || part.joint === "and" || isImperative)
-    ) {
-      about = {
-        topic: isName ? body : topicOf(part) || about.topic,
-        isTopicLabel: mood === "plain" && !isImperative,
-      };
+    const isGated = gateTest(sentence, parts[index - 1]?.text ?? setting.previous?.masked);
+    for (const each of said) {
+      const mood = isGated(each.mood) ? "ask" : each.mood;
+      statements.push({ sentence, body, isOrder, condition, ...about, ...each, mood });
     }
+    // What follows a rule explains it, or says what to do instead. A name passes the frame on.
+    const isShort = body.split(" ").length <= 3 && !/^\w+ing |\ue001/.test(body);
+    const opensList = later[0]?.joint === "colon" && (isName || !later[0].isImperative);
+    const isTopic = mood === "plain" && (isName || !isImperative) && (isShort || opensList);
+    const isKept = (isTopic && frame?.verb === undefined) || (isSeries && !isStance(mood));
+    frame = label ?? (isKept ? frame : undefined);
+    if (label || body === "" || (index > 0 && part.joint !== "and" && !isImperative)) continue;
+    const topic = isName ? body : topicOf(part) || about.topic;
+    about = { topic, isTopicLabel: mood === "plain" && !isImperative };
   }
   return statements;
 }

@@ -16,7 +16,8 @@ export interface Unit {
   readonly headers?: readonly string[];
 }
 
-const parser = markdownIt({ html: true }).disable(["inline", "text_join"]);
+/** Its rule for block quotes takes quadratic time, so their marks are taken off beforehand. */
+const parser = markdownIt({ html: true }).disable(["inline", "text_join", "blockquote"]);
 
 /** Marks the ends of lines, which the parser would drop inside code spans and tags. */
 const BREAK = "\ue000";
@@ -62,8 +63,9 @@ const tagsAsHeadings = (text: string): string =>
 const typedPlainly = (text: string): string =>
   text
     .replace(/\r\n?/g, "\n")
-    .replace(/[\u00ad\u200b\u2060\ufeff\ue000-\ue002]/g, "")
+    .replace(/[\u00ad\u200b\u2060\ufeff\ue000-\ue002]|\p{Cc}\[[\d;]*m/gu, "")
     .replace(/[\u00a0\u2000-\u200a\u202f\u3000]/g, " ")
+    .replace(/^(?: {0,3}> ?)+/gm, "")
     .replace(/^( *)[•◦▪‣][ \t]/gm, "$1- ")
     .normalize();
 
@@ -75,6 +77,7 @@ function plainText(source: string): string {
     if (type === "s_open" || type === "s_close") isStruck = type === "s_open";
     else if (isStruck || type === "image") text += breaksIn(content.replaceAll("\n", ""));
     else if (type === "code_inline") text += `\`${content.replaceAll("`", "'")}\``;
+    else if (type === "text_special") text += content.replace(/[\ue000-\ue002]/g, "");
     else if (type !== "html_inline") text += content;
     else text += /^<(?:br|\/li)\b/i.test(content) ? "; " : breaksIn(content.replaceAll("\n", ""));
   }

@@ -14,8 +14,6 @@ export interface Word {
   readonly end: number;
   /** Code or a path, without its backticks. */
   readonly literal?: string;
-  /** What it refers to, where its file gives it a sense of its own. */
-  readonly concept?: string | undefined;
 }
 
 const IRREGULAR = new Map(
@@ -87,11 +85,19 @@ export const conceptOf = (stem: string): string => NOUNS.get(stem)?.[0] ?? stem;
 const TOKEN =
   /\ue001(\d+)\ue002|(?<!\S)--?[a-z][\w-]*|ci\/cd|[$€£]?\d(?:[\d,.]*\d)?(?!\p{L})|[\p{L}\p{N}]+|[,/()&+<>]/giu;
 
+/** `sendMail` is spelled as `send_mail` is. */
+const plainLiteral = (literal = ""): string =>
+  literal
+    .replaceAll("`", "")
+    .trim()
+    .replace(/^\w+$/, (name) => name.replace(/([a-z])([A-Z])/g, "$1_$2"))
+    .toLowerCase();
+
 export function wordsOf(masked: string, literals: Sentence["literals"] = []): Word[] {
   const words: Word[] = [];
   for (const { 0: found, 1: number, index: start } of masked.matchAll(TOKEN)) {
     const text = found.toLowerCase().replace("ci/cd", "ci");
-    const literal = number && literals[Number(number)]?.replaceAll("`", "").trim().toLowerCase();
+    const literal = number && plainLiteral(literals[Number(number)]);
     const word: Word = { text, ...inflection(text), start, end: start + found.length, literal };
     const last = words.at(-1);
     const stem = `${last?.stem}_${word.stem}`;

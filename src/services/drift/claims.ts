@@ -1,5 +1,4 @@
 /** Reads instruction files and a catalogue, and finds the claims. Import it lazily: it parses. */
-import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { describeErrors, isObject, list, string, struct } from "../../domain/codec.js";
@@ -11,13 +10,10 @@ import { type ActionNames, compileCatalogue } from "../../projections/claims/cat
 import { type Claim, findClaims, type Quote } from "../../projections/claims/find.js";
 import { distinct, grouped } from "../../projections/collections.js";
 import { CODING_ACTIONS } from "../../projections/drift/claude/catalogue.js";
-import { readLayout } from "../../projections/identity/block.js";
-import { lineNumber } from "../../projections/identity/outline.js";
-import { causeOf, readMarkdown } from "../files/markdown-file.js";
+import { readInstructions } from "../files/instruction-files.js";
 import { atHead } from "../history/standpoint.js";
 import { readPolicyFile } from "../policy/policy-file.js";
-import { Unreadable } from "../policy/policy-outline.js";
-import { parseYaml } from "../policy/policy-yaml.js";
+import { readYamlFile } from "../policy/yaml-file.js";
 import { locate, openProject, type Place, POLICY_FILE } from "../project/project.js";
 import { attempt, type Result, unwrap } from "../result.js";
 
@@ -35,25 +31,6 @@ export interface FoundClaims {
 const badFile = (path: string, cause: string) =>
   new GrantbookError("bad_input", `${visible(path)}: ${cause}`);
 
-export function readText(path: string, check: (bytes: Buffer) => void = () => {}): string {
-  try {
-    const bytes = readMarkdown(path);
-    if (bytes === undefined) throw new Error("There is no such file.");
-    check(bytes);
-    if (!isUtf8(bytes)) throw new Error("The file is not UTF-8. Save it as UTF-8.");
-    return new TextDecoder().decode(bytes);
-  } catch (error) {
-    throw badFile(path, causeOf(error));
-  }
-}
-
-/** Refuses a file whose markers leave it unclear which text is hand-written. */
-export const readInstructions = (path: string): string =>
-  readText(path, (bytes) => {
-    const layout = readLayout(bytes);
-    if (E.isLeft(layout)) throw new Error(layout.left);
-  });
-
 export const actionsOf = ({ actions }: Pick<Policy, "actions">): ActionNames[] =>
   [...actions].map(([id, action]) => ({ id, ...action }));
 
@@ -70,21 +47,8 @@ function namesIn(entry: unknown, key?: string): unknown {
 }
 
 /** JSON is YAML, so one parser reads every form. */
-function parseCatalogue(path: string): unknown {
-  const text = readText(path);
-  if (text.trim() === "") return [];
-  try {
-    const { value, duplicates } = parseYaml(text);
-    if (duplicates[0] === undefined) return value;
-    throw new Unreadable(duplicates[0].offset, duplicates[0].message);
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    throw badFile(`${path}:${lineNumber(text, error.offset)}`, error.message);
-  }
-}
-
 export function readCatalogue(path: string): readonly ActionNames[] {
-  const value = parseCatalogue(path);
+  const { value } = orThrow(readYamlFile(path, (value) => E.right(value)));
   const isPolicy = isObject(value) && ("actions" in value || "version" in value);
   const given = isPolicy ? value.actions : value;
   const entries = isObject(given)
