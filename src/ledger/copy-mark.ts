@@ -1,6 +1,7 @@
 /** A store that bears this mark is a backup or half a copy, and the gate does not answer from it. */
+
 import { sha256 } from "./crypto.js";
-import type { Copyable, Payload } from "./store.js";
+import { type Copyable, hasRecord, type Payload } from "./store.js";
 
 /** A payload that no record names, so that the copy's records stay the same as the original's. */
 export const COPY_MARK: Payload = { position: -1, hash: sha256("copy"), text: "copy" };
@@ -17,7 +18,7 @@ export const isCopy = async (store: Copyable): Promise<boolean> =>
 
 /** Some stores write the marks one by one, but all before the first record. */
 export const isBackup = async (store: Copyable): Promise<boolean> =>
-  (await store.read(0, 1)).length > 0 &&
+  (await hasRecord(store, 0)) &&
   (await isCopy(store)) &&
   (await store.readPayload(SUCCESSOR_MARK)) === undefined;
 

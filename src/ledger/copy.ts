@@ -40,7 +40,12 @@ export class Copy {
   private erasedThrough = -1;
   /** Positions whose payload the target is known not to have. */
   private readonly bare = new Set<number>();
-  private unsent = { records: [] as string[], payloads: [] as Payload[], bytes: 0, length: 0 };
+  private unsent = {
+    records: [] as string[],
+    payloads: [] as Payload[],
+    bytes: 0,
+    payloadLength: 0,
+  };
 
   constructor(
     private readonly source: Copyable,
@@ -179,7 +184,7 @@ export class Copy {
         const bytes = Buffer.byteLength(text);
         if (
           this.unsent.bytes + bytes >= MAX_APPEND_BYTES ||
-          this.unsent.length > MAX_PAYLOAD_LENGTH
+          this.unsent.payloadLength > MAX_PAYLOAD_LENGTH
         )
           await this.send(position);
         const { unsent } = this;
@@ -187,7 +192,7 @@ export class Copy {
         unsent.bytes += bytes;
         for (const payload of payloads[index] ?? []) {
           unsent.payloads.push(payload);
-          unsent.length += payload.text.length;
+          unsent.payloadLength += payload.text.length;
         }
       }
     }
@@ -204,6 +209,6 @@ export class Copy {
     if (!(await appendSurely(this.target, { expected, records, payloads })))
       throw new GrantbookError("conflict", "Something else is writing to the target. Try again.");
     this.added += records.length;
-    this.unsent = { records: [], payloads: [], bytes: 0, length: 0 };
+    this.unsent = { records: [], payloads: [], bytes: 0, payloadLength: 0 };
   }
 }

@@ -1,5 +1,7 @@
 /** The port that every database implements. All else is built above it, once. */
+
 import { GrantbookError, messageOf } from "../domain/refusal.js";
+import { sha256 } from "./crypto.js";
 
 /** Records stay under this many bytes, and so does the sum of the records in one append. */
 export const MAX_APPEND_BYTES = 512 * 1024;
@@ -51,6 +53,15 @@ export interface Store {
 }
 
 export type Copyable = Pick<Store, "append" | "read" | "readPayload" | "erasePayloads">;
+
+export const hasRecord = async (store: Copyable, position: number): Promise<boolean> =>
+  (await store.read(position, 1)).length > 0;
+
+/** Nothing, if the store holds no record there. */
+export async function hashAt(store: Copyable, position: number): Promise<string | undefined> {
+  const [text] = await store.read(position, 1);
+  return text && sha256(text);
+}
 
 export const storeFault = (name: string, error: unknown): GrantbookError =>
   error instanceof GrantbookError

@@ -2,6 +2,7 @@
  * A local index of the checked log, for reading history. The commands that need it bring it up to
  * date; no commit waits for it, and deleting it loses nothing.
  */
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Entry } from "../../domain/entry.js";
 import { GrantbookError } from "../../domain/refusal.js";
@@ -13,6 +14,7 @@ import type { Log } from "../log.js";
 import { Damage, readEntry } from "../record.js";
 import { PAGE } from "../replica.js";
 import { decodeActivity } from "../snapshot.js";
+import { hashAt, hasRecord } from "../store.js";
 import { EMPTY_LABEL, Indexer, type Label, sealOf } from "./segment.js";
 import { AuditTables, type Span } from "./tables.js";
 
@@ -154,10 +156,8 @@ export class AuditIndex {
   /** Takes up the index as it is on disk, if the store still holds its head. */
   private async load(): Promise<void> {
     const head = this.tables.label();
-    if (head.position >= 0) {
-      const [text = ""] = await this.log.store.read(head.position, 1);
-      if (sha256(text) !== head.hash) throw new StaleCache();
-    }
+    if (head.position >= 0 && (await hashAt(this.log.store, head.position)) !== head.hash)
+      throw new StaleCache();
     if (head.hash !== this.indexer?.head.hash) this.indexer = undefined;
     this.head = head;
   }
@@ -166,7 +166,7 @@ export class AuditIndex {
   private async extend(onProgress?: (done: number) => void): Promise<boolean> {
     const { store } = this.log;
     const end = this.damage?.position ?? Number.POSITIVE_INFINITY;
-    if ((await store.read(this.head.position + 1, 1)).length === 0) return true;
+    if (!(await hasRecord(store, this.head.position + 1))) return true;
     this.indexer ??= this.resume();
     const { indexer } = this;
     let next = this.head.position + 1;

@@ -9,7 +9,7 @@ import { Bell, inGroups } from "./waiting.js";
 const RETENTION_CHECK_INTERVAL = 60_000;
 
 /** A record is one binary event, and its position is the event's revision. */
-class EventStoreDbStore implements Store {
+export class EventStoreDbStore implements Store {
   private readonly stream: string;
   private readonly slotStream: (name: string) => string;
   private readonly streams: Streams;
@@ -123,5 +123,3 @@ class EventStoreDbStore implements Store {
     this.checkedAt = performance.now();
   }
 }
-
-export const eventStoreDbStore = (url: ServerUrl) => new EventStoreDbStore(url);

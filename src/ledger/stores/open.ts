@@ -5,8 +5,8 @@ import { readStoreUrl, type ServerUrl, type StoreUrl } from "./url.js";
 async function openOnServer(url: ServerUrl, create: boolean): Promise<Store> {
   const store =
     url.kind === "postgres"
-      ? (await import("./postgres.js")).postgresStore(url)
-      : (await import("./eventstoredb.js")).eventStoreDbStore(url);
+      ? new (await import("./postgres.js")).PostgresStore(url)
+      : new (await import("./eventstoredb.js")).EventStoreDbStore(url);
   try {
     if (create) await store.create();
     return store;

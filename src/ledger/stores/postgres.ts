@@ -63,7 +63,7 @@ const ERASED_AT_ONCE = 512;
 
 const ignore = () => undefined;
 
-class PostgresStore implements Store {
+export class PostgresStore implements Store {
   private readonly ledger: string;
   private readonly data: Connection;
   private readonly lock: Connection;
@@ -175,5 +175,3 @@ class PostgresStore implements Store {
     }
   }
 }
-
-export const postgresStore = (url: ServerUrl) => new PostgresStore(url);

@@ -1,4 +1,5 @@
 /** Looks up operations and requests that may have left memory. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
@@ -11,6 +12,7 @@ import { withIndex } from "../../ledger/audit/audit-index.js";
 import type { Log } from "../../ledger/log.js";
 import { readEntry } from "../../ledger/record.js";
 import { PAGE } from "../../ledger/replica.js";
+import { hasRecord } from "../../ledger/store.js";
 import { operationIn } from "../../projections/outcomes/operations.js";
 import { attempt, query, type Result } from "../result.js";
 import { pagesBetween } from "./links.js";
@@ -33,14 +35,12 @@ async function scan(log: Log, subject: number, start: number): Promise<Entry[]> 
   return story;
 }
 
-const reaches = async (log: Log, position: number): Promise<boolean> =>
-  (await log.store.read(position, 1)).length > 0;
-
 /** Every record about the operation or request that began at this position, in order. */
 export async function storyOf(log: Log, subject: number): Promise<Entry[]> {
-  if (!(await reaches(log, subject + PAGE))) return log.watch(() => scan(log, subject, subject));
+  if (!(await hasRecord(log.store, subject + PAGE)))
+    return log.watch(() => scan(log, subject, subject));
   return withIndex(log, async (index) => {
-    if (await reaches(log, Math.max(subject, index.head.position) + LONGEST_SCAN))
+    if (await hasRecord(log.store, Math.max(subject, index.head.position) + LONGEST_SCAN))
       await index.catchUp();
     const { position: head } = index.head;
     if (head < subject) return scan(log, subject, subject);

@@ -1,9 +1,11 @@
 /** Takes one channel from its cursor to the head: in order, and each notice at least once. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { DAY } from "../../domain/policy/values.js";
 import { sha256 } from "../../ledger/crypto.js";
 import type { Log } from "../../ledger/log.js";
 import { readEntry } from "../../ledger/record.js";
+import { hashAt } from "../../ledger/store.js";
 import type { Channel } from "../jobs/schedule.js";
 import type { Cursor } from "../jobs/scheduler-state.js";
 import type { Project } from "../project/project.js";
@@ -23,11 +25,6 @@ export interface Delivery {
   save(cursor: Cursor): Promise<unknown>;
 }
 
-async function hashAt({ store }: Log, position: number): Promise<string | undefined> {
-  const [text] = await store.read(position, 1);
-  return text && sha256(text);
-}
-
 /** The records in a range that may give a notice. */
 async function* candidates(log: Log, first: number, last: number, signal: AbortSignal) {
   for await (const { from, texts } of log.pages(first)) {
@@ -42,7 +39,7 @@ async function* candidates(log: Log, first: number, last: number, signal: AbortS
 /** Where none was kept, or it is of a history that a restore has lost: at the oldest open matter. */
 async function newCursor(log: Log, open: ReadonlyMap<string, number>, head: number) {
   const position = [...open.values()].reduce((first, each) => Math.min(first, each - 1), head);
-  return { position, hash: (await hashAt(log, position)) ?? "", began: head };
+  return { position, hash: (await hashAt(log.store, position)) ?? "", began: head };
 }
 
 /** Resolves to how many were sent. After a failure the cursor stands just before that notice. */
@@ -60,7 +57,7 @@ export async function deliver(
   if (channels?.[kind] === undefined) return 0;
   let matters: ReturnType<typeof openMatters> | undefined;
   const open = () => (matters ??= openMatters(log));
-  const isSound = kept !== undefined && (await hashAt(log, kept.position)) === kept.hash;
+  const isSound = kept !== undefined && (await hashAt(log.store, kept.position)) === kept.hash;
   const cursor: Cursor = isSound ? kept : await newCursor(log, await open(), head);
   if (!isSound) await save(cursor);
   const form = formOf(channels, kind);

@@ -1,7 +1,8 @@
 /** A summary of the whole log that is kept in the cache, so that each record is read for it once. */
-import { sha256 } from "../../ledger/crypto.js";
+
 import type { Log } from "../../ledger/log.js";
 import { PAGE } from "../../ledger/replica.js";
+import { hashAt } from "../../ledger/store.js";
 import type { OnProgress } from "../history/history.js";
 import { CheckedRecords, type Mark, pagesBetween } from "../history/links.js";
 
@@ -22,8 +23,8 @@ async function soundNote<Kept>(log: Log, name: string) {
   const note = log.cache.note<Note<Kept>>(name);
   const last = note?.marks.at(-1);
   if (note === undefined || last === undefined) return undefined;
-  const [text = ""] = await log.store.read(last[0], 1);
-  return sha256(text) === last[1] ? { ...note, next: last[0] + 1 } : undefined;
+  const [position, hash] = last;
+  return (await hashAt(log.store, position)) === hash ? { ...note, next: position + 1 } : undefined;
 }
 
 /**

@@ -1,4 +1,5 @@
 /** Copies the ledger aside. */
+
 import * as E from "fp-ts/lib/Either.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
 import { Copy, occupied, otherHistory } from "../../ledger/copy.js";
@@ -6,7 +7,7 @@ import { isBackup } from "../../ledger/copy-mark.js";
 import { damageIn } from "../../ledger/damage.js";
 import type { Log } from "../../ledger/log.js";
 import { Damage } from "../../ledger/record.js";
-import type { Copyable } from "../../ledger/store.js";
+import { type Copyable, hasRecord } from "../../ledger/store.js";
 import { withStore } from "../../ledger/stores/open.js";
 import { readFileOrUrl, type StoreUrl } from "../../ledger/stores/url.js";
 import { attempt, type Result } from "../result.js";
@@ -21,11 +22,11 @@ export interface BackedUp extends Copied {
 }
 
 async function backUpTo(log: Log, url: StoreUrl, target: Copyable) {
-  if ((await target.read(0, 1)).length > 0 && !(await isBackup(target)))
+  if ((await hasRecord(target, 0)) && !(await isBackup(target)))
     throw occupied("is a ledger, not a backup of one");
   const copy = new Copy(log.store, target, pinnedStore(log.folder).root, "backup");
   await copy.advance().catch(async (error) => {
-    if (!(error instanceof Damage) || (await target.read(0, 1)).length === 0) throw error;
+    if (!(error instanceof Damage) || !(await hasRecord(target, 0))) throw error;
     const kept = `${url.label} holds all that comes before the damage. Unless another backup goes further, restore that one.`;
     throw new GrantbookError(error.code, `${error.message} ${kept}`, error.details);
   });

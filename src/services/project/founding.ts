@@ -1,4 +1,5 @@
 /** Gives a project its ledger: a new one, or one that exists. */
+
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
@@ -16,6 +17,7 @@ import { randomId, type SigningKey, sha256 } from "../../ledger/crypto.js";
 import { Log } from "../../ledger/log.js";
 import { personActor } from "../../ledger/record.js";
 import { signStatement } from "../../ledger/statement.js";
+import { hasRecord } from "../../ledger/store.js";
 import { openStore } from "../../ledger/stores/open.js";
 import { readStoreUrl } from "../../ledger/stores/url.js";
 import { createKey, newPassphrase, type Passphrase } from "../people/keyring.js";
@@ -115,7 +117,7 @@ async function createLedger(
     const key = createKey(folder, owner, passphrase);
     const opened = await openStore(storeUrl(folder, store), true);
     log = new Log({ store: opened, folder, clock: options.clock });
-    if ((await opened.read(0, 1)).length > 0) orThrow(alreadyFounded);
+    if (await hasRecord(opened, 0)) orThrow(alreadyFounded);
     const founding = await found(log, ledger, owner, key)();
     mayBeShared = store !== undefined && (E.isRight(founding) || founding.left.code !== "conflict");
     orThrow(founding);

@@ -2,6 +2,7 @@
  * Moves the ledger to another store: copy, close the old log, copy the rest, reopen in the new.
  * At no step are both open, and after a crash at any step the same command finishes the move.
  */
+
 import { statSync } from "node:fs";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
@@ -17,7 +18,7 @@ import type { SigningKey } from "../../ledger/crypto.js";
 import type { Log } from "../../ledger/log.js";
 import { personActor } from "../../ledger/record.js";
 import { signStatement } from "../../ledger/statement.js";
-import type { Copyable } from "../../ledger/store.js";
+import { type Copyable, hashAt, hasRecord } from "../../ledger/store.js";
 import { withStore } from "../../ledger/stores/open.js";
 import { readFileOrUrl, type StoreUrl } from "../../ledger/stores/url.js";
 import { draft, type KeySource } from "../people/signing.js";
@@ -25,7 +26,7 @@ import { attempt, type Result } from "../result.js";
 import { type Copied, copied, spareBackup } from "./copied.js";
 import { pinnedStore, writeAddress } from "./home.js";
 import type { Project } from "./project.js";
-import { eraseSetAside, holdsRecord } from "./set-aside.js";
+import { eraseSetAside } from "./set-aside.js";
 
 export interface Migrated extends Copied {
   /** The store that is now closed. */
@@ -52,18 +53,18 @@ async function checkTarget(log: Log, target: Copyable | undefined, to: StoreUrl)
   const { position, head, rollback } = orThrow(
     await log.query(({ position, head, rollback }) => E.right({ position, head, rollback })),
   );
-  if (target === undefined || (await target.read(0, 1)).length === 0) {
+  if (target === undefined || !(await hasRecord(target, 0))) {
     // A move copies before it closes, so this is not where a closed log was going.
     if (rollback !== undefined) throw new GrantbookError("ledger_fault", rollback);
     return;
   }
   await spareBackup(target, to);
-  if (!(await holdsRecord(target, 0, pinnedStore(log.folder).root))) throw otherHistory(0);
+  if ((await hashAt(target, 0)) !== pinnedStore(log.folder).root) throw otherHistory(0);
   if (await isCopy(target)) return;
-  if (!(await holdsRecord(target, position - 1, head)))
+  if ((await hashAt(target, position - 1)) !== head)
     throw occupied("is a ledger that has been in use");
   // Unless this log is closed, and the move lacks only its last steps.
-  if (rollback === undefined || (await target.read(position, 1)).length === 0)
+  if (rollback === undefined || !(await hasRecord(target, position)))
     throw new GrantbookError("conflict", `The ledger is already in ${to.label}.`);
 }
 

@@ -1,4 +1,5 @@
 /** Brings a copy back, and sets aside the log that it replaces. No record is ever removed. */
+
 import { basename, dirname, join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import type { RecordEvent } from "../../domain/events.js";
@@ -10,7 +11,7 @@ import { Copy, otherHistory } from "../../ledger/copy.js";
 import { promote } from "../../ledger/copy-mark.js";
 import { randomId } from "../../ledger/crypto.js";
 import { SYSTEM_ACTOR } from "../../ledger/record.js";
-import type { Copyable } from "../../ledger/store.js";
+import { type Copyable, hashAt } from "../../ledger/store.js";
 import { withStore } from "../../ledger/stores/open.js";
 import { readFileOrUrl, type StoreUrl } from "../../ledger/stores/url.js";
 import { Witness } from "../../ledger/witness.js";
@@ -20,7 +21,7 @@ import { knownLedgers, link } from "./founding.js";
 import { homeOf, makePrivateFolder, storeOf, writeAddress } from "./home.js";
 import { type Recognised, recognise } from "./joining.js";
 import { locate, type OpenOptions, openLog, realFolder } from "./project.js";
-import { describeLost, eraseSetAside, holdsRecord, type Lost, survey } from "./set-aside.js";
+import { describeLost, eraseSetAside, type Lost, survey } from "./set-aside.js";
 
 export interface RestoreOptions extends OpenOptions {
   /** The backup: a file or a URL. */
@@ -92,7 +93,7 @@ async function setAside(old: StoreUrl, by: Replacement): Promise<Partial<Restore
   const { folder, root, source, url, position, last, clock } = by;
   try {
     // Two stores can share a label, and one can have two. Only the restored one has this record.
-    if (await withStore(old, "read", (store) => holdsRecord(store, position, last))) return {};
+    if ((await withStore(old, "read", (store) => hashAt(store, position))) === last) return {};
   } catch (error) {
     return { setAside: old.label, notClosed: messageOf(error), notErased: messageOf(error) };
   }

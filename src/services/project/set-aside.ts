@@ -1,27 +1,19 @@
 /** The log that a restore or a migration leaves behind: what is lost with it, and its erasure. */
-import * as E from "fp-ts/lib/Either.js";
+
 import type { Entry } from "../../domain/entry.js";
 import type { Event } from "../../domain/events.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 import { counted, visible } from "../../domain/text.js";
 import { refOf } from "../../ledger/copy.js";
-import { sha256 } from "../../ledger/crypto.js";
+import { salvaged } from "../../ledger/damage.js";
 import { keptForGood } from "../../ledger/integrity/payload-check.js";
-import { readEntry } from "../../ledger/record.js";
 import { pagesOf } from "../../ledger/replica.js";
-import type { Copyable } from "../../ledger/store.js";
+import { type Copyable, hashAt } from "../../ledger/store.js";
 import { withStore } from "../../ledger/stores/open.js";
 import type { StoreUrl } from "../../ledger/stores/url.js";
 
-/** By the position that each one states, so that a missing record hides none after it. */
 const legible = (texts: readonly string[]): Entry[] =>
-  texts.flatMap((text) => {
-    const entry = E.tryCatch(() => readEntry(text, JSON.parse(text).position), messageOf);
-    return E.isRight(entry) ? entry.right : [];
-  });
-
-export const holdsRecord = async (store: Copyable, position: number, hash: string) =>
-  sha256((await store.read(position, 1))[0] ?? "") === hash;
+  texts.flatMap((text) => salvaged(text) ?? []);
 
 export interface Lost {
   readonly records: number;
@@ -49,7 +41,7 @@ export async function survey(old: Copyable, backup: Copyable) {
   let movedTo: string | undefined;
   for await (const { from, texts } of pagesOf(old, 0)) {
     if (texts.length === 0) break;
-    movedTo = successorIn(legible(texts.slice(-1))[0]);
+    movedTo = successorIn(salvaged(texts.at(-1) as string));
     const kept = await backup.read(from, texts.length);
     const others = texts.filter((text, index) => text !== kept[index]);
     const entries = legible(others);
@@ -71,7 +63,7 @@ export const describeLost = ({ records, unreadable, revocations }: Lost): string
 ];
 
 async function eraseIn(store: Copyable, root: string): Promise<void> {
-  if (!(await holdsRecord(store, 0, root)))
+  if ((await hashAt(store, 0)) !== root)
     throw new GrantbookError("conflict", "It does not begin with this ledger's first record.");
   let unreadable = 0;
   for await (const { texts } of pagesOf(store, 0)) {
