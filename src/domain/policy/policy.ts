@@ -19,7 +19,7 @@ import {
 } from "./values.js";
 
 export const DEFAULT_TIMEZONE = "UTC";
-export const DEFAULT_RETENTION = 30 * DAY;
+const DEFAULT_RETENTION = 30 * DAY;
 export const DEFAULT_APPROVAL_EXPIRY = DAY;
 export const DEFAULT_LEASE = 15 * MINUTE;
 
@@ -270,6 +270,8 @@ export const isForHostToAsk = ({ category, approvers, quorum }: Action): boolean
 export const grantId = (mandate: string, grant: string): string => `${mandate}/${grant}`;
 
 export const mandateOf = (grant: string): string => grant.slice(0, grant.indexOf("/"));
+
+export const grantNameOf = (grant: string): string => grant.slice(grant.indexOf("/") + 1);
 
 /** The agent's owner and deputy. */
 export const stewardsOf = ({ owner, deputy }: Agent): string[] =>

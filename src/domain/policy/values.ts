@@ -3,8 +3,8 @@ import Big from "big.js";
 import { anyCase, boolean, type Codec, decimal, scalar, TEXT_SCHEMA } from "../codec.js";
 
 export const MAX_NAME_LENGTH = 200;
-export const MAX_TEXT_LENGTH = 4000;
-export const MAX_PATTERN_LENGTH = 1024;
+const MAX_TEXT_LENGTH = 4000;
+const MAX_PATTERN_LENGTH = 1024;
 
 const whenText = (read: (text: string) => unknown) => (value: unknown) =>
   typeof value === "string" ? read(value.trim()) : value;

@@ -7,7 +7,7 @@ import { type CallPayload, reunited } from "../../domain/gate/disclosure.js";
 import { explain } from "../../domain/gate/explain.js";
 import { judge } from "../../domain/gate/gate.js";
 import { tableOf } from "../../domain/gate/table.js";
-import { type Budget, type Grant, mandateOf } from "../../domain/policy/policy.js";
+import { type Budget, type Grant, grantNameOf, mandateOf } from "../../domain/policy/policy.js";
 import {
   type Authority,
   type Mark,
@@ -91,10 +91,12 @@ export interface Story {
 
 const instant = (time: number | undefined) => (time === undefined ? time : formatInstant(time));
 
-export const grantsBehind = (authority: Authority, { effects }: CallEvent): StoryGrant[] =>
-  distinct(effects.flatMap(({ grant }) => grant ?? [])).flatMap((id) => {
+const grantsIn = ({ effects }: CallEvent) => distinct(effects.flatMap(({ grant }) => grant ?? []));
+
+export const grantsBehind = (authority: Authority, call: CallEvent): StoryGrant[] =>
+  grantsIn(call).flatMap((id) => {
     const mandate = mandateOf(id);
-    const name = id.slice(mandate.length + 1);
+    const name = grantNameOf(id);
     const definition = authority.mandates.get(mandate);
     const terms = definition?.grants[name];
     const origin = originOf(authority, mandate, name);
@@ -171,18 +173,15 @@ const describeMark = (act: string, mark: Mark | undefined): string[] =>
 
 type Refused = EventOf<"operation_refused">;
 
-function marksBehind(authority: Authority, { agent, effects, reason }: Refused): string[] {
-  const grants = distinct(effects.flatMap(({ grant }) => grant ?? []));
+function marksBehind(authority: Authority, refused: Refused): string[] {
+  const { agent, reason } = refused;
   const stop = stopOf(authority, agent);
   if (reason === "stopped" && stop) return describeMark("Stopped", stop);
-  return grants.flatMap((grant) => {
+  return grantsIn(refused).flatMap((grant) => {
     const mandate = mandateOf(grant);
     if (reason === "stopped") return describeMark("Suspended", authority.suspended.get(mandate));
     if (reason !== "revoked") return [];
-    return describeMark(
-      "Revoked",
-      revocationOf(authority, mandate, grant.slice(mandate.length + 1)),
-    );
+    return describeMark("Revoked", revocationOf(authority, mandate, grantNameOf(grant)));
   });
 }
 

@@ -8,16 +8,8 @@ import { distinct, present } from "../collections.js";
 import { code, plain, sentence } from "../markdown.js";
 import { isLive } from "../permissions/effective.js";
 import { legendOf } from "./legend.js";
-import {
-  FORMS,
-  type Form,
-  INSTRUCTION_ONLY,
-  isInstruction,
-  type Rules,
-  renderByMandate,
-  renderProhibitions,
-  rulesOf,
-} from "./rules.js";
+import { FORMS, type Form, renderByMandate, renderProhibitions } from "./lists.js";
+import { INSTRUCTION_ONLY, isInstruction, type Rules, rulesOf } from "./rules.js";
 import { decisionsOf, namePerson, reportingOf } from "./team.js";
 
 export interface IdentityOptions {

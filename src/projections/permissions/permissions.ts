@@ -7,6 +7,7 @@ import {
   type Approvers,
   approversOf,
   type Budget,
+  grantNameOf,
   type Scope,
 } from "../../domain/policy/policy.js";
 import { originOf } from "../../domain/state/authority.js";
@@ -156,7 +157,7 @@ function rowsOf(
     const [{ permit, terms }] = group;
     const { grant, mandate } = permit.rule;
     const { starts, ends, run, purpose } = mandate.definition;
-    const origin = originOf(table.authority, mandate.id, grant.slice(mandate.id.length + 1));
+    const origin = originOf(table.authority, mandate.id, grantNameOf(grant));
     return withoutAbsent<GrantRow>({
       id: grant,
       agent: agent.id,

@@ -119,7 +119,7 @@ export interface EscalationFilter {
   readonly after?: number | undefined;
 }
 
-export const MAX_CLOSED_LISTED = 100;
+const MAX_CLOSED_LISTED = 100;
 
 function openMatching(moment: Moment, { agent, to }: EscalationFilter): Decided<number[]> {
   const { agents, people } = moment.authority;

@@ -5,7 +5,7 @@ import { HOUR, MINUTE, SECOND } from "../../domain/policy/values.js";
 import { sortedByKey } from "../../domain/text.js";
 import type { Run } from "./scheduler-state.js";
 
-export const INTERVALS = {
+const INTERVALS = {
   lapses: 30 * SECOND,
   readbacks: MINUTE,
   sync: MINUTE,

@@ -5,7 +5,7 @@ import type { Scratch } from "../../projections/replay/trial.js";
 
 const IN_MEMORY = 8192;
 
-export class DiskScratch implements Scratch {
+class DiskScratch implements Scratch {
   /** Its used keys and per-run spending are moved here by `relieve`. */
   readonly activity = new Activity((name) => this.get(name));
   private readonly recent = new Map<string, unknown>();

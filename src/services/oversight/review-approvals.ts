@@ -5,7 +5,7 @@ import { dump } from "js-yaml";
 import { formatWallClock } from "../../domain/calendar.js";
 import type { RecordedEffect } from "../../domain/events.js";
 import type { TableAction } from "../../domain/gate/table.js";
-import { mandateOf, timezoneOf } from "../../domain/policy/policy.js";
+import { grantNameOf, mandateOf, timezoneOf } from "../../domain/policy/policy.js";
 import { DAY, MAX_NAME_LENGTH } from "../../domain/policy/values.js";
 import { Activity } from "../../domain/state/activity.js";
 import { type Authority, authorityOf, originOf } from "../../domain/state/authority.js";
@@ -61,8 +61,7 @@ function isStillAsked(scene: Scene, answered: Answered): boolean {
   const { authority } = scene.table;
   const { verdict, grant = "" } = decideNow(authority, scene, answered);
   if (verdict !== "allow") return verdict === "needs_approval";
-  const mandate = mandateOf(grant);
-  const origin = originOf(authority, mandate, grant.slice(mandate.length + 1));
+  const origin = originOf(authority, mandateOf(grant), grantNameOf(grant));
   return (origin?.position ?? 0) < answered.position;
 }
 
@@ -169,7 +168,7 @@ export async function repeatedApprovals(
       id: `approvals:${topicOf(first)}`,
       kind: "approvals",
       agent: first.event.agent,
-      message: `${first.effect.action} by ${first.event.agent} was approved ${counted(timesOf(group), "time")} in the last 30 days${unsigned}${against}.`,
+      message: `${first.effect.action} by ${first.event.agent} was approved ${counted(timesOf(group), "time")} in the last ${SPAN / DAY} days${unsigned}${against}.`,
       ...propose(scene, group, others),
     };
   });
