@@ -39,3 +39,6 @@ export const catalogueEntry = (id: string, definition: Action): CatalogueEntry =
   parameters: parametersOf(definition),
   template: definition.resource === undefined ? undefined : splitTemplate(definition.resource),
 });
+
+export const typeOf = (action: CatalogueEntry, argument: string): ArgumentType | undefined =>
+  action.parameters?.find(({ name }) => name === argument)?.type;

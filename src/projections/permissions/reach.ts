@@ -7,7 +7,7 @@ import { ArgumentTest } from "../../domain/gate/conditions.js";
 import { fold, globMatcher, type Matcher, pathMatcher } from "../../domain/gate/pattern.js";
 import { normalPattern } from "../../domain/gate/resource.js";
 import { entryOf } from "../../domain/memo.js";
-import type { CatalogueEntry } from "../../domain/policy/catalogue.js";
+import { type CatalogueEntry, typeOf } from "../../domain/policy/catalogue.js";
 import type { Condition, Scope } from "../../domain/policy/policy.js";
 import { compareText, sortedByKey } from "../../domain/text.js";
 
@@ -69,7 +69,7 @@ export const isNothing = ({ patterns, when }: Reach): boolean =>
 
 /** Whether the argument is declared as a list, or is undeclared and so could be one. */
 export function listKindOf(action: CatalogueEntry, name: string): "never" | "always" | "maybe" {
-  const type = action.parameters?.find((each) => each.name === name)?.type;
+  const type = typeOf(action, name);
   if (type === "string[]") return "always";
   return type === undefined || type === "json" || type === "secret" ? "maybe" : "never";
 }

@@ -1,7 +1,8 @@
 /** Channels and watches. What a policy says of a channel stays in the ledger for good. */
-import { type Channels, isHttp, keepsSecrets } from "../alerts.js";
+
+import { type Channels, keepsSecrets } from "../alerts.js";
 import { watchesOf } from "../policy.js";
-import { holdsCredentials, PERMANENT, variableFault } from "./readback.js";
+import { holdsCredentials, httpFault, PERMANENT, variableFault } from "./credentials.js";
 import type { Review } from "./review.js";
 
 /** Services whose address is itself the credential. */
@@ -11,7 +12,7 @@ const isSecret = (address: string) => holdsCredentials(address) || SECRET_ADDRES
 
 function webhookFault(url: string): string | undefined {
   if (isSecret(url)) return `${PERMANENT} Write { env: NAME }, and set that variable.`;
-  return isHttp(url) ? undefined : "This is not an HTTP address. Write it as https://host/path.";
+  return httpFault(url);
 }
 
 function apiFault(api: string): string | undefined {

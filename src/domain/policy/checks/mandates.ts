@@ -1,14 +1,14 @@
 /** Mandates, with their grants and budgets. */
 
 import { counted, quoted } from "../../text.js";
-import type { CatalogueEntry } from "../catalogue.js";
+import { type CatalogueEntry, typeOf } from "../catalogue.js";
 import { type Budget, type Grant, type Mandate, stewardsOf } from "../policy.js";
 import { fallsToStewards } from "./actions.js";
 import type { Path } from "./damage.js";
 import type { Bans } from "./prohibitions.js";
 import type { Review } from "./review.js";
 import { checkScope, isGrantable, type ScopedRule } from "./scope.js";
-import { type Selection, typeOf } from "./selection.js";
+import type { Selection } from "./selection.js";
 
 function checkForm(review: Review, path: Path, { allow, ask, otherwise }: Grant): void {
   if (allow && ask) {

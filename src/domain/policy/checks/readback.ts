@@ -3,15 +3,20 @@
 import { listed, quoted } from "../../text.js";
 import { parametersOf, placeholdersOf } from "../catalogue.js";
 import type { Action, Readback } from "../policy.js";
+import {
+  CREDENTIAL_NAME,
+  holdsCredentials,
+  httpFault,
+  isLiteral,
+  PERMANENT,
+  variableFault,
+} from "./credentials.js";
 import type { Path } from "./damage.js";
 import type { Review } from "./review.js";
 
 type Fault = readonly [at: Path, message: string, onKey?: true];
 
 const SOURCES = ["file", "http", "command", "tool"] as const;
-const CREDENTIAL_NAME =
-  /(^|[-_])(auth(orization|entication)?|cookie|credentials?|jwt|sig(nature)?)$|token$|secret|passw(or)?d|(api|access|auth|private|subscription|functions)[-_]?key|^key$/i;
-export const PERMANENT = "The ledger is permanent, so it must hold no credentials.";
 /** Programs that run a word as code, and the option that comes before it. */
 const INTERPRETERS: readonly (readonly [program: RegExp, option: RegExp])[] = [
   [/(^|\/)((ba|da|k|z)?sh|python[\d.]*)$/, /^-\w*c$/],
@@ -24,19 +29,6 @@ export function undeclared(review: Review, action: Action, name: string): string
   return `This action declares no argument ${quoted(name)}.${hint}`;
 }
 
-const isLiteral = (text: string) => !/^(\{[^{}]+\})?$/.test(text);
-
-export function holdsCredentials(url: string): boolean {
-  if (/:\/\/[^/?#]*@/.test(url)) return true;
-  const query = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]);
-  return [...query].some(([name, value]) => CREDENTIAL_NAME.test(name) && isLiteral(value));
-}
-
-export const variableFault = (name: string): string | undefined =>
-  /^(?!whsec_)[a-z_]\w*$/i.test(name)
-    ? undefined
-    : "This is not the name of an environment variable. Write it as API_TOKEN, without $.";
-
 function urlFault(url: string): string | undefined {
   if (holdsCredentials(url)) {
     return `${PERMANENT} Send them in a header: headers: { authorization: { env: NAME } }.`;
@@ -45,8 +37,7 @@ function urlFault(url: string): string | undefined {
   if (/[{}]/.test(origin)) {
     return "A placeholder in the scheme, host or port would let the agent choose who is asked. Write those out, and end them with a /.";
   }
-  if (/^https?:\/\/./i.test(origin) && URL.canParse(origin)) return undefined;
-  return "This is not an HTTP address. Write it as https://host/path.";
+  return httpFault(origin);
 }
 
 function* headerFaults({ headers, http }: Readback, hasSource: boolean): Generator<Fault> {

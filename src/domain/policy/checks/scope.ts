@@ -3,13 +3,13 @@
 import { ArgumentTest } from "../../gate/conditions.js";
 import { canMeet } from "../../gate/table.js";
 import { listed, quoted } from "../../text.js";
-import { type CatalogueEntry, isRecorded } from "../catalogue.js";
+import { type CatalogueEntry, isRecorded, typeOf } from "../catalogue.js";
 import type { ArgumentType, Condition, Scope } from "../policy.js";
 import { Flag, Quantity } from "../values.js";
 import type { Path } from "./damage.js";
 import { CURLY_QUOTES, canProduce, LIKE_TRAPS, resourceTrap, trapIn } from "./patterns.js";
 import type { Review } from "./review.js";
-import { type Selection, typeOf } from "./selection.js";
+import type { Selection } from "./selection.js";
 
 export interface ScopedRule {
   readonly path: Path;

@@ -9,9 +9,6 @@ import type { Action, ArgumentType } from "../policy.js";
 /** The text before a pattern's first wildcard. */
 export const headOf = (pattern: string): string => pattern.split("*", 1)[0] as string;
 
-export const typeOf = (action: CatalogueEntry, argument: string): ArgumentType | undefined =>
-  action.parameters?.find(({ name }) => name === argument)?.type;
-
 export class Selection {
   private declared: Map<string, Map<ArgumentType, CatalogueEntry>> | undefined;
   private members: Set<CatalogueEntry> | undefined;
