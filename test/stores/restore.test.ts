@@ -1,7 +1,7 @@
 import { existsSync, linkSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { openCompany, runCli, temporaryPlace } from "../support/company.js";
+import { EXAMPLE_POLICY, openCompany, runCli, temporaryPlace } from "../support/company.js";
 import { backUp, migrate, payloadsIn } from "./moves.js";
 import {
   alter,
@@ -45,6 +45,20 @@ test("says what a restore closes and loses, and does nothing until that is confi
   expect((await cli("restore", file, "--yes", "--json")).json.lost).toMatchObject({
     records,
     revocations: [{ of: "clerk-daily/mail" }, { of: `key ${key}` }],
+  });
+});
+
+test("a mandate that a policy stored in parts removed is among what a restore loses", async () => {
+  const mandate = (id) =>
+    `  ${id}: { agent: scout, purpose: ${"Long. ".repeat(600)}, grants: { g: { allow: stock.read } } }\n`;
+  const { admin, cli, file, writePolicy } = await backedUp({
+    policy: EXAMPLE_POLICY + mandate("dropped"),
+  });
+  writePolicy(EXAMPLE_POLICY + Array.from({ length: 60 }, (_, n) => mandate(`new-${n}`)).join(""));
+  await admin.apply();
+  expect((await cli("restore", file, "--yes", "--json")).json.lost).toMatchObject({
+    unreadable: 0,
+    revocations: [{ of: "dropped" }],
   });
 });
 

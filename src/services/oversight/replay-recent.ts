@@ -14,6 +14,7 @@ import { Damage, parseRecord, readEntry, SYSTEM_ACTOR } from "../../ledger/recor
 import { isCall } from "../../projections/audit/topics.js";
 import { Trial, type TrialTotals } from "../../projections/replay/trial.js";
 import { checkLink, pagesBetween } from "../history/links.js";
+import { partsOf } from "../history/parts.js";
 import { withScratch } from "./replay-scratch.js";
 
 const RECENT_RECORDS = 5000;
@@ -25,24 +26,13 @@ export interface RecentHead {
   readonly accounts: ReadonlyMap<string, Account>;
 }
 
-/** A large statement's parts were recorded shortly before it. The fold joins and checks them. */
-async function stageParts(log: Log, { activity }: Fold, entry: Entry): Promise<void> {
-  const [first] = entry.events;
-  if (first?.type !== "parts_activated") return;
-  const parts = [];
-  for (let position = entry.position - 1; position > 0 && parts[0]?.index !== 0; position--) {
-    for (const event of (await log.entry(position))?.events ?? [])
-      if (event.type === "statement_part" && event.hash === first.hash) parts.unshift(event);
-  }
-  for (const part of parts) evolveActivity(activity, part, entry);
-}
-
 /** Puts a change of Authority to a fold that is shown nothing else. It checks signature and role. */
 async function foldChange(log: Log, fold: Fold, position: number): Promise<void> {
   const [text = "", next] = await log.store.read(position, 2);
   if (next !== undefined) checkLink(next, position + 1, sha256(text));
   const [record, entry] = [parseRecord(text, position), readEntry(text, position)];
-  await stageParts(log, fold, entry);
+  for (const part of await partsOf(entry, (earlier) => log.entry(earlier)))
+    evolveActivity(fold.activity, part, entry);
   fold.head = { ...EMPTY_HEAD, hash: record.previous };
   // A suspension is unsigned, and shares its record with a step that this fold could not judge.
   const events = record.events.filter((event) => event.type === "mandate_suspended");

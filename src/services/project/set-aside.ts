@@ -1,16 +1,19 @@
 /** The log that a restore or a migration leaves behind: what is lost with it, and its erasure. */
 
+import { list } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
-import type { Event } from "../../domain/events.js";
+import { type Event, SignedEvent } from "../../domain/events.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 import { counted, visible } from "../../domain/text.js";
 import { refOf } from "../../ledger/copy.js";
 import { salvaged } from "../../ledger/damage.js";
 import { keptForGood } from "../../ledger/integrity/payload-check.js";
+import { parseStored } from "../../ledger/record.js";
 import { pagesOf } from "../../ledger/replica.js";
 import { type Copyable, hashAt } from "../../ledger/store.js";
 import { withStore } from "../../ledger/stores/open.js";
 import type { StoreUrl } from "../../ledger/stores/url.js";
+import { partsOf } from "../history/parts.js";
 
 const legible = (texts: readonly string[]): Entry[] =>
   texts.flatMap((text) => salvaged(text) ?? []);
@@ -26,6 +29,13 @@ function revokedBy(event: Event): string | undefined {
   if (event.type === "revoked" || event.type === "mandate_removed") return event.id;
   if (event.type === "person_removed") return `person ${event.id}`;
   return event.type === "key_revoked" ? `key ${event.key}` : undefined;
+}
+
+/** A large statement is put together from its parts. Nothing, if they are damaged. */
+async function eventsOf(store: Copyable, entry: Entry): Promise<readonly Event[] | undefined> {
+  if (entry.events[0]?.type !== "parts_activated") return entry.events;
+  const parts = await partsOf(entry, async (position) => legible(await store.read(position, 1))[0]);
+  return parseStored(list(SignedEvent), parts.map(({ text }) => text).join(""));
 }
 
 function successorIn(last: Entry | undefined): string | undefined {
@@ -46,10 +56,12 @@ export async function survey(old: Copyable, backup: Copyable) {
     const others = texts.filter((text, index) => text !== kept[index]);
     const entries = legible(others);
     unreadable += others.length - entries.length;
-    for (const { position, events } of entries) {
-      if (events[0]?.type !== "ledger_replaced") records++;
-      for (const of of events.flatMap((event) => revokedBy(event) ?? []))
-        revocations.push({ position, of });
+    for (const entry of entries) {
+      const events = await eventsOf(old, entry);
+      if (events === undefined) unreadable++;
+      else if (events[0]?.type !== "ledger_replaced") records++;
+      for (const of of events?.flatMap((event) => revokedBy(event) ?? []) ?? [])
+        revocations.push({ position: entry.position, of });
     }
   }
   const lost: Lost = { records: records + unreadable, unreadable, revocations };
