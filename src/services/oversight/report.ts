@@ -31,7 +31,6 @@ import { operationIn } from "../../projections/outcomes/operations.js";
 import {
   type OutcomeFilter,
   type OutcomeQuery,
-  type OutcomeRow,
   OutcomeTally,
   passes,
   runningIn,
@@ -47,7 +46,7 @@ import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
 import { MAY_INTERRUPT, type Outline, outlineUpTo } from "./report-outline.js";
 
-export type { Attention, OutcomeRow, Report };
+export type { Report };
 
 export interface ReportOptions extends OutcomeFilter {
   /** A date in the policy's time zone, an instant, or a duration back from now. Default: 30 days. */
