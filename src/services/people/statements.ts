@@ -25,7 +25,6 @@ import { attempt, query, type Result } from "../result.js";
 import { approve, reject } from "./approvals.js";
 import { recover, resume, revoke, stopEach } from "./control.js";
 import { attesting, preparationOf } from "./intents.js";
-import { newToken } from "./new-token.js";
 import { enrolKey, invitation, revokeKey } from "./people.js";
 import { resolve, withdraw } from "./settling.js";
 import {
@@ -36,7 +35,7 @@ import {
   type Receipt,
   signingTime,
 } from "./signing.js";
-import { revokeToken } from "./tokens.js";
+import { newToken, revokeToken } from "./tokens.js";
 
 const Nonce = scalar<string>(
   "32 hexadecimal digits",

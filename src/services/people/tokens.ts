@@ -1,7 +1,6 @@
 /** Bearer tokens, by which agents and auditors use a server. The ledger holds only their hashes. */
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import type { EventOf } from "../../domain/events.js";
 import { formatDeadline } from "../../domain/gate/notices.js";
 import { readOptional } from "../../domain/input.js";
 import { DAY, Text } from "../../domain/policy/values.js";
@@ -15,7 +14,7 @@ import type { Log } from "../../ledger/log.js";
 import { type TokenRow, tokensOf } from "../../projections/permissions/tokens.js";
 import { knownAgent } from "../names.js";
 import { query, type Result } from "../result.js";
-import { draft, type Preparation } from "./signing.js";
+import { atTheHead, type Drafting, draft, type Preparation } from "./signing.js";
 
 export interface TokenOptions {
   /** The agent that its holder acts as. */
@@ -38,63 +37,44 @@ export interface IssuedToken {
 
 const DEFAULT_LIFETIME = 90 * DAY;
 
-/** A new token and what to sign for it. It reads no Activity, so a remote signer can call it too. */
-export function mintToken(authority: Authority, now: number, options: TokenOptions = {}) {
-  const { auditor = false, expiresIn = DEFAULT_LIFETIME } = options;
-  if ((options.agent === undefined) !== auditor)
-    return refuse("bad_input", "A token is for one agent, or for an auditor. Say which.");
-  if (!(expiresIn >= 1 && expiresIn <= MAX_TOKEN_LIFETIME))
-    return refuse("bad_input", "A token lasts from a millisecond to 366 days.");
-  return pipe(
-    E.Do,
-    E.bind(
-      "agent",
-      (): Decided<string | undefined> =>
-        options.agent === undefined ? E.right(undefined) : knownAgent(authority, options.agent),
-    ),
-    E.bind("label", () => readOptional("label", Text, options.label)),
-    E.map(({ agent, label }) => {
-      const token = `gbt_${randomId(32)}`;
-      const event: EventOf<"token_issued"> = {
-        type: "token_issued",
-        hash: sha256(token),
-        expires: now + Math.ceil(expiresIn),
-        agent,
-        label,
-      };
-      const expires = formatDeadline(event.expires);
-      const power = agent === undefined ? "read the whole ledger" : `act as ${agent}`;
-      const role = agent === undefined ? "auditor" : "agent";
-      return {
-        event,
-        summary: [`Let whoever holds the token ${power}, until ${expires}.`],
-        issued: (position: number): IssuedToken => ({
-          id: tokenId(position),
-          token,
-          role,
-          agent,
-          expires,
-        }),
-      };
-    }),
-  );
-}
-
-export const issueToken =
-  (options: TokenOptions): Preparation<IssuedToken> =>
-  ({ log }, signer) =>
-    query(log, (moment) =>
-      pipe(
-        mintToken(moment.authority, moment.now, options),
-        E.bind("draft", ({ event }) => draft(moment, signer, "issue_token", [event])),
-        E.map(({ draft, summary, issued }) => ({
+/** With `hash`, the secret was made elsewhere, and the one made here opens nothing. */
+export const newToken =
+  (options: TokenOptions = {}, hash?: string): Drafting<IssuedToken> =>
+  (moment, signer) => {
+    const { auditor = false, expiresIn = DEFAULT_LIFETIME } = options;
+    if ((options.agent === undefined) !== auditor)
+      return refuse("bad_input", "A token is for one agent, or for an auditor. Say which.");
+    if (!(expiresIn >= 1 && expiresIn <= MAX_TOKEN_LIFETIME))
+      return refuse("bad_input", "A token lasts from a millisecond to 366 days.");
+    const token = `gbt_${randomId(32)}`;
+    const expires = moment.now + Math.ceil(expiresIn);
+    const until = formatDeadline(expires);
+    const holder: Decided<string | undefined> =
+      options.agent === undefined
+        ? E.right(undefined)
+        : knownAgent(moment.authority, options.agent);
+    return pipe(
+      E.bindTo("agent")(holder),
+      E.bind("label", () => readOptional("label", Text, options.label)),
+      E.bind("draft", (terms) =>
+        draft(moment, signer, "issue_token", [
+          { type: "token_issued", hash: hash ?? sha256(token), expires, ...terms },
+        ]),
+      ),
+      E.map(({ agent, draft }) => {
+        const power = agent === undefined ? "read the whole ledger" : `act as ${agent}`;
+        const role = agent === undefined ? "auditor" : "agent";
+        return {
           signer,
           draft,
-          summary,
-          answer: ({ position }) => issued(position),
-        })),
-      ),
+          summary: [`Let whoever holds the token ${power}, until ${until}.`],
+          answer: ({ position }) => ({ id: tokenId(position), token, role, agent, expires: until }),
+        };
+      }),
     );
+  };
+
+export const issueToken = (options: TokenOptions) => atTheHead(newToken(options));
 
 /** Errors never quote what looks like a token itself. */
 function knownToken(authority: Authority, id: string) {

@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import { Duration } from "../../../domain/policy/values.js";
 import { visible } from "../../../domain/text.js";
 import type { TokenRow } from "../../../projections/permissions/tokens.js";
-import { newToken } from "../../../services/people/new-token.js";
-import { type IssuedToken, listTokens } from "../../../services/people/tokens.js";
+import { type IssuedToken, listTokens, newToken } from "../../../services/people/tokens.js";
 import { answering, columns, decodedBy, define, fromLedger } from "../command.js";
 import { fromAuthority, sign } from "../sign.js";
 
