@@ -64,7 +64,8 @@ test("the commands feed and show a watch", async () => {
     exit: 2,
     stderr: expect.stringContaining('Did you mean "inbox"?'),
   });
-  await cli("heartbeat", "inbox", "--failed", "no\u001b[2J login");
+  expect((await cli("heartbeat", "inbox", "--agent", "other")).exit).toBe(2);
+  await cli("heartbeat", "inbox", "--agent", "bot", "--failed", "no\u001b[2J login");
   expect((await cli("jobs")).stdout).toMatch(/inbox +failing .* no\\u\{1b\}\[2J login/);
   expect(await jobFindings(works)).toMatchObject([{ status: "fault" }]);
   expect((await cli("heartbeat", "inbox", "--failed", "", "--json")).json.state).toBe("failing");
@@ -100,6 +101,10 @@ test("over HTTP only a watch's own agent feeds it, and health gives no detail", 
     exit: 1,
     json: [{ name: "backup", state: "overdue" }, { name: "inbox" }],
   });
+  expect(await remote(bot, "jobs")).toMatchObject({ exit: 0, json: [{ name: "inbox" }] });
+  expect((await remote(bot, "heartbeat", "inbox", "--agent", "other")).json.error.code).toBe(
+    "forbidden",
+  );
   const { next } = (await auditor.get("/jobs?limit=1")).json;
   expect((await auditor.get(`/jobs?after=${next}`)).json).toMatchObject({
     items: [{ name: "inbox" }],

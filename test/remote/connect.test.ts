@@ -97,6 +97,27 @@ test("a wait outlasts a restart of the server, and not the token", async () => {
   expect(await doomed).toMatchObject({ verdict: "block", reason: "ledger_fault" });
 });
 
+test("a wait outlasts a fault of the server's ledger", async () => {
+  const company = await openClerk();
+  const waiting = company.clerk.authorize(refund(90), { wait: Number.POSITIVE_INFINITY });
+  const id = await pending(company);
+  await company.clerk.request(id);
+  const away = { _tag: "Left", left: { code: "ledger_fault", message: "The store is away." } };
+  const [reads, writes] = ["query", "commit"].map((call) =>
+    vi.spyOn(company.project.log, call).mockResolvedValue(away),
+  );
+  await expect.poll(() => reads.mock.calls.length, { timeout: 30_000 }).toBeGreaterThan(1);
+  for (const spy of [reads, writes]) spy.mockRestore();
+  await company.admin.approve(id);
+  expect(await waiting).toMatchObject({ verdict: "allow" });
+});
+
+test("an id cannot name another route", async () => {
+  const { clerk } = await openClerk();
+  for (const id of ["", ".", "..", "../me"])
+    await expect(clerk.request(id)).rejects.toMatchObject({ code: "not_found" });
+});
+
 test("the agent's own readback never verifies, and a mismatch goes to a person", async () => {
   const { clerk, ledger } = await openClerk();
   const execute = () => "done";
@@ -221,9 +242,11 @@ test("connect loads no native code, reads the environment, and lets the process 
   const { url, token } = await openClerk();
   const script = `
     process.dlopen = () => { throw new Error("native code"); };
-    const remote = await (await import(${JSON.stringify(BUILT_LIBRARY)})).connect();
+    const remote = await (await import(${JSON.stringify(BUILT_LIBRARY)})).connect({ dir: process.env.HOME });
+    console.log((await remote.sync())[0].status);
     console.log((await remote.run(${JSON.stringify(update)}, { execute() {} })).outcome);`;
-  const env = { GRANTBOOK_SERVER: url, GRANTBOOK_TOKEN: token, HOME: temporaryPlace().dir };
+  const { dir, home } = temporaryPlace();
+  const env = { GRANTBOOK_SERVER: url, GRANTBOOK_TOKEN: token, HOME: dir, GRANTBOOK_HOME: home };
   const ran = await run(process.execPath, ["--input-type=module", "-e", script], { env });
-  expect(ran).toEqual({ exit: 0, stdout: "claimed\n", stderr: "" });
+  expect(ran).toEqual({ exit: 0, stdout: "written\nclaimed\n", stderr: "" });
 });

@@ -82,6 +82,29 @@ test("the token is kept in the home alone, until uninstall", async () => {
   expect(holding(project, project.home, next)).toEqual([]);
 });
 
+test("the commands that the prose names find the hooks' server, and use no other's token", async () => {
+  const { company, project } = await remoteProject();
+  for (const line of [
+    "grants coder",
+    "escalate Why? --agent coder",
+    "jobs",
+    "sync --check",
+    "drift",
+  ]) {
+    const { exit, stderr } = await project.cli(...line.split(" "));
+    expect([line, exit], stderr).toEqual([line, 0]);
+  }
+  expect((await project.cli("check", "coder", "git.push", "origin")).exit).toBe(4);
+
+  const { code } = await company.admin.invite("ann");
+  await project.cli("enrol", code, "--no-passphrase", "--server", company.url);
+  project.write("../token", (await company.asAgent("other")).token);
+  const remote = ["--server", company.url, "--token-file", "../token"];
+  await project.cli("install", "gemini", "--agent", "other", ...remote);
+  expect((await project.cli("log", "--server", company.url)).stderr).toContain("Several agents");
+  expect((await project.cli("log", "--as", "ann", "--server", company.url)).exit).toBe(0);
+});
+
 test("the agent's tools reach neither the token nor a command that signs or serves", async () => {
   const { company, project, token, host } = await remoteProject();
   const server = `--server ${company.url}`;
@@ -93,6 +116,7 @@ test("the agent's tools reach neither the token nor a command that signs or serv
     "grantbook serve",
     "grantbook jobs --forget-server",
     "grantbook heartbeat inbox",
+    "grantbook heartbeat inbox --agent other",
     `grantbook ${server} token create --agent coder`,
     `grantbook approve req-1 ${server}`,
     `grantbook log --as ann ${server}`,
@@ -102,6 +126,7 @@ test("the agent's tools reach neither the token nor a command that signs or serv
   const harmless = [
     `grantbook ${server} grants`,
     `grantbook escalate x --agent coder ${server}/`,
+    "grantbook heartbeat inbox --agent coder",
     `grantbook jobs; grantbook heartbeat inbox ${server}`,
   ];
   expect(await answers(harmless)).toEqual(harmless.map(() => "pass"));

@@ -45,6 +45,7 @@ const table = ({ op, req, esc, toClerk, basis, signed }) => ({
   "GET /agents/{id}/identity/written": [OWN, { id: "clerk", query: `?at=${op}` }],
   "GET /grants": [OWN, { query: "?agent=clerk" }],
   "GET /authority": [EACH_ITS_OWN],
+  "GET /jobs": [EACH_ITS_OWN],
   "GET /events": [EACH_ITS_OWN],
   "GET /stories/{id}": [OWN_BY_ID, { id: op }],
   "POST /files": [
@@ -63,7 +64,7 @@ const table = ({ op, req, esc, toClerk, basis, signed }) => ({
   "POST /replay": [READERS, { body: { basis, events: [] } }],
   "GET /agents/{id}": [READERS, { id: "clerk" }],
   ...Object.fromEntries(
-    "log report drift review replay verify checkpoint export export.csv keys tokens directory inbox agents matrix trends jobs"
+    "log report drift review replay verify checkpoint export export.csv keys tokens directory inbox agents matrix trends"
       .split(" ")
       .map((name) => [`GET /${name}`, [READERS]]),
   ),

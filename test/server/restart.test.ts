@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { openWorks, receiver, SECRET } from "../jobs/support.js";
@@ -41,4 +42,17 @@ test("a killed server restarts with its pending requests and undelivered notific
   second.child.kill("SIGTERM");
   expect(await second.exited).toBe(0);
   expect(first.log() + second.log()).not.toContain(SECRET.slice(6));
+}, 120_000);
+
+test("a server that starts before recover runs its jobs after it", async () => {
+  const works = await openWorks({ live: true });
+  const backup = join(works.dir, "backup.db");
+  await works.cli("backup", backup);
+  await works.cli("restore", backup, "--yes");
+  const { url, log } = await spawnServer(works);
+  await expect.poll(log, patiently).toContain("grantbook recover");
+  expect((await clientFor(url).get("/health")).json).toEqual({ status: "down" });
+  await works.cli("recover", "--cause", "a rehearsal", "--yes", "--server", url);
+  const states = async () => (await works.cli("jobs", "--json")).json.map(({ state }) => state);
+  await expect.poll(states, patiently).toEqual(Array(6).fill("ok"));
 }, 120_000);

@@ -245,6 +245,29 @@ test("a person enrols by the link on a bare machine, and signs with a passphrase
   expect((await laptop.run("requests")).stderr).toContain("has been revoked");
 });
 
+test("a machine whose newest key has been revoked signs with its older one", async () => {
+  const company = await serveCompany();
+  const laptop = await laptopOf(company);
+  const { code } = await company.admin.invite("ines");
+  const { key } = (await laptop.run(["enrol", code, "--no-passphrase", "--json"])).json;
+  await company.admin.revokeKey(key);
+  expect((await laptop.run("stop clerk --yes --json")).json).toMatchObject({ by: "ines" });
+});
+
+test("a stop reaches a client's files while the server's clock is behind", async () => {
+  let ahead = 3_600_000;
+  const company = await serveCompany({ clock: () => Date.now() + ahead });
+  const { code } = await company.admin.invite("ines");
+  const clerk = await company.asAgent("clerk");
+  ahead = 0;
+  const laptop = machine(company.url);
+  await laptop.run(["enrol", code, "--no-passphrase"]);
+  laptop.write("grantbook.yaml", EXAMPLE_POLICY);
+  expect(await laptop.run("stop clerk --yes")).toMatchObject({ exit: 0, stderr: "" });
+  expect(laptop.read(CLERKS_FILE)).toBe(company.read(CLERKS_FILE));
+  expect((await clerk.get("/authority")).status).toBe(503);
+});
+
 test("a large policy goes in parts, and one planned before another's apply is refused", async () => {
   const company = await serveCompany();
   const laptop = await laptopOf(company);

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import * as E from "fp-ts/lib/Either.js";
 import { type Codec, describeErrors } from "../../domain/codec.js";
 import { GrantbookError } from "../../domain/refusal.js";
-import { openProject, type Project } from "../../services/project/project.js";
+import { locate, openProject, type Project } from "../../services/project/project.js";
 import { type Result, unwrap } from "../../services/result.js";
 import type { Server } from "./server.js";
 
@@ -122,6 +122,12 @@ export async function withProject<A>(
   }
 }
 
+/** An agent's prose names commands with no `--server`, and they must work where it has no ledger. */
+export const hookedServer = async (options: GlobalOptions): Promise<string | undefined> =>
+  options.as !== undefined || locate(options)?.ledger
+    ? undefined
+    : (await import("./server.js")).keptServer(options);
+
 /** The network's code is loaded only now. */
 export async function withServer<A>(
   options: GlobalOptions,
@@ -135,32 +141,22 @@ export async function withServer<A>(
   }
 }
 
-/** Gets the same answer from the project's ledger or, if one is named, from a server. */
-export const fromLedger = <A>(
+/** Gets the same answer from the project's ledger or from a server: the one named, or the hooks'. */
+export async function fromLedger<A>(
   options: GlobalOptions,
   here: (project: Project) => Result<A> | Promise<A>,
   there: (server: Server) => Promise<NoInfer<A>>,
-): Promise<A> =>
-  options.server === undefined
-    ? withProject(options, (project) => {
-        const work = here(project);
-        return typeof work === "function" ? unwrap(work) : work;
-      })
-    : withServer(options, there);
+): Promise<A> {
+  const server = options.server ?? (await hookedServer(options));
+  if (server !== undefined) return withServer({ ...options, server }, there);
+  return withProject(options, (project) => {
+    const work = here(project);
+    return typeof work === "function" ? unwrap(work) : work;
+  });
+}
 
 export const gatewayOn = async (server: Server, options: GlobalOptions) =>
   (await import("./server.js")).gatewayOn(server, options);
-
-/** A path of the API, with each name kept to one segment. */
-export function path(parts: TemplateStringsArray, ...names: string[]): string {
-  // These would lead to another route.
-  if (names.some((name) => /^\.{0,2}$/.test(name)))
-    throw new GrantbookError("not_found", "An id cannot be empty, or only dots.");
-  return String.raw(
-    { raw: parts },
-    ...names.map((name) => encodeURIComponent(name.toWellFormed())),
-  );
-}
 
 /** As `answering`, with the project's ledger open. */
 export const inProject = <Args extends unknown[], Options = unknown>(

@@ -1,6 +1,8 @@
 /** The server that `--server` names, with a token or else with a person's key on this machine. */
+import { GrantbookError } from "../../domain/refusal.js";
 import { keyedDigest } from "../../ledger/crypto.js";
-import { keptTokenFor } from "../../services/hosts/kept-tokens.js";
+import { keptTokens, rootOf } from "../../services/hosts/kept-tokens.js";
+import { homeOf } from "../../services/project/home.js";
 import { realFolder } from "../../services/project/project.js";
 import { baseUrl, tokenOf } from "../remote/address.js";
 import { Client } from "../remote/client.js";
@@ -8,6 +10,14 @@ import type { Session } from "../remote/session.js";
 import type { GlobalOptions } from "./command.js";
 
 export type Server = Client;
+
+const keptFor = (options: GlobalOptions) => keptTokens(homeOf(), rootOf(options));
+
+/** The one that `install --server` named in this project, unless its hosts have several. */
+export function keptServer(options: GlobalOptions): string | undefined {
+  const [server, other] = new Set(keptFor(options).map((kept) => kept.server));
+  return other === undefined ? server : undefined;
+}
 
 export async function personAt(options: GlobalOptions): Promise<Session> {
   const { signIn } = await import("../remote/session.js");
@@ -21,10 +31,17 @@ export async function reachServer(options: GlobalOptions): Promise<Server> {
   if (options.as !== undefined) return (await personAt(options)).client;
   const given = tokenOf(options);
   if (given !== undefined) return new Client({ url, bearer: given });
-  const kept = keptTokenFor(options, baseUrl(url, true));
+  const [kept, ...others] = keptFor(options).filter(({ server }) => server === baseUrl(url, true));
+  if (kept === undefined) return (await personAt(options)).client;
+  // Nothing tells which of them is asking, and none may read with another's token or a person's key.
+  if (others.some(({ agent }) => agent !== kept.agent)) {
+    throw new GrantbookError(
+      "bad_input",
+      "Several agents have hooks in this project. Give --server, and --token-file or --as.",
+    );
+  }
   // Whoever installed it has already agreed to its address.
-  if (kept !== undefined) return new Client({ url, bearer: kept, allowHttp: true });
-  return (await personAt(options)).client;
+  return new Client({ url, bearer: kept.token, allowHttp: true });
 }
 
 /** What an agent's library would call, so that arguments travel and waits behave in one way. */

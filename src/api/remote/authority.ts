@@ -3,8 +3,10 @@ import { MINUTE } from "../../domain/policy/values.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { Activity, type Moment } from "../../domain/state/activity.js";
 import { authorityFromJson } from "../../domain/state/authority-json.js";
+import type { Point } from "../../services/history/history.js";
 import type { At, Standpoint } from "../../services/history/standpoint.js";
 import type { Client } from "./client.js";
+import type { ServedAuthority } from "./gateway.js";
 
 /** For a request that may have the server read its whole history, or write many files. */
 export const PATIENT = { timeout: 30 * MINUTE };
@@ -14,17 +16,14 @@ export interface Holder {
   readonly agent?: string | undefined;
 }
 
+/** `anyClock` is for work that a ledger at hand would also do while its clock is in fault. */
 export async function fetchStandpoint(
   client: Client,
-  point?: string,
+  query: { readonly at?: Point | undefined; readonly anyClock?: true },
 ): Promise<Standpoint & Holder> {
-  type Sent = { authority: object; now: number; at?: At; agent?: string };
-  const patience = point === undefined ? undefined : PATIENT;
-  const { authority, now, at, agent } = await client.get<Sent>(
-    "/authority",
-    { at: point },
-    patience,
-  );
+  const patience = query.at === undefined ? undefined : PATIENT;
+  const served = await client.get<ServedAuthority & { at?: At }>("/authority", query, patience);
+  const { authority, now, at, agent } = served;
   return { authority: authorityFromJson(authority), now: () => now, at, agent };
 }
 
@@ -34,7 +33,7 @@ export async function fetchOwn(
   point: string | undefined,
   about: string | undefined,
 ) {
-  const standpoint = await fetchStandpoint(client, point);
+  const standpoint = await fetchStandpoint(client, { at: point });
   checkOwn(standpoint.agent, about);
   return standpoint;
 }
@@ -49,7 +48,7 @@ export function checkOwn(holder: string | undefined, about: string | undefined):
 
 /** Enough to draft what Authority alone decides: a policy, an invitation or a token. */
 export async function fetchHead(client: Client): Promise<Moment & Holder> {
-  const { authority, now, agent } = await fetchStandpoint(client);
+  const { authority, now, agent } = await fetchStandpoint(client, { anyClock: true });
   const position = authority.version + 1;
   return { authority, activity: new Activity(), now: now(), position, head: "", agent };
 }

@@ -21,6 +21,9 @@ export interface RequestOptions {
   readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
+/** A list holds names that a caller gave, and each is kept to one segment. */
+export type Path = string | readonly unknown[];
+
 /** A list repeats its name, and what is undefined is left out. */
 export type Query = object;
 
@@ -36,6 +39,14 @@ const LONGEST_IDLE = 4000;
 const PATIENCE = 3000;
 
 const now = () => process.uptime() * 1000;
+
+function segmentOf(name: unknown): string {
+  const text = String(name).toWellFormed();
+  // These would lead to another route.
+  if (/^\.{0,2}$/.test(text))
+    throw new GrantbookError("not_found", "An id cannot be empty, or only dots.");
+  return `/${encodeURIComponent(text)}`;
+}
 
 const searchOf = (query: Query = {}): string =>
   new URLSearchParams(
@@ -57,6 +68,12 @@ function parsed(text: string): unknown {
   }
 }
 
+export const hasCode = (error: unknown, ...codes: RefusalCode[]): boolean =>
+  error instanceof GrantbookError && codes.includes(error.code);
+
+/** It may pass by itself. */
+export const isOutage = (error: unknown): boolean => hasCode(error, "ledger_fault", "overloaded");
+
 /** Paths are those under `/v1`. Whatever fails rejects with a `GrantbookError`. */
 export class Client {
   /** Without a closing slash. */
@@ -77,16 +94,16 @@ export class Client {
     this.#agent.on("free", (socket) => this.#idleSince.set(socket, now()));
   }
 
-  async get<A>(path: string, query?: Query, options?: RequestOptions): Promise<A> {
+  async get<A>(path: Path, query?: Query, options?: RequestOptions): Promise<A> {
     return this.#json(await this.#send(path, { ...options, query }));
   }
 
-  async post<A>(path: string, body: unknown = {}, options?: RequestOptions): Promise<A> {
+  async post<A>(path: Path, body: unknown = {}, options?: RequestOptions): Promise<A> {
     return this.#json(await this.#send(path, { ...options, body: JSON.stringify(body) }));
   }
 
   /** Every page of a list. */
-  async all<A>(path: string, query?: Query): Promise<A[]> {
+  async all<A>(path: Path, query?: Query): Promise<A[]> {
     const pages: A[][] = [];
     let after: unknown;
     do {
@@ -98,7 +115,7 @@ export class Client {
   }
 
   /** The lines of a long answer as they come, empty ones too. */
-  async *stream(path: string, query?: Query, options?: RequestOptions): AsyncGenerator<string> {
+  async *stream(path: Path, query?: Query, options?: RequestOptions): AsyncGenerator<string> {
     let rest = "";
     for await (const chunk of this.#chunks(await this.#send(path, { ...options, query }))) {
       const lines = chunk.split("\n");
@@ -149,7 +166,7 @@ export class Client {
   }
 
   /** Only what the server turned away unread is sent again: anything else may have been recorded. */
-  async #send(path: string, sending: Sending, patience = PATIENCE): Promise<http.IncomingMessage> {
+  async #send(path: Path, sending: Sending, patience = PATIENCE): Promise<http.IncomingMessage> {
     const response = await this.#exchange(path, sending);
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
@@ -176,9 +193,10 @@ export class Client {
     }
   }
 
-  #exchange(path: string, sending: Sending): Promise<http.IncomingMessage> {
+  #exchange(path: Path, sending: Sending): Promise<http.IncomingMessage> {
     if (this.#isClosed) throw this.#fault("cannot be asked: this connection has been closed.");
     const { body, signal, timeout = this.#timeout } = sending;
+    const route = typeof path === "string" ? path : path.map(segmentOf).join("");
     const search = searchOf(sending.query);
     const bearer = typeof this.#bearer === "string" ? this.#bearer : this.#bearer();
     const headers = {
@@ -192,7 +210,7 @@ export class Client {
     return new Promise<http.IncomingMessage>((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
       const request = this.#transport
-        .request(`${this.url}/v1${path}${search && `?${search}`}`, options, (answer) => {
+        .request(`${this.url}/v1${route}${search && `?${search}`}`, options, (answer) => {
           response = answer;
           resolve(answer);
         })

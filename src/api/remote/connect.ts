@@ -7,7 +7,6 @@ import type { Caller } from "../../domain/gate/gate.js";
 import { readOptional } from "../../domain/input.js";
 import { MINUTE, SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, orThrow } from "../../domain/refusal.js";
-import { authorityFromJson } from "../../domain/state/authority-json.js";
 import type { Decision } from "../../domain/verdict.js";
 import { keyedDigest } from "../../ledger/crypto.js";
 import { elapsed } from "../../ledger/elapsed.js";
@@ -26,7 +25,6 @@ import type { FileReport } from "../../services/files/instruction-files.js";
 import type { LogFilter, LogPage } from "../../services/history/audit-log.js";
 import type { Point } from "../../services/history/history.js";
 import type { PastIdentity } from "../../services/history/past-identity.js";
-import type { At } from "../../services/history/standpoint.js";
 import { remoteFolder } from "../../services/hosts/kept-tokens.js";
 import type { Verification } from "../../services/integrity/verify.js";
 import type { JobHealth } from "../../services/jobs/health.js";
@@ -52,8 +50,10 @@ import { checkFields } from "../guard-input.js";
 import type { Ledger } from "../ledger.js";
 import { View } from "../view.js";
 import { requiredToken, serverOf, tokenIn } from "./address.js";
-import { Client, type ClientOptions } from "./client.js";
-import { isOutage, type Me, pathTo, RemoteGateway, type ServedAuthority } from "./gateway.js";
+import { fetchStandpoint, PATIENT } from "./authority.js";
+import { Client, type ClientOptions, isOutage } from "./client.js";
+import { type Me, RemoteGateway } from "./gateway.js";
+import type { Following } from "./history.js";
 
 export interface ConnectOptions extends Pick<ClientOptions, "allowHttp" | "timeout"> {
   /** Default: `GRANTBOOK_SERVER`. */
@@ -77,12 +77,6 @@ export interface Identity {
   readonly version: string;
 }
 
-interface Following {
-  readonly signal?: AbortSignal | undefined;
-}
-
-/** For answers that take the server a pass over the whole log. */
-const PATIENT = { timeout: 30 * MINUTE };
 /** Several times as long as a quiet stream of events goes without a sign of life. */
 const LONGEST_SILENCE = MINUTE;
 
@@ -100,39 +94,44 @@ export class RemoteLedger {
   }
 
   /** An agent's view holds its own authority only. */
-  async view({ at: point }: { readonly at?: Point | undefined } = {}): Promise<View> {
-    const served = await this.#client.get<ServedAuthority & { at?: At }>("/authority", {
-      at: point,
-    });
-    const { now, at } = served;
+  async view({ at }: { readonly at?: Point | undefined } = {}): Promise<View> {
+    const standpoint = await fetchStandpoint(this.#client, { at });
     const taken = elapsed();
-    const authority = authorityFromJson(served.authority);
-    return new View(
-      at
-        ? { authority, now: () => now, at }
-        : { authority, now: () => now + Math.floor(elapsed() - taken) },
-    );
+    const now = () => standpoint.now() + Math.floor(elapsed() - taken);
+    return new View(standpoint.at ? standpoint : { ...standpoint, now });
   }
 
   identity(agent = this.agent): Promise<Identity> {
-    return this.#client.get(pathTo("agents", agent, "/identity"));
+    return this.#client.get(["agents", agent, "identity"]);
   }
 
   /** The identity now, and again whenever it changes, until the signal or `close`. */
   async *followIdentity({ signal }: Following = {}): AsyncGenerator<Identity> {
+    const client = this.#client;
+    const isOver = () => signal?.aborted === true || client.isClosed;
     let version: string | undefined;
-    for await (const identity of this.#onEach(
-      /^event: (ready|identity)$/,
-      () => this.identity(),
-      signal,
-    )) {
-      if (identity.version !== version) yield identity;
-      version = identity.version;
+    // It outlasts an outage, since a new stream begins with `ready`.
+    while (!isOver()) {
+      try {
+        for await (const line of client.stream(
+          "/events",
+          {},
+          { signal, timeout: LONGEST_SILENCE },
+        )) {
+          if (!/^event: (ready|identity)$/.test(line) || isOver()) continue;
+          const identity = await this.identity();
+          if (identity.version !== version) yield identity;
+          version = identity.version;
+        }
+      } catch (error) {
+        if (!isOutage(error)) throw error;
+      }
+      if (!isOver()) await sleep(SECOND);
     }
   }
 
   identityAt(agent: string, at: Point): Promise<PastIdentity> {
-    return this.#client.get(pathTo("agents", agent, "/identity/written"), { at });
+    return this.#client.get(["agents", agent, "identity", "written"], { at }, PATIENT);
   }
 
   async check(operation: ForToken<Operation | Call>): Promise<Decision> {
@@ -172,7 +171,7 @@ export class RemoteLedger {
   }
 
   operation(operationId: string | undefined): Promise<OperationSummary> {
-    return this.#client.get(pathTo("operations", operationId));
+    return this.#client.get(["operations", operationId]);
   }
 
   requests(filter: RequestFilter = {}): Promise<readonly RequestView[]> {
@@ -199,7 +198,7 @@ export class RemoteLedger {
     escalationId: string,
     options: { readonly agent?: string; readonly text: string },
   ): ReturnType<Ledger["answer"]> {
-    return this.#client.post(pathTo("escalations", escalationId, "/answer"), options);
+    return this.#client.post(["escalations", escalationId, "answer"], options);
   }
 
   /** Writes the agent's instruction files on this machine, or with `check` only reports on them. */
@@ -210,7 +209,7 @@ export class RemoteLedger {
 
   /** Says that the work behind one of the agent's watches has just run. */
   heartbeat(watch: string, options: { readonly failed?: string } = {}): Promise<JobHealth> {
-    return this.#client.post(pathTo("watches", watch, "/heartbeat"), options);
+    return this.#client.post(["watches", watch, "heartbeat"], options);
   }
 
   jobs(): Promise<JobHealth[]> {
@@ -218,7 +217,7 @@ export class RemoteLedger {
   }
 
   why(id: string | number): Promise<Story> {
-    return this.#client.get(pathTo("stories", id));
+    return this.#client.get(["stories", id], {}, PATIENT);
   }
 
   log(filter: LogFilter = {}): Promise<LogPage> {
@@ -226,23 +225,9 @@ export class RemoteLedger {
   }
 
   /** The filter's first page, then each new entry, until the signal or `close`. */
-  async *follow(given: LogFilter = {}, { signal }: Following = {}): AsyncGenerator<LogEntry> {
-    if (given.until !== undefined || given.before !== undefined)
-      throw new GrantbookError("bad_input", "Following has no end: leave out until and before.");
-    let filter = given;
-    const isBehind = ({ next }: LogPage) => next !== null && "after" in next;
-    for await (const page of this.#onEach(
-      /^event: (ready|change)$/,
-      () => this.log(filter),
-      signal,
-      isBehind,
-    )) {
-      yield* page.entries;
-      if (page.fault !== undefined && !isBehind(page))
-        throw new GrantbookError("ledger_fault", page.fault);
-      const after = Math.max(page.head, filter.after ?? 0);
-      filter = { ...filter, after, ...(isBehind(page) && page.next), limit: 1000 };
-    }
+  async *follow(filter: LogFilter = {}, { signal }: Following = {}): AsyncGenerator<LogEntry> {
+    const { followAt } = await import("./history.js");
+    for await (const entries of followAt(this.#client, filter, { signal })) yield* entries;
   }
 
   report({ onProgress: _, ...options }: ReportOptions = {}): Promise<Report> {
@@ -272,7 +257,8 @@ export class RemoteLedger {
   }
 
   async *export(): AsyncGenerator<ExportLine> {
-    for await (const line of this.#client.stream("/export")) yield JSON.parse(line);
+    const { exportLinesAt } = await import("./history.js");
+    for await (const lines of exportLinesAt(this.#client)) yield* lines;
   }
 
   keys(): Promise<KeyRow[]> {
@@ -293,34 +279,6 @@ export class RemoteLedger {
 
   #call(operation: ForToken<Operation | Call>): Call {
     return orThrow(readCall(this.#own<Operation | Call>(operation)));
-  }
-
-  /** Reads after each such event. It outlasts an outage, since a new stream begins with `ready`. */
-  async *#onEach<A>(
-    event: RegExp,
-    read: () => Promise<A>,
-    signal?: AbortSignal,
-    hasMore?: (last: A) => boolean,
-  ): AsyncGenerator<A> {
-    const isOver = () => signal?.aborted === true || this.#client.isClosed;
-    while (!isOver()) {
-      try {
-        for await (const line of this.#client.stream(
-          "/events",
-          {},
-          { signal, timeout: LONGEST_SILENCE },
-        )) {
-          for (let isDue = event.test(line); isDue && !isOver(); ) {
-            const answer = await read();
-            yield answer;
-            isDue = hasMore?.(answer) === true;
-          }
-        }
-      } catch (error) {
-        if (!isOutage(error)) throw error;
-      }
-      if (!isOver()) await sleep(SECOND);
-    }
   }
 }
 

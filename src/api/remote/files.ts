@@ -13,14 +13,13 @@ import {
   syncFiles,
 } from "../../services/files/instruction-files.js";
 import { absolutePath, targetOf } from "../../services/files/markdown-file.js";
-import { inTurn, orphansOf, withoutText } from "../../services/files/sync.js";
+import { orphansOf, withoutText } from "../../services/files/sync.js";
 import { causeOf } from "../../services/files/text-file.js";
-import { makePrivateFolder } from "../../services/project/home.js";
 import { locate, type Place, realFolder } from "../../services/project/project.js";
-import { attempt, unwrap } from "../../services/result.js";
 import { fetchStandpoint } from "./authority.js";
 import type { Client } from "./client.js";
 import { noteOn } from "./notes.js";
+import { alone } from "./turn.js";
 
 export interface RemoteSyncOptions {
   /** The project's folder. */
@@ -99,7 +98,7 @@ export function checkSameLedger({ root, home }: RemoteSyncOptions, authority: Au
 
 /** What the server's table and this folder's own history give, for `sync` and `drift`. */
 export async function clientBasis(client: Client, { root, home }: RemoteSyncOptions) {
-  const { authority, now, agent } = await fetchStandpoint(client);
+  const { authority, now, agent } = await fetchStandpoint(client, { anyClock: true });
   checkSameLedger({ root, home }, authority);
   const remembered = writtenIn(root, home).read();
   const all = remembered?.ledger === authority.ledger ? remembered.files : [];
@@ -159,9 +158,7 @@ const UNRECORDED =
 export async function syncRemote(client: Client, given: RemoteSyncOptions): Promise<FileReport[]> {
   const options = { ...given, root: realFolder(given.root) };
   if (options.check) return (await syncOnce(client, options)).files;
-  const { path } = writtenIn(options.root, options.home);
-  makePrivateFolder(dirname(path));
-  const work = async () => {
+  return alone(`${writtenIn(options.root, options.home).path}.turns`, async () => {
     const first = await syncOnce(client, options);
     if (first.isLevel) return first.files;
     const { files, isLevel } = await syncOnce(client, options);
@@ -175,6 +172,5 @@ export async function syncRemote(client: Client, given: RemoteSyncOptions): Prom
         ...(!isLevel && { warning: UNRECORDED }),
       }),
     );
-  };
-  return unwrap(inTurn(path, attempt(work)));
+  });
 }

@@ -16,7 +16,7 @@ import {
   readReport,
 } from "../../services/operations/finish.js";
 import type { Finished, OwnReadback } from "../../services/operations/readback.js";
-import { pathTo, type RemoteGateway } from "./gateway.js";
+import type { RemoteGateway } from "./gateway.js";
 
 const LONGEST_WAIT = MINUTE;
 
@@ -28,7 +28,7 @@ function report({ client }: RemoteGateway, id: unknown, options: FinishOptions):
     ...(error !== undefined && { error: errorOf(error) }),
     ...(wait !== undefined && { wait: Math.min(Math.ceil(wait), LONGEST_WAIT) }),
   };
-  return client.post(pathTo("operations", id, "/finish"), body, { timeout: 2 * LONGEST_WAIT });
+  return client.post(["operations", id, "finish"], body, { timeout: 2 * LONGEST_WAIT });
 }
 
 async function watch(readback: OwnReadback, authority: Authority, within = 0) {

@@ -26,7 +26,7 @@ import {
 } from "../../services/operations/gateway.js";
 import { Wait } from "../../services/operations/milliseconds.js";
 import type { Finished } from "../../services/operations/readback.js";
-import type { Client } from "./client.js";
+import { type Client, hasCode, isOutage } from "./client.js";
 
 /** What `GET /authority` answers. */
 export interface ServedAuthority {
@@ -42,9 +42,6 @@ export interface Me {
   readonly now: number;
   readonly version: number;
 }
-
-export const pathTo = (kind: string, id: unknown, step = ""): string =>
-  `/${kind}/${encodeURIComponent(String(id).toWellFormed())}${step}`;
 
 /** JSON would turn a value that is not plain into one that is. This text fits no type either. */
 const UNFIT = "\ud800";
@@ -63,12 +60,6 @@ function portable<E extends Effect>(effect: E) {
         : UNFIT,
   };
 }
-
-const hasCode = (error: unknown, ...codes: string[]) =>
-  error instanceof GrantbookError && codes.includes(error.code);
-
-/** It may pass by itself. */
-export const isOutage = (error: unknown): boolean => hasCode(error, "ledger_fault", "overloaded");
 
 /** A caller's own mistake rejects, as it does with a ledger at hand. */
 function blocked(error: unknown): Decision {
@@ -129,10 +120,15 @@ export class RemoteGateway implements Gateway, Enquiries {
     for (let pause = 100; elapsed() < deadline; pause = Math.min(2 * pause, SECOND)) {
       await sleep(Math.min(pause, deadline - elapsed()));
       if (this.client.isClosed) break;
-      const seen = await this.#decide("/check", call).catch((error) =>
-        isOutage(error) ? undefined : blocked(error),
-      );
-      if (seen === undefined) continue;
+      let seen: Decision;
+      try {
+        seen = await this.#decide("/check", call);
+      } catch (error) {
+        if (isOutage(error)) continue;
+        return blocked(error);
+      }
+      // The server is there but its store is not, which may pass too.
+      if (seen.reason === "ledger_fault") continue;
       if (seen.reason === "approval_required") return undecided(latest, true);
       if (seen.reason !== "approval_pending") return ask();
       latest = seen;
@@ -146,11 +142,11 @@ export class RemoteGateway implements Gateway, Enquiries {
   }
 
   renew(operationId: unknown): Promise<Finished> {
-    return this.client.post(pathTo("operations", operationId, "/renew"));
+    return this.client.post(["operations", operationId, "renew"]);
   }
 
   request(id: string): Promise<RequestView> {
-    return this.client.get(pathTo("requests", id));
+    return this.client.get(["requests", id]);
   }
 
   escalate({ operation, ...question }: EscalateOptions): Promise<Escalated> {
@@ -161,7 +157,7 @@ export class RemoteGateway implements Gateway, Enquiries {
   }
 
   escalation(id: string): Promise<EscalationView> {
-    return this.client.get(pathTo("escalations", id));
+    return this.client.get(["escalations", id]);
   }
 
   async sync(): Promise<unknown> {

@@ -6,18 +6,22 @@ import { GrantbookError, messageOf, orThrow } from "../../domain/refusal.js";
 import type { ExportLine } from "../../ledger/integrity/export-line.js";
 import { LogFilter, type LogPage } from "../../services/history/audit-log.js";
 import { PATIENT } from "./authority.js";
-import type { Client } from "./client.js";
+import { type Client, isOutage } from "./client.js";
 
 const PAGE = 1000;
 
 export const pageAt = (client: Client, filter: LogFilter): Promise<LogPage> =>
   client.get("/log", orThrow(readInput("filter", LogFilter, filter)), PATIENT);
 
+export interface Following {
+  readonly signal?: AbortSignal | undefined;
+}
+
 /** As `followLog`. It outlasts an outage and a restart, since each page names where it ended. */
 export async function* followAt(
   client: Client,
   given: LogFilter,
-  onOutage: (message: string) => void,
+  { signal, onOutage }: Following & { readonly onOutage?: (message: string) => void },
 ) {
   if (given.until !== undefined || given.before !== undefined)
     throw new GrantbookError("bad_input", "Following has no end: leave out until and before.");
@@ -30,13 +34,14 @@ export async function* followAt(
     after = later ?? Math.max(head, after);
     for (let failures = 0; ; failures++) {
       if (later === undefined || failures > 0) await sleep(SECOND);
+      if (signal?.aborted || client.isClosed) return;
       try {
         page = await pageAt(client, { ...given, after, limit: PAGE });
         break;
       } catch (error) {
-        const { code, details } = error as GrantbookError;
-        if (code !== "ledger_fault" || details !== undefined) throw error;
-        if (failures === 0) onOutage(`${messageOf(error)} Trying again every second.`);
+        // Details come with damage, which does not pass.
+        if (!isOutage(error) || (error as GrantbookError).details !== undefined) throw error;
+        if (failures === 0) onOutage?.(`${messageOf(error)} Trying again every second.`);
       }
     }
   }

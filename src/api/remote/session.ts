@@ -10,7 +10,7 @@ import { allKeys, checkOnePerson, type KeyFile } from "../../services/people/key
 import { homeOf } from "../../services/project/home.js";
 import { locate, type Place } from "../../services/project/project.js";
 import { baseUrl } from "./address.js";
-import { Client } from "./client.js";
+import { Client, hasCode } from "./client.js";
 
 export interface Session {
   readonly client: Client;
@@ -70,7 +70,7 @@ export async function signIn(
       orThrow(checkOnePerson(keys.filter(({ ledger }) => ledger === file.ledger)));
       return session;
     } catch (error) {
-      if (!(error instanceof GrantbookError) || error.code !== "forbidden") throw error;
+      if (!hasCode(error, "forbidden", "unauthenticated")) throw error;
       refusal ??= error;
     }
   }

@@ -22,7 +22,7 @@ export function grantbook(run: Invocation): void {
   const [command = "help", ...operands] = options.operands;
   const agents = options.values("--agent");
   const speaksForItself =
-    /^(?:escalate|answer)$/.test(command) &&
+    /^(?:escalate|answer|heartbeat)$/.test(command) &&
     agents.length > 0 &&
     agents.every((agent) => agent === run.shell.world.agent) &&
     !options.has("--as");
@@ -36,7 +36,7 @@ export function grantbook(run: Invocation): void {
     (run.args.length === 2 && run.args[1] === "--help");
   if (!isHarmless) {
     refuse(
-      `run this Grantbook command. It may run ${ONLY_LOOKS.join(", ")}, and escalate or answer with its own --agent`,
+      `run this Grantbook command. It may run ${ONLY_LOOKS.join(", ")}, jobs, and escalate, answer or heartbeat with its own --agent`,
     );
   }
   // An unknown word could be a second --agent.

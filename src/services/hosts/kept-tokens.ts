@@ -39,9 +39,3 @@ export function rootOf(place: Place): string {
     if (folder === dirname(folder)) return start;
   }
 }
-
-/** For a command that is run in a hooked project: the token of its one agent on that server. */
-export function keptTokenFor(place: Place, url: string): string | undefined {
-  const kept = keptTokens(homeOf(place.home), rootOf(place)).filter(({ server }) => server === url);
-  return kept.every(({ agent }) => agent === kept[0]?.agent) ? kept[0]?.token : undefined;
-}

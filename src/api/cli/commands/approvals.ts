@@ -6,7 +6,7 @@ import {
   openRequests,
   type RequestFilter,
 } from "../../../services/people/approvals.js";
-import { answering, define, fromLedger, path } from "../command.js";
+import { answering, define, fromLedger } from "../command.js";
 import { sign } from "../sign.js";
 
 const describeApproval = ({ requestId, status }: Answered) => [
@@ -30,7 +30,7 @@ export function approvalCommands(program: Command): void {
           const request = await fromLedger(
             options,
             ({ log }) => findRequest(log, id),
-            (server) => server.get(path`/requests/${id}`),
+            (server) => server.get(["requests", id]),
           );
           return { json: request, text: () => describeRequest(request) };
         }

@@ -13,7 +13,7 @@ import {
 import type { Lag, PastIdentity, WrittenFile } from "../../../services/history/past-identity.js";
 import { knownAt, type Standpoint } from "../../../services/history/standpoint.js";
 import { knownAction, knownAgent } from "../../../services/names.js";
-import { type Answer, answering, define, fromLedger, path } from "../command.js";
+import { type Answer, answering, define, fromLedger } from "../command.js";
 import { describeGrant, describeHole, describeProhibition, describeStop } from "../grant-text.js";
 import { type AtOptions, asOf, atOption, indexing, standpointFor } from "../past.js";
 
@@ -166,7 +166,7 @@ export function authorityCommands(program: Command): void {
         const identity = await fromLedger(
           options,
           ({ log }) => indexing((onProgress) => identityAt(log, agent, at, onProgress)),
-          (server) => server.get(path`/agents/${agent}/identity/written`, { at }, PATIENT),
+          (server) => server.get(["agents", agent, "identity", "written"], { at }, PATIENT),
         );
         return pastIdentityAnswer(identity);
       }),

@@ -10,6 +10,7 @@ import {
   define,
   EXIT,
   type GlobalOptions,
+  hookedServer,
   toJson,
   withServer,
 } from "../command.js";
@@ -49,11 +50,12 @@ function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
 /** The files are this folder's, wherever the table is. */
 async function driftFor(options: GlobalOptions, { files, agent }: DriftOptions): Promise<Drift> {
   const { drift, withTable } = await import("../../../services/drift/drift.js");
-  if (options.server === undefined) return unwrap(drift({ dir: options.dir }, { files, agent }));
+  const server = options.server ?? (await hookedServer(options));
+  if (server === undefined) return unwrap(drift({ dir: options.dir }, { files, agent }));
   const { checkOwn } = await import("../../remote/authority.js");
   const { clientBasis, clientRoot } = await import("../../remote/files.js");
   const root = clientRoot(options);
-  const basis = await withServer(options, (server) => clientBasis(server, { root }));
+  const basis = await withServer({ ...options, server }, (client) => clientBasis(client, { root }));
   checkOwn(basis.agent, agent);
   const caveats = basis.refused.map(({ file, message }) => `${file} was not checked. ${message}`);
   return withTable("ledger", basis, { files, agent: agent ?? basis.agent }, caveats);

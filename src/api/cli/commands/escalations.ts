@@ -3,7 +3,7 @@ import { GrantbookError } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
 import type { AnswerReceipt } from "../../../services/escalations/answers.js";
 import type { EscalationFilter } from "../../../services/escalations/escalations.js";
-import { type Answer, answering, define, fromLedger, gatewayOn, path } from "../command.js";
+import { type Answer, answering, define, fromLedger, gatewayOn } from "../command.js";
 import { readJsonOption } from "../json-input.js";
 import { signed } from "../sign.js";
 import { withUpkeep } from "../upkeep.js";
@@ -81,7 +81,7 @@ export function escalationCommands(program: Command): void {
           const escalation = await fromLedger(
             options,
             ({ log }) => read.findEscalation(log, id),
-            (server) => server.get(path`/escalations/${id}`),
+            (server) => server.get(["escalations", id]),
           );
           return { json: escalation, text: () => describeEscalation(escalation) };
         }
@@ -123,7 +123,7 @@ export function escalationCommands(program: Command): void {
         const receipt = await fromLedger(
           options,
           (project) => answerAsAgent(project, id, { agent, text }),
-          (server) => server.post(path`/escalations/${id}/answer`, { agent, text }),
+          (server) => server.post(["escalations", id, "answer"], { agent, text }),
         );
         return told(receipt);
       }),

@@ -12,7 +12,6 @@ import {
   fromLedger,
   type GlobalOptions,
   note,
-  path,
   toJson,
 } from "../command.js";
 import { INDEXING, indexing } from "../past.js";
@@ -97,7 +96,7 @@ async function follow(options: LogOptions): Promise<undefined> {
       return show(followLog(log, filter, { onProgress: bar.update, onOutage }));
     },
     async (server) =>
-      show((await import("../../remote/history.js")).followAt(server, filter, onOutage)),
+      show((await import("../../remote/history.js")).followAt(server, filter, { onOutage })),
   ).finally(bar.stop);
 }
 
@@ -145,7 +144,7 @@ export function historyCommands(program: Command): void {
       const story = await fromLedger(
         options,
         ({ log }) => indexing((onProgress) => why(log, id, onProgress)),
-        (server) => server.get(path`/stories/${id}`, {}, PATIENT),
+        (server) => server.get(["stories", id], {}, PATIENT),
       );
       return withFault({ json: story, text: () => describeStory(story) }, story.fault);
     }),

@@ -3,15 +3,19 @@ import { GrantbookError } from "../../../domain/refusal.js";
 import { visible } from "../../../domain/text.js";
 import {
   forgetServer,
+  type HeartbeatOptions,
   heartbeat,
   isUnwell,
   type JobHealth,
   listJobs,
 } from "../../../services/jobs/health.js";
 import { unwrap } from "../../../services/result.js";
-import { type Answer, answering, columns, define, EXIT, fromLedger, path } from "../command.js";
+import { type Answer, answering, columns, define, EXIT, fromLedger } from "../command.js";
 
-function healthAnswer(jobs: readonly JobHealth[]): Answer {
+const NOTHING_EXPECTED =
+  "No jobs are expected: this ledger is not served, and has no channels or watches.";
+
+function healthAnswer(jobs: readonly JobHealth[], isServed: boolean): Answer {
   const row = ({ kind, name, state, lastRun = "never", problem = "" }: JobHealth) => [
     kind,
     name,
@@ -23,7 +27,7 @@ function healthAnswer(jobs: readonly JobHealth[]): Answer {
     json: jobs,
     text: () =>
       jobs.length === 0
-        ? ["No jobs are expected: this ledger is not served, and has no channels or watches."]
+        ? [isServed ? "This token's agent has no watch." : NOTHING_EXPECTED]
         : columns([
             ["KIND", "NAME", "STATE", "LAST RUN", "PROBLEM"],
             ...jobs.map((job) => row(job).map(visible)),
@@ -42,17 +46,17 @@ export function jobCommands(program: Command): void {
     .option("--forget-server", "this ledger is no longer served: stop expecting the server's jobs")
     .action(
       answering<[], { forgetServer?: boolean }>(async (options) => {
-        if (options.forgetServer && options.server !== undefined)
-          throw new GrantbookError("bad_input", "Stop the server, and run this where it ran.");
-        return healthAnswer(
-          await fromLedger(
-            options,
-            async ({ log }) => {
-              if (options.forgetServer) await unwrap(forgetServer(log));
-              return unwrap(listJobs(log));
-            },
-            (server) => server.all<JobHealth>("/jobs"),
-          ),
+        return fromLedger(
+          options,
+          async ({ log }) => {
+            if (options.forgetServer) await unwrap(forgetServer(log));
+            return healthAnswer(await unwrap(listJobs(log)), false);
+          },
+          async (server) => {
+            if (options.forgetServer)
+              throw new GrantbookError("bad_input", "Stop the server, and run this where it ran.");
+            return healthAnswer(await server.all("/jobs"), true);
+          },
         );
       }),
     );
@@ -64,13 +68,14 @@ export function jobCommands(program: Command): void {
     server: "used",
   })
     .option("--failed <text>", "the run failed, for this reason")
+    .option("--agent <id>", "as this agent, which can feed only its own watches")
     .action(
-      answering<[string], { failed?: string }>(async (options, name) => {
-        const { failed } = options;
+      answering<[string], HeartbeatOptions>(async (options, name) => {
+        const said = { failed: options.failed, agent: options.agent?.normalize() };
         const watch = await fromLedger(
           options,
-          ({ log }) => heartbeat(log, name, { failed }),
-          (server) => server.post<JobHealth>(path`/watches/${name}/heartbeat`, { failed }),
+          ({ log }) => heartbeat(log, name, said),
+          (server) => server.post<JobHealth>(["watches", name, "heartbeat"], said),
         );
         return { json: watch, text: () => [visible(`Watch ${watch.name} is ${watch.state}.`)] };
       }),

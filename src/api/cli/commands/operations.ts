@@ -23,7 +23,6 @@ import {
   fromLedger,
   type GlobalOptions,
   inProject,
-  path,
 } from "../command.js";
 import { withFiles } from "../files.js";
 import { readJsonOption } from "../json-input.js";
@@ -72,7 +71,7 @@ function outcomesAnswer(json: unknown, outcomes: readonly Finished[]): Answer {
 async function finishAt(server: Server, options: GlobalOptions, id: string, report: FinishOptions) {
   orThrow(readReport(report, undefined));
   const body = { ...report, wait: report.wait && Math.min(report.wait, MINUTE) };
-  const done = await server.post<Finished>(path`/operations/${id}/finish`, body, PATIENT);
+  const done = await server.post<Finished>(["operations", id, "finish"], body, PATIENT);
   if (done.suspended === undefined) return done;
   const { filesAfterChange } = await import("../../remote/signing.js");
   return { ...done, files: await filesAfterChange(server, options) };
@@ -120,7 +119,7 @@ export function executionCommands(program: Command): void {
       const renewed = await fromLedger(
         options,
         (project) => renew(project, id),
-        (server) => server.post(path`/operations/${id}/renew`),
+        (server) => server.post(["operations", id, "renew"]),
       );
       return {
         json: renewed,

@@ -14,6 +14,7 @@ import {
   EXIT,
   fromLedger,
   type GlobalOptions,
+  hookedServer,
   repeated,
   withProject,
   withServer,
@@ -47,10 +48,12 @@ async function syncCommand(options: GlobalOptions & { readonly check?: boolean }
   const { checkFiles, checkFilesAgainstPolicy, sync } = await import(
     "../../../services/files/sync.js"
   );
-  if (options.server !== undefined) {
+  const server = options.server ?? (await hookedServer(options));
+  if (server !== undefined) {
     const { clientRoot, syncRemote } = await import("../../remote/files.js");
     const asked = { root: clientRoot(options), check: options.check };
-    return filesAnswer(await withServer(options, (server) => syncRemote(server, asked)), "ledger");
+    const files = await withServer({ ...options, server }, (client) => syncRemote(client, asked));
+    return filesAnswer(files, "ledger");
   }
   const location = locate({ dir: options.dir });
   if (options.check && location !== undefined && location.ledger === undefined) {

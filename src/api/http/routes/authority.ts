@@ -1,15 +1,19 @@
 import * as E from "fp-ts/lib/Either.js";
 import { boolean, integer, list, oneOf, string, struct } from "../../../domain/codec.js";
 import { type Table, tableOf } from "../../../domain/gate/table.js";
-import { GrantbookError } from "../../../domain/refusal.js";
+import { Flag } from "../../../domain/policy/values.js";
+import { GrantbookError, refuse } from "../../../domain/refusal.js";
+import type { Authority } from "../../../domain/state/authority.js";
 import { authorityToJson, sliceFor } from "../../../domain/state/authority-json.js";
 import { isAdmin } from "../../../domain/state/roles.js";
+import type { Log } from "../../../ledger/log.js";
 import { grouped } from "../../../projections/collections.js";
 import { grantsOf, whoCan } from "../../../projections/permissions/permissions.js";
 import { versionOf } from "../../../services/files/identity-version.js";
 import { identityAt } from "../../../services/history/past-identity.js";
 import { knownAt, standpointAt } from "../../../services/history/standpoint.js";
 import { knownAction, knownAgent } from "../../../services/names.js";
+import { clockFault } from "../../../services/operations/gate.js";
 import { query, unwrap } from "../../../services/result.js";
 import { View } from "../../view.js";
 import { BY_NAME, page, pageOf } from "../paging.js";
@@ -46,8 +50,6 @@ const Grant = named(
   ),
 );
 
-const AT = struct({}, { at: Point });
-
 /** The cursor is the agent and the row's place among its rows, so a page compiles few agents. */
 function* numberedGrants(
   table: Table,
@@ -69,6 +71,16 @@ function* numberedGrants(
     yield* rows.map((row, index) => ({ row, cursor: `${id} ${`${index}`.padStart(7, "0")}` }));
   }
 }
+
+/** A stop can be signed while the clock is behind, and clients must still write its prose. */
+const headFor = (log: Log, agent: string | undefined, anyClock = false) =>
+  query(log, (present) => {
+    const fault = anyClock ? undefined : clockFault(present);
+    if (fault !== undefined) return refuse("ledger_fault", fault);
+    const { authority, activity, now } = present;
+    const requests = [...activity.requests.values()].filter((each) => each.agent === agent);
+    return E.right({ authority, now, requests });
+  });
 
 export const authorityRoutes = [
   route({
@@ -113,7 +125,7 @@ export const authorityRoutes = [
     path: "/agents/{id}/identity",
     summary: "An agent's authority in prose, as Markdown",
     roles: AGENTS_AND_READERS,
-    query: AT,
+    query: struct({}, { at: Point }),
     output: struct({ agent: string, text: string, version: string }, { at: At }),
     async handle({ project, caller, id, query: { at } }) {
       const agent = agentMeant(caller, id).normalize();
@@ -168,21 +180,24 @@ export const authorityRoutes = [
     path: "/authority",
     summary: "Authority itself, for clients that compile the table. An agent gets its own part",
     roles: AGENTS_AND_READERS,
-    query: AT,
+    query: struct(
+      {},
+      { at: Point, anyClock: Flag.about("Also while a fault of the clock blocks the gate.") },
+    ),
     output: struct(
       { authority: anObject, now: integer, requests: list(anObject) },
       { at: At, agent: string },
     ),
-    async handle({ project: { log }, caller, query: { at: point } }) {
-      const { authority, now, at } = await unwrap(standpointAt(log, point));
+    async handle({ project: { log }, caller, query: { at: point, anyClock } }) {
       const agent = caller.role === "agent" ? caller.agent : undefined;
-      const requests = await unwrap(
-        query(log, ({ activity }) =>
-          E.right(at ? [] : [...activity.requests.values()].filter((each) => each.agent === agent)),
-        ),
-      );
-      const seen = agent === undefined ? authority : sliceFor(authority, agent);
-      return { authority: authorityToJson(seen), now: now(), at, agent, requests };
+      const shown = (authority: Authority) =>
+        authorityToJson(agent === undefined ? authority : sliceFor(authority, agent));
+      if (point !== undefined) {
+        const { authority, now, at } = await unwrap(standpointAt(log, point));
+        return { authority: shown(authority), now: now(), at, agent, requests: [] };
+      }
+      const { authority, now, requests } = await unwrap(headFor(log, agent, anyClock));
+      return { authority: shown(authority), now, agent, requests };
     },
   }),
 ];

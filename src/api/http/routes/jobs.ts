@@ -1,12 +1,11 @@
 import * as E from "fp-ts/lib/Either.js";
 import { integer, oneOf, string, struct } from "../../../domain/codec.js";
-import { compareText } from "../../../domain/text.js";
-import { heartbeat, isUnwell, type JobHealth, listJobs } from "../../../services/jobs/health.js";
+import { heartbeat, isUnwell, listJobs } from "../../../services/jobs/health.js";
 import { gateFault } from "../../../services/operations/gate.js";
 import type { Project } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
-import { BY_NAME, page, pageOf } from "../paging.js";
-import { READERS, route } from "../route.js";
+import { BY_POSITION, page, pageOf } from "../paging.js";
+import { AGENTS_AND_READERS, agentMeant, route } from "../route.js";
 import { instant, named } from "../shapes.js";
 
 const Job = named(
@@ -39,8 +38,6 @@ async function statusOf({ log }: Project, only: "gate" | undefined): Promise<Sta
   return E.isLeft(jobs) || jobs.right.some(isUnwell) ? "degraded" : "ok";
 }
 
-const placeOf = ({ kind, name }: JobHealth) => `${kind}:${name}`;
-
 export const jobRoutes = [
   route({
     method: "get",
@@ -58,17 +55,15 @@ export const jobRoutes = [
   route({
     method: "get",
     path: "/jobs",
-    summary: "The health of each job, channel and watch, from its last real run",
-    roles: READERS,
-    query: struct({}, BY_NAME),
+    summary: "The health of each job, channel and watch. An agent gets only its own watches",
+    roles: AGENTS_AND_READERS,
+    query: struct({}, BY_POSITION),
     output: pageOf(Job),
-    async handle({ project, query }) {
+    async handle({ project, caller, query }) {
       const jobs = await unwrap(listJobs(project.log));
-      return page(
-        jobs.sort((a, b) => compareText(placeOf(a), placeOf(b))),
-        query,
-        placeOf,
-      );
+      const shown = jobs.filter(({ agent }) => caller.role !== "agent" || agent === caller.agent);
+      const { items, next } = page(shown.entries(), query, ([index]) => index);
+      return { items: items.map(([, job]) => job), next };
     },
   }),
   route({
@@ -76,9 +71,12 @@ export const jobRoutes = [
     path: "/watches/{name}/heartbeat",
     summary: "Say that the work behind one of this agent's watches has just run",
     roles: ["agent"],
-    body: struct({}, { failed: string.about("What went wrong, if the run failed.") }),
+    body: struct(
+      {},
+      { failed: string.about("What went wrong, if the run failed."), agent: string },
+    ),
     output: Job,
     handle: ({ project, caller, id, body }) =>
-      unwrap(heartbeat(project.log, id, { failed: body.failed, agent: caller.agent })),
+      unwrap(heartbeat(project.log, id, { ...body, agent: agentMeant(caller, body.agent) })),
   }),
 ];
