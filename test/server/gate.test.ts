@@ -232,6 +232,8 @@ describe("requests that are refused", () => {
       ["POST", "/v1/authorize", { body: { action: "a", arguments: {} } }, 400, '"args"'],
       ["POST", "/v1/authorize", { headers: { "content-length": 2 ** 25 } }, 413, "16 MiB"],
       ["POST", "/v1/authorize", { headers: { "content-encoding": "gzip" } }, 415, "compression"],
+      ["POST", "/v1/authorize", { body: { ...COUNT, idempotency_key: "a" } }, 400, '"key"'],
+      ["POST", "/v1/authorize", { body: COUNT, headers: { "idempotency-key": "a" } }, 400, '"key"'],
       ["GET", "/v1/requests?agnet=clerk", {}, 400, '"agent"'],
       ["GET", "/v1/requests?limit=0", {}, 400, "1 to 1000"],
       ["GET", "/v1/requests/%E0%A4", {}, 400, "not well formed"],

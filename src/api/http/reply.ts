@@ -1,6 +1,7 @@
 /** Writes answers: one JSON value, a stream, or a problem. */
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
+import { MINUTE } from "../../domain/policy/values.js";
 import { messageOf } from "../../domain/refusal.js";
 import { problemOf } from "./problem.js";
 
@@ -26,6 +27,9 @@ export function send(response: ServerResponse, value: unknown, media = "applicat
   response.writeHead(response.statusCode, headers).end(text);
 }
 
+/** A reader that takes nothing for this long must give up its place. */
+const LONGEST_STALL = MINUTE;
+
 export async function pour(
   response: ServerResponse,
   media: string,
@@ -37,7 +41,9 @@ export async function pour(
   for await (const text of texts) {
     if (!response.headersSent) response.writeHead(200, headers);
     if (response.destroyed) return;
-    if (!response.write(text)) await once(response, "drain", { signal });
+    if (response.write(text)) continue;
+    const stalled = setTimeout(() => response.destroy(), LONGEST_STALL);
+    await once(response, "drain", { signal }).finally(() => clearTimeout(stalled));
   }
   response.end();
 }

@@ -61,7 +61,11 @@ const MISNOMERS = new Map(
     params: "args",
     input: "args",
     idempotencyKey: "key",
+    idempotency_key: "key",
+    Key: "key",
     runId: "run",
+    run_id: "run",
+    requested_by: "requestedBy",
   }),
 );
 

@@ -59,7 +59,8 @@ export function refused(
     key,
     run,
     requestedBy,
-    ...links,
+    request: links?.request,
+    operation: links?.operation,
   };
   return { decision, events: [event] };
 }
@@ -116,7 +117,8 @@ export function started(
   });
   if (run !== undefined) events.push(...runSpending(moment, run, charges));
   const grant = strictest.judgement.rule?.grant;
-  const decision = { ...answer, grant, operationId: operationId(moment.position) };
+  // A spread with further members is several times slower.
+  const decision = Object.assign({}, answer, { grant, operationId: operationId(moment.position) });
   return { decision, events, payload: payloadOf(judged) };
 }
 

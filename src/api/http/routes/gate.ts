@@ -78,6 +78,8 @@ export const gateRoutes = [
     output: Decision,
     async handle(exchange) {
       const { project, caller, body } = exchange;
+      if (exchange.response.req.headers["idempotency-key"] !== undefined && !body.key)
+        throw new GrantbookError("bad_input", 'Give the Idempotency-Key as "key" in the body.');
       const call = callOf(caller, body);
       const wait = orThrow(readOptional("wait", Wait, body.wait ?? undefined));
       const decision = await authorizeIn(project, call);
