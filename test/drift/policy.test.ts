@@ -14,6 +14,7 @@ describe("a whole action", () => {
     ["You may update contacts.", ""],
     ["Ask before you update contacts.", "error understates contact.update"],
     ["Never update contacts.", "error understates contact.update"],
+    ["You only write drafts.", "error understates contact.update"],
     ["You may send email without asking.", "error overstates email.send"],
     ["Ask before you send email.", ""],
     ["Never send email.", "error understates email.send"],

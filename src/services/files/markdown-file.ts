@@ -6,8 +6,6 @@ import writeFileAtomic from "write-file-atomic";
 import { quoted } from "../../domain/text.js";
 import { CAUSES, codeOf } from "./text-file.js";
 
-export { causeOf, readBytes as readMarkdown } from "./text-file.js";
-
 const MAX_LINKS = 40;
 
 export const absolutePath = (root: string, file: string): string =>
