@@ -1,4 +1,4 @@
-/** `npm run bench [check|authorize|http|large]...` prints a Markdown table, and exits 1 on a missed target. */
+/** `npm run bench [check|authorize|http|large|sweep]...` prints a Markdown table, and exits 1 on a missed target. */
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { fileOf, missedTargets } from "./measure.js";
@@ -8,7 +8,11 @@ const SUITES = {
   authorize: async () => (await import("./authorize.js")).benchAuthorize(),
   http: async () => (await import("./http.js")).benchHttp(),
   large: async () => (await import("./large.js")).benchLarge(),
+  sweep: async () => (await import("./sweep.js")).benchSweep(),
 };
+
+/** The sweep has no targets, and takes long, so it runs only by name. */
+const WITH_TARGETS = ["check", "authorize", "http", "large"];
 
 const names = process.argv.slice(2);
 if (names[0] === "--suite") {
@@ -19,9 +23,10 @@ if (names[0] === "--suite") {
   if (unknown)
     throw new Error(`No suite "${unknown}". There are ${Object.keys(SUITES).join(", ")}.`);
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`);
-  console.log("| Work | Grantbook | Beside | Result | Target |\n|---|---|---|---|---|");
+  if (names.join() !== "sweep")
+    console.log("| Work | Grantbook | Beside | Result | Target |\n|---|---|---|---|---|");
   // A process each, so that one suite's heap and compiled code do not colour the next.
-  for (const name of names.length > 0 ? names : Object.keys(SUITES)) {
+  for (const name of names.length > 0 ? names : WITH_TARGETS) {
     const { status } = spawnSync(process.execPath, [fileOf("index.js"), "--suite", name], {
       stdio: "inherit",
     });

@@ -88,7 +88,7 @@ function policyOf(agents, coding) {
     },
     agents: {
       ...coding.agents,
-      ...byId(agents, ({ id }) => [id, { owner: "ines" }]),
+      ...byId(agents, ({ id, files }) => [id, { owner: "ines", files }]),
       teller: { owner: "ines" },
     },
     mandates: {
