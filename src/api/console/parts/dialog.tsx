@@ -18,8 +18,12 @@ export function Dialog(props: { title: string; onClose(): void; isBusy?: boolean
     <dialog
       ref={dialog}
       aria-labelledby={id}
-      onCancel={(event) => props.isBusy && event.preventDefault()}
-      onClose={props.onClose}
+      // The close event comes late, by when the next key may have opened another dialog.
+      onCancel={(event) => {
+        event.preventDefault();
+        if (!props.isBusy) props.onClose();
+      }}
+      onClose={({ currentTarget }) => currentTarget.isConnected && props.onClose()}
     >
       <h2 id={id}>{props.title}</h2>
       {props.children}
