@@ -150,6 +150,7 @@ test("a request can be approved by keyboard alone, and Enter twice signs nothing
   await visit("inbox");
   await tabTo("Skip to the page");
   await tabTo("Refund orders");
+  await expect.poll(focused).toContain("Clara asks to refund orders");
   await tabTo("Approve");
   await see(page, "What you will sign");
   await page.keyboard.press("Enter");

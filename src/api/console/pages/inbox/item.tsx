@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { EscalationView } from "../../../../projections/escalations.js";
 import type { RequestView } from "../../../../projections/outcomes/requests.js";
 import type { Inbox } from "../../../../services/console/views.js";
@@ -14,7 +14,7 @@ export function InboxItem({ id, takesFocus }: { id: string; takesFocus: boolean 
   const kind = id.split("-")[0];
   const list = kind === "req" ? "requests" : kind === "esc" ? "escalations" : undefined;
   const reading = useQuery(list ? `${list}/${encodeURIComponent(id)}` : withQuery("inbox", { id }));
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (takesFocus) sheet.current?.focus();
   }, [takesFocus]);
   return (
