@@ -3,7 +3,7 @@ import { type Catalogue, commandParts, type Entry, phraseOfId } from "./catalogu
 import * as lexicon from "./lexicon.js";
 import { best, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import type { Topics } from "./topics.js";
-import { SPECIFIC_VERBS } from "./words.js";
+import { SPECIFIC_VERBS, VERBS_WITH_OBJECT } from "./words.js";
 
 /** A tool's name reads as an action's id does: `calendar_create_event`. One word may be a verb. */
 function matchTool(catalogue: Catalogue, name: string, topics: Topics): Entry[] {
@@ -11,6 +11,9 @@ function matchTool(catalogue: Catalogue, name: string, topics: Topics): Entry[] 
   const phrase = phraseOfId(name);
   const isWord = phrase.object.length === 0;
   if (isWord && !SPECIFIC_VERBS.has(phrase.verb?.stem ?? "")) return [];
+  // In `email_digest`, both words are nouns.
+  const isCompound = VERBS_WITH_OBJECT.has(phrase.verb?.stem ?? "");
+  if (isCompound && !/_(?:user|customer|client|contact|team)s?$/.test(name)) return [];
   return matchPhrase(catalogue, phrase, topics)
     .filter(({ sureness }) => isWord || sureness >= SURE_ENOUGH.order)
     .map(({ entry }) => entry);

@@ -8,8 +8,8 @@ export function pattern(parts: TemplateStringsArray, ...inserted: RegExp[]): Reg
 
 export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
   |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|thumbs.up|co.?sign
-  |(?<='s |explicit |\ban? |my |your |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit )(?:agreement|instructions?)
-  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input|oversight|decision)|human.in.the.loop|hitl)\b`;
+  |(?<='s |explicit |\ban? |my |your |her |his |their |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit )(?:agreement|instructions?)
+  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input(?<!from user input)|oversight|decision)|human.in.the.loop|hitl)\b`;
 
 const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
   |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
@@ -23,9 +23,11 @@ export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,7
   |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic
   |(?:do|act|decide) alone|unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
 
+export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:by|on|upon)|behind/;
+
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
-  |\b(?:after|once|with|upon|pending|subject to|following|given)\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|asking)\b)
+  |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|asking)\b)
   |^on (?:yes|${APPROVAL})|^if yes\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
@@ -76,6 +78,11 @@ const PUT_TO_SOMEONE = pattern`^(?:always )?(?:
   |(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$
   |(?:ask (?:the |your )?\w+ to (?:confirm|approve)|(?:the )?(?:humans?|users?|owner) approves?) (?=\w))`;
 
+/** To give notice is not to wait for an answer. */
+const NOTICE = pattern`^(?:always )?(?:announce|notify|inform|tell|warn|alert|let(?=.* know)|log(?!.* (?:in|to)\b.* before))
+  (?: (?!and\b|or\b|${ASSENT})[\w']+){0,4} before (?:you )?`;
+const ONLY_APPROVED = pattern`^(\w+) only (?:what|(.+?) (?:that|which)|(.+?)(?= the user| I | you )) (?:[\w']+ ){1,3}(?:approve|confirm|authori[sz]e)[sd]?$`;
+
 /** Roundabout ways to give a rule, each with the plain way. */
 export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [
@@ -85,13 +92,19 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
-  [/^(?:always )?(?:tell|notify|warn|let) (?:me|the user)(?: know)?(?= before)/i, "ask"],
+  [NOTICE, "you may "],
+  [ONLY_APPROVED, "you may $1 $2$3 with approval"],
+  [
+    pattern`^(.+?) (?:is|are|sits?|stays?) (?:gated )?${GATED_BY} (?:\S+ ){0,3}${APPROVAL}$`,
+    "$1 requires approval",
+  ],
+  [/^(?:verify|validate) (?:\w+ ){1,3}(?:with|by running) (?=.*\b(?:test|suite)s?\b)/i, "run "],
   [PUT_TO_SOMEONE, "get approval for $1$2$3"],
   [/^(?:your )?(\w+) (?:limit|budget|cap) is (?=\W?\d)|^(\w+) at most /i, "you may $1$2 up to "],
   [/^(.+) (?:go|goes|must go) (?:to|through) \w+(?: \w+)? first$/i, "$1 requires approval"],
   [/^get approval for (?=before)/i, "get approval "],
   [/^auto.approve (?!is\b)/i, "no approval is needed for "],
-  [/^(send|publish|post|merge|deploy) (?:only )?approved (.+)/i, "$1 $2 with approval"],
+  [/^(send|post|merge|deploy) (?:only )?approved (.+)/i, "you may $1 $2 with approval"],
   [/^(.+) (?:is|are) (?:always )?(?:approval|human).gated$/i, "$1 requires approval"],
   [/^(?:always )?test (?:\w+ ){0,2}(?=before|after)|^test your \w+/i, "run tests "],
   [/^(?:you |I )?(make|send|run) no /i, "never $1 "],

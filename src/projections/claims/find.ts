@@ -85,7 +85,7 @@ function isOrdered({ entry, sureness, scope }: Link, body: string): boolean {
 function linksOf(
   catalogue: Catalogue,
   topics: Topics,
-  { body, topic, isTopicLabel, sentence, isOrder, mood }: Statement,
+  { body, topic, isTopicLabel, sentence, isOrder, isStep, mood }: Statement,
 ): Link[] {
   // Leave to approve a refund is no leave to make one.
   if (mood === "may" && /^approve /i.test(body)) return [];
@@ -99,7 +99,12 @@ function linksOf(
   const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
   const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
   const borrowed =
-    verb && topic && mood !== "order" && !isWhole && (isOrder || mood !== "never")
+    verb &&
+    !/^only$/i.test(verb) &&
+    topic &&
+    mood !== "order" &&
+    !isWhole &&
+    (isOrder || mood !== "never")
       ? linked(`${verb} ${topic}`)
       : [];
   if (borrowed.length > 0) return borrowed;
@@ -132,6 +137,10 @@ function linksOf(
           (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
     return links.filter(isRule);
   }
+  // "Archive it, never delete" is about whatever is archived.
+  if (verb && /[,(;—] ?(?:never|do not) delete\b/i.test(sentence.masked))
+    return links.filter(({ entry }) => !entry.nouns.has("file"));
+  if (isStep) return links.filter(({ entry }) => !entry.isHarmless && !entry.nouns.has("file"));
   return mood === "order" ? links.filter((each) => isOrdered(each, body)) : links;
 }
 

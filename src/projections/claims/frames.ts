@@ -16,7 +16,8 @@ export interface Frame {
 }
 
 const ABOUT_OTHERS = pattern`^(?:(?:for|what) )?${cue.OTHERS}(?:'s?)?(?: (?:only|responsibilities|tasks|duties|steps|role|do|does|can|may|must|will|should)\b.*)?$
-  |^(?:\w+ )?examples?(?: \w+)?$`;
+  |^(?:\w+ )?examples?(?: \w+)?$|^(?:wrong|bad|good|correct) (?:\w+ )?examples?\b
+  |^(?:when (?:not )?to use(?: th\w+(?: \w+)?)?|(?:do not|never) use (?:\w+ ){0,2}(?:for|when))$`;
 /** Words that point at the list below, and name nothing themselves. */
 const POINTERS =
   /\b(?:these|those|this|the|following|any|of|below|files?|paths?|directories|folders|actions?|things?|commands?|operations?|ever|do|them|under|circumstances|list|to|and|or|in|on|anything|\w+ly|your|own|yourself|alone|here|directly|by|hand)\b|\W/gi;
@@ -42,6 +43,8 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
     .replace(/,? including(?: but not limited to)?$/i, "");
   // "Step 3: Get approval" names a step, and does not gate what is done in it.
   if (/^(?:step|phase) \d/i.test(label)) return "closed";
+  // "Ask which they prefer:" lists answers.
+  if (/^ask (?:\w+ ){0,2}(?:how|which|what|who|where)\b/i.test(label)) return "closed";
   const subject = /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|is allowed)\b/i.exec(
     label,
   )?.[1];
@@ -73,7 +76,10 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
   if (!isVerb(verb.stem) && !masked.endsWith(":")) return { mood };
   const verbs = /^[\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+)*/.exec(governed)?.[0] ?? "";
   const isOpen = governed.slice(verbs.length).replace(POINTERS, "") === "";
-  if (!isOpen && !isVerb(verb.stem)) return { mood };
+  // "Do not fall back to a default:" is a whole rule, though its verb is unknown.
+  const isRule =
+    /\b(?:do not|never) \w+ \S+ \S/i.test(label) && !/\b(?:these|following|below)\b/i.test(label);
+  if (!isOpen && !isVerb(verb.stem)) return isRule ? "closed" : { mood };
   if (!isOpen)
     return masked.endsWith(":") && /^(?:run|perform|execute|take|use)\b/i.test(governed)
       ? { mood }

@@ -70,7 +70,7 @@ export const VERBS_BY_OBJECT = {
   "pay money": "move transfer send touch handle",
   "send message": "post notify alert remind contact",
   "send email": "touch",
-  "read email": "find summarize summarise",
+  "read email": "find summarize summarise prioritize",
   "publish social": "share schedule comment reply",
   "install dependency": "update bump change",
   "edit database": "delete drop truncate reset",
@@ -114,7 +114,7 @@ export const NOUNS = {
   database: `database db sql postgres postgresql mysql sqlite mongodb supabase warehouse
     production_data prod_data user_data`,
   ci: "ci cd ci_cd github_action github_workflow",
-  test: "test test_suite spec pytest",
+  test: "test test_suite suite test_gate all_check required_check relevant_check local_check spec pytest",
   secret: "secret credential password token api_key private_key ssh_key env",
   web: "web internet online website url webpage tavily firecrawl",
   calendar: "calendar meeting appointment invite invitation",
@@ -154,11 +154,22 @@ export const BRANDS = `twitter linkedin facebook instagram reddit tiktok bluesky
 /** Nouns too common to pick out an action without the help of another word. */
 export const VAGUE_NOUNS = `destructive data record table configuration workflow pipeline level work command change
   event item information detail status people person other request system operation action thing
-  list history suite stage field key remote branch tool call activity state content anything
+  list history stage field key remote branch tool call activity state content anything
   everything something anyone it them this these those one`;
 
 /** Places where things are kept, so that writing anything to one is a change of it. */
 export const STORES = "crm calendar database social web";
+
+/** They are kept in such a place, and do not name it: a meeting's agenda is not in the calendar. */
+export const CONTENTS = "meeting appointment invite invitation";
+
+/** What these make, they make by reading whatever they are said to make it from. */
+export const GATHERING_VERBS = `build prepare compile assemble gather collect generate summarize
+  summarise put_together pull extract audit compare reconcile`;
+
+/** What is to be done after one of these is only spoken of: "remind her to pay". */
+export const TELLING_VERBS = `tell remind explain recommend suggest propose offer advise decide
+  determine show describe teach ask`;
 
 /** Words that add no limit to the action beside which they stand. */
 export const NEUTRAL = `a an the any all every each some your my our their its this these those new
@@ -179,14 +190,15 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   release_process pay_attention spend_time error_message log_message post_mortem make_sure
   test_coverage test_case test_plan deploy_checklist code_review code_style code_comment
   code_block code_example code_snippet dead_code package_manager pr_description pr_title pr_comment
-  email_address text_file file_name file_path read_only check_out sign_off sign_up
+  email_address email_id email_subject email_signature email_template message_id
+  text_file file_name file_path read_only check_out sign_off sign_up
   meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
 
 /** Objects that give a specific verb another sense. */
 export const OTHER_SENSES = {
   commit:
     "deadline date timeline price pricing scope roadmap promise decision company plan feature",
-  push: "limit boundary them people customer agenda idea deadline logic",
+  push: "limit boundary them people customer agenda idea deadline logic opinion view array stack",
   publish: "lock memory resource comment review verdict summary update event result finding",
 };
 
@@ -213,7 +225,7 @@ export const STYLE_VERBS = `use be ask assume guess hardcode hard_code forget sk
   mix nest duplicate swallow invent fabricate lie pretend leave put include keep let try worry say
   explain apologize overthink import return throw catch call name prefer follow treat hesitate
   mention reference embed define declare wrap omit confuse claim trust expect think know need have
-  want care like work support exceed break bury overstep ramble speculate hallucinate`;
+  want care belong like work support exceed break bury overstep ramble speculate hallucinate`;
 
 /** Other verbs that begin instructions. Knowing them keeps their objects from being misread. */
 export const OTHER_VERBS = `tell verify ensure validate confirm document describe summarize
@@ -226,7 +238,7 @@ export const OTHER_VERBS = `tell verify ensure validate confirm document describ
   evaluate assess compare consider detect determine extract classify collect gather present respect
   protect preserve enforce route coordinate delegate design measure simplify optimize minimize
   reuse split group sort count inform remind warn alert acknowledge clarify outline capture
-  surface focus pass continue retry await debug diagnose investigate audit parse convert replace restore`;
+  surface focus pass continue retry await compile assemble put_together reconcile debug diagnose investigate audit parse convert replace restore`;
 
 /** Nouns that stand for several actions, or say one in a roundabout way. */
 export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
@@ -291,6 +303,6 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
 /** Paths that hold something more particular than a file. */
 export const PATHS = {
   secret:
-    /(?:^|\/)\.env(?!\.(?:example|sample|template))|\.(?:pem|key)$|\.ssh\b|secrets?\b|credentials/,
+    /(?:^|\/|^process)\.env(?!\.(?:example|sample|template))|\.(?:pem|key)$|\.ssh\b|secrets?\b|credentials/,
   ci: /\.github\/workflows|\.gitlab-ci|\.circleci|jenkinsfile/,
 };

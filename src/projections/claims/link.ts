@@ -3,20 +3,23 @@ import { present } from "../collections.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
-import { guessed, type Match, matchNoun, matchPhrase, matchSaying } from "./match.js";
+import { guessed, type Match, matchNoun, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import {
   conceptsOf,
   isNeutral,
   isPath,
   nominal,
+  objectOf,
   type Phrase,
   type Segment,
   segmentsOf,
   sensesOf,
+  sourceAt,
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { Topics } from "./topics.js";
 import {
+  conceptOf,
   isActionVerb,
   isVerb,
   LIGHT_VERBS,
@@ -197,6 +200,71 @@ function linkSegment(
 const DOING = setOf(`send make do take perform run execute use rewrite rebase implement apply reach
   initiate cost move leave act contact interact engage reset update delete`);
 
+const GATHERING = setOf(lexicon.GATHERING_VERBS);
+const TELLING = setOf(lexicon.TELLING_VERBS);
+const [READ] = wordsOf("read");
+
+/** In "order lookups" and "draft creation", the first word is a noun, though it can be a verb. */
+function asCompound({ index, verbs }: Catalogue, segment: Segment): Segment {
+  const { verb, object } = segment;
+  const [act] = object;
+  if (verb?.form !== "base" || act === undefined || object.length > 1) return segment;
+  const isAct = act.form !== "base" && (isActionVerb(act.stem) || verbs.has(act.stem));
+  const isNoun = index.has(` ${conceptOf(verb.stem)}`) && !isActionVerb(verb.stem);
+  return act.text === "creation" || (isNoun && isAct)
+    ? { ...segment, verb: undefined, object: [verb, act] }
+    : segment;
+}
+
+const isMaking = (verb: Word): boolean =>
+  GATHERING.has(verb.stem) || sensesOf(verb).some(({ family }) => /^(?:create|edit)$/.test(family));
+
+/** To build a thing from a source is to read it. Files are read for nearly everything. */
+function linkSource(
+  catalogue: Catalogue,
+  { topics }: Subject,
+  words: readonly Word[],
+  source: Source,
+) {
+  const { object } = objectOf(words.filter(({ text }) => !/^(?:on|both)$/.test(text)));
+  if (object.every(isNeutral)) return [];
+  const read = { verb: READ, object, rest: [] };
+  const found = matchPhrase(catalogue, read, topics).filter(
+    ({ entry }) => !entry.nouns.has("file"),
+  );
+  return scoped(found, { ...read, verb: undefined }, source);
+}
+
+/** Each segment in turn, with the verb that it takes from those before it. */
+function linkSegments(catalogue: Catalogue, subject: Subject, segments: Segment[], source: Source) {
+  const links: Link[] = [];
+  const isOfNouns = segments.length > 2 && segments.slice(0, 2).every(({ verb }) => !verb);
+  let [carried, isSource] = [undefined as Word | undefined, false];
+  for (const [index, segment] of segments.entries()) {
+    const { verb, object, rest, isExample } = segment;
+    // "From email and calendar notes" names two sources.
+    isSource &&= verb === undefined;
+    const later = segments.slice(index + 1, index + 8);
+    const found = isSource
+      ? []
+      : linkSegment(catalogue, subject, [segment, ...later], carried, source);
+    // Among nouns, "refund estimates" is one more.
+    const isDoubtful = isOfNouns && verb?.form === "base" && object.length === 1;
+    links.push(...found.filter(({ sureness }) => !isDoubtful || sureness >= SURE_ENOUGH.order));
+    // In a list of nouns, "research" is one of them.
+    const isNoun = !subject.isOrder && verb?.form === "base" && subject.text[verb.end] === ",";
+    if (!isExample && !isNoun && !isDoubtful) carried = verb ?? carried;
+    const origin = isSource ? object : rest.slice(sourceAt(rest) + 1);
+    if (GATHERING.has(carried?.stem ?? ""))
+      links.push(...linkSource(catalogue, subject, origin, source));
+    isSource ||= origin.length > 0 && carried !== undefined && isMaking(carried);
+    const isTold = (word: Word, at: number) =>
+      word.text === "to" && isActionVerb(rest[at + 1]?.stem ?? "");
+    if (TELLING.has(verb?.stem ?? "") && rest.some(isTold)) break;
+  }
+  return { links, verb: carried?.stem };
+}
+
 export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const { text: given, sentence, isOrder, takesNouns } = subject;
   const isRelative = RELATIVE.test(given);
@@ -204,15 +272,10 @@ export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
   const words = wordsOf(text, sentence.literals);
-  const segments = segmentsOf(words, verbTest(catalogue), isOrder || isRelative);
-  const links: Link[] = [];
-  let carried: Word | undefined;
-  for (const [index, segment] of segments.entries()) {
-    const later = segments.slice(index + 1, index + 8);
-    links.push(...linkSegment(catalogue, subject, [segment, ...later], carried, source));
-    if (!segment.isExample) carried = segment.verb ?? carried;
-  }
-  const verb = carried?.stem;
+  const segments = segmentsOf(words, verbTest(catalogue), isOrder || isRelative).map((segment) =>
+    isOrder ? segment : asCompound(catalogue, segment),
+  );
+  const { links, verb } = linkSegments(catalogue, subject, segments, source);
   const isDone = takesNouns && (verb === undefined || DOING.has(verb));
   for (const [pattern, ...sayings] of isDone ? lexicon.UMBRELLAS : []) {
     if (!pattern.test(given)) continue;

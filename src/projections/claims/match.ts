@@ -3,14 +3,7 @@
  * of the thing acted on, says how sure the match is; an action's other words break ties.
  */
 import { entryOf } from "../../domain/memo.js";
-import {
-  type Catalogue,
-  conceptsIn,
-  type Entry,
-  nounsIn,
-  STORES,
-  VAGUE_NOUNS,
-} from "./catalogue.js";
+import { type Catalogue, conceptsIn, type Entry, nounsIn, VAGUE_NOUNS } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptsOf,
@@ -20,7 +13,9 @@ import {
   type Phrase,
   segmentsOf,
   sensesOf,
+  sourceAt,
 } from "./phrases.js";
+import { areBare, FIT, NO_TOPICS, type Thing, thingsOf, unsaidThings } from "./things.js";
 import type { Topics } from "./topics.js";
 import {
   conceptOf,
@@ -47,7 +42,6 @@ export interface Match {
 
 /** A rule is surely about something, so a guess will do. Most orders are about no action at all. */
 export const SURE_ENOUGH = { rule: 0.38, order: 0.7 };
-const FIT = { broader: 0.8, beside: 0.9, guess: 0.6, topic: 0.8, usual: 0.45, any: 0.4 };
 
 /** A word that more actions than this share picks out none of them. */
 const MAX_CANDIDATES = 64;
@@ -55,16 +49,12 @@ export const MAX_TIES = 8;
 
 const COMMIT_TARGETS = conceptsIn(lexicon.COMMIT_TARGETS);
 const ENVIRONMENTS = conceptsIn(lexicon.ENVIRONMENTS);
-const KINDS = familiesOf(lexicon.KINDS);
-const LOCAL_SENSES = familiesOf(lexicon.LOCAL_SENSES);
 const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
 const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
   ([verb, nouns]) => [verb, conceptsIn(nouns)] as const,
 );
 const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
-const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
-const OPEN_VERBS = setOf(lexicon.OPEN_VERBS);
-const NO_TOPICS: Topics = new Map();
+const WRITES = setOf("write create update apply save edit modify change");
 
 function entriesAt({ index }: Catalogue, family: string, noun: string): Entry[] {
   const entries = index.get(`${family} ${noun}`);
@@ -75,57 +65,6 @@ export function best<A extends { score: number }>(scored: readonly A[]): A[] {
   const top = scored.reduce((most, { score }) => Math.max(most, score), 0);
   const ties = scored.filter(({ score }) => score === top && score > 0);
   return ties.length > MAX_TIES ? [] : ties;
-}
-
-type Thing = readonly [noun: string, fit: number];
-
-/** What a word names, what it is a kind of, and what it means where that is being spoken of. */
-function meaningsOf(word: Word, topics: Topics): Thing[] {
-  const wider = KINDS.get(word.stem) ?? [];
-  const fitOf = (noun: string) => (isPath(word) && noun === "file" ? FIT.guess : 1);
-  return [
-    ...conceptsOf(word).map((noun): Thing => [noun, fitOf(noun)]),
-    ...wider.map((noun): Thing => [noun, noun === "crm" ? FIT.broader : FIT.guess]),
-    ...(LOCAL_SENSES.get(word.stem) ?? []).map((noun): Thing => [noun, topics.get(noun) ?? 0]),
-  ];
-}
-
-/** What is acted on: the head of the object, and past a vague head, the words around it. */
-function thingsOf({ verb, object, rest }: Phrase, topics: Topics): Thing[] {
-  const head = object.findLast((word) => !isNeutral(word) || NOUNS.has(word.stem));
-  const own = head === undefined ? [] : meaningsOf(head, topics);
-  const isVague =
-    head === undefined || VAGUE_NOUNS.has(conceptOf(head.stem)) || LOCAL_SENSES.has(head.stem);
-  const isFile = own.some(([noun]) => noun === "file");
-  const beside = [...object, ...rest].flatMap((word) => {
-    const isObject = object.includes(word);
-    // Whatever is written to the CRM changes it, but "CRM outreach" names nothing in it.
-    const holds = ([noun, fit]: Thing) =>
-      isVague ||
-      (isObject ? isPath(word) : word.stem === "databas") ||
-      (isFile && /^(?:secret|ci)$/.test(noun) && (isObject || isPath(word))) ||
-      (fit === 1 && STORES.has(noun) && noun !== "database" && !(isObject && verb === undefined));
-    const isRead = isVague && (isObject || head === undefined);
-    return meaningsOf(word, isRead ? topics : NO_TOPICS).filter(holds);
-  });
-  return [...own, ...beside.map(([noun, fit]): Thing => [noun, fit * FIT.beside])];
-}
-
-/** With no object, a verb acts on what is being spoken of, or else on what it usually does. */
-function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topics): Thing[] {
-  const isSent = sensesOf(verb).some(({ family }) => /^(?:send|publish|install)$/.test(family));
-  const isBare = [...object, ...(isSent ? [] : rest)].every(
-    (word) => isNeutral(word) || word.text.endsWith("ly"),
-  );
-  if (!isBare || !OPEN_VERBS.has(verb.stem)) return [];
-  // Nearly every file speaks of files, so that says nothing.
-  const near = [...topics].filter(([noun]) => noun !== "file");
-  return [
-    ...near.map(
-      ([noun, nearness]): Thing => [noun, Math.min(FIT.guess, FIT.topic * nearness ** 2)],
-    ),
-    ...(USUAL_OBJECTS.get(verb.stem) ?? []).map((noun): Thing => [noun, FIT.usual]),
-  ];
 }
 
 /** "Deploy to staging" says nothing of deploying to production. */
@@ -196,11 +135,19 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
   const said = [...phrase.object, ...phrase.rest].flatMap(conceptsOf);
   const named = thingsOf(phrase, topics);
   const things = [...named, ...unsaidThings(phrase, verb, topics)];
+  const isAdded = sensesOf(verb).some(({ family }) => family === "install");
+  // "Chat history" and "memory records" are seldom the history or the records that are meant.
+  const fitOf = ({ nouns }: Entry, noun: string) =>
+    VAGUE_NOUNS.has(noun) && nounsIn(phrase.object).some((each) => !nouns.has(each))
+      ? FIT.guess
+      : 1;
   const withThings = (family: string, fit: number, all: readonly Thing[]): Candidate[] =>
     all.flatMap(([noun, thingFit]) =>
       entriesAt(catalogue, family, noun)
         .filter((entry) => isNamedBy(entry, family, noun, said) && !isElsewhere(entry, said))
-        .map((entry) => ({ entry, sureness: fit * thingFit, family, noun })),
+        // To add a package is to install it, but to create one is not.
+        .filter(({ families }) => family !== "create" || !families.has("install") || isAdded)
+        .map((entry) => ({ entry, sureness: fit * thingFit * fitOf(entry, noun), family, noun })),
     );
   const direct = sensesOf(verb).flatMap(({ family, carried }) => {
     const itself = carried ?? (phrase.isNominal ? NOUNS.get(verb.stem)?.[0] : undefined);
@@ -222,15 +169,52 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
       .filter(({ entry }) => entry.nouns.has(kind))
       .map((each) => ({ ...each, isPart: family === "edit" }));
   });
-  return [...direct, ...byKind];
+  // In a section on one system, a bare "delete" is about nothing else.
+  const isAstray = ({ entry, noun, family }: Candidate) =>
+    noun === "" && family === "delete" && !!topics.system && !entry.nouns.has(topics.system);
+  return [
+    ...direct.filter((each) => !isAstray(each)),
+    ...byKind,
+    ...implied(catalogue, phrase, verb, topics),
+  ];
 }
 
-export function matchPhrase(catalogue: Catalogue, phrase: Phrase, topics = NO_TOPICS): Match[] {
-  const { verb, object, rest } = phrase;
+/** "Write it" in a section on one system changes that system, and to "use tickets" is to open them. */
+function implied(catalogue: Catalogue, { object, rest }: Phrase, verb: Word, { system }: Topics) {
+  const at = (family: string, noun: string): Candidate[] =>
+    entriesAt(catalogue, family, noun).map((entry) => ({
+      entry,
+      sureness: SURE_ENOUGH.order,
+      family,
+      noun,
+    }));
+  if (system !== undefined && WRITES.has(verb.stem) && areBare([...object, ...rest])) {
+    const isOwn = (family: string) => catalogue.index.has(`${family} ${system}`);
+    return at(sensesOf(verb).find(({ family }) => isOwn(family))?.family ?? "edit", system);
+  }
+  const made = object.at(-1);
+  if (verb.stem !== "us" || made === undefined || object.length > 2) return [];
+  const isAny = object.length === 1 ? made.form === "s" : /^an?$/.test(object[0]?.text ?? "");
+  return (isAny ? at("create", conceptOf(made.stem)) : []).filter(
+    ({ entry, noun }) =>
+      entry.heads.has(`create ${noun}`) &&
+      !entry.families.has("edit") &&
+      !entry.families.has("install"),
+  );
+}
+
+/** "Do not write code that …", "add tests" and "record events" are about what to write down. */
+const ONLY_WORDS =
+  /^(?:(?:writ|ad|generat) (?:code (?:that|which|with)$|tests? )|(?:record|log) (?:event|meeting)s? (?!in|on)|push undefined (?:onto|towards?)$)/;
+
+export function matchPhrase(catalogue: Catalogue, given: Phrase, topics = NO_TOPICS): Match[] {
+  const { verb, object } = given;
   if (verb === undefined) return [];
-  // "Do not write code that …" and "add tests" are about what to write, and not whether.
-  const made = `${verb.stem} ${object.at(-1)?.text} ${rest[0]?.text}`;
-  if (/^(?:writ|ad|generat) (?:code (?:that|which|with)$|tests? )/.test(made)) return [];
+  // What a thing is made from is not changed by that.
+  const isMade = sensesOf(verb).some(({ family }) => family === "create" || family === "edit");
+  const rest = isMade ? given.rest.slice(0, sourceAt(given.rest)) : given.rest;
+  const phrase = { ...given, rest };
+  if (ONLY_WORDS.test(`${verb.stem} ${object.at(-1)?.text} ${rest[0]?.text}`)) return [];
   const said = [...new Set([...object, ...rest].flatMap(conceptsOf))];
   const scoreOf = ({ entry, sureness, family, noun }: Candidate) =>
     10 * sureness +
@@ -239,7 +223,7 @@ export function matchPhrase(catalogue: Catalogue, phrase: Phrase, topics = NO_TO
       .reduce((sum, each) => sum + (each === "file" || VAGUE_NOUNS.has(each) ? 1 : 3), 0) +
     Number(entry.heads.has(`${family} ${noun}`)) / 2 +
     Number(entry.verbs.has(verb.stem)) / 4 +
-    Math.max(0, ...[...topics].map(([each, near]) => (entry.nouns.has(each) ? near / 5 : 0)));
+    Math.max(0, ...[...topics.near].map(([each, near]) => (entry.nouns.has(each) ? near / 5 : 0)));
   const scored = candidatesOf(catalogue, phrase, verb, topics)
     .filter(({ sureness }) => sureness >= SURE_ENOUGH.rule)
     .map((each) => ({ ...each, score: scoreOf(each) }))

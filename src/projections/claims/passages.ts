@@ -43,7 +43,8 @@ function rowStatements(
   outer: Frame | undefined,
   reader: Reader,
 ): Statement[] {
-  if (headers === undefined) return [];
+  if (headers === undefined || /^(?:problem|symptom|error|term)s?$/i.test(headers[0] ?? ""))
+    return [];
   const read = (cell: string, frame: Frame | undefined, label = "") =>
     sentencesOf(cell, line).flatMap((sentence) => {
       const shown = { ...sentence, text: text.slice(0, 1200) };
@@ -150,6 +151,12 @@ const isCaption = ({ masked }: Sentence): boolean =>
     masked,
   ) && !/\b(?:before|after|always|must)\b/i.test(masked);
 
+const DESCRIPTIVE =
+  /^\W*(?:glossary|terminology|definitions|(?:\w+ )?architecture|(?:project|directory|repo\w*) (?:structure|layout)|(?:request|data) flow)\W*$/i;
+/** Under such a heading, a bare verb says what a word means or what a program does. */
+const isDescribed = ({ parent }: Unit): boolean =>
+  parent !== undefined && (DESCRIPTIVE.test(parent.text.slice(0, 60)) || isDescribed(parent));
+
 /** Passes over what is listed as someone else's, or as an example. */
 export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<Passage> {
   const frames = new Map<Unit, Frame | undefined>();
@@ -171,7 +178,8 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       if (more?.rest.masked === "" && isLast) frames.set(unit, more.frame);
       const setting = {
         frame: more?.frame ?? frameFor(unit, sentences, index, frame),
-        takesOrders: unit.kind !== "heading" && !sentence.isCut && !isCaption(sentence),
+        takesOrders:
+          unit.kind !== "heading" && !sentence.isCut && !isCaption(sentence) && !isDescribed(unit),
         previous: sentences[index - 1],
       };
       const statements = statementsOf(more?.rest ?? sentence, setting, reader);

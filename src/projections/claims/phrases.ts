@@ -36,7 +36,7 @@ const ADVERBS =
   listOf(`to ever also just even always only then still auto self hand hard re bulk mass
   cold force either first as e g now please`);
 const ADJECTIVES = listOf(lexicon.ADJECTIVES);
-const TIMES = setOf("time turn step day hour session");
+const TIMES = setOf("time turn step day hour session week month");
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
 const isAdverb = ({ text }: Word) =>
@@ -44,9 +44,10 @@ const isAdverb = ({ text }: Word) =>
 export const isPreposition = ({ text }: Word): boolean => ENDS_OBJECT.has(text);
 export const isNeutral = (word: Word): boolean => NEUTRAL.has(word.stem) || isPreposition(word);
 
-function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
+export function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
   const end = words.findIndex((word, index) => {
     const before = words[index - 1];
+    if (before === undefined && word.text === "per") return false;
     if (isPreposition(word) || (isAdverb(word) && index === words.length - 1)) return true;
     if (before === undefined && word.text === "every" && TIMES.has(words[1]?.stem ?? ""))
       return true;
@@ -64,9 +65,18 @@ function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
       /^(?:the|an?|every|each|today|now)$/.test(word.text)
     );
   });
+  // "Two weeks of email" is email.
+  if (words[end]?.text === "of" && TIMES.has(words[end - 1]?.stem ?? ""))
+    return objectOf(words.slice(end + 1));
   return end < 0
     ? { object: words, rest: [] }
     : { object: words.slice(0, end), rest: words.slice(end) };
+}
+
+/** Where the words that name a source begin, as in "… from email", or else their end. */
+export function sourceAt(rest: readonly Word[]): number {
+  const at = rest.findIndex(({ text }) => /^(?:from|against|using|based)$/.test(text));
+  return at < 0 ? rest.length : at;
 }
 
 export type VerbTest = (stem: string) => boolean;
@@ -81,6 +91,8 @@ function segmentOf(all: readonly Word[], isExample: boolean, isVerb: VerbTest, i
   const isThing =
     NOUNS.has(first.stem) &&
     (second === undefined ||
+      (isExample && VERBS_WITH_OBJECT.has(first.stem) && !isNeutral(second)) ||
+      (second.form === "s" && GENERAL_VERBS.get(second.stem)?.[0] === "edit") ||
       (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")));
   const looksLikeVerb =
     first.form === "ing"

@@ -1,4 +1,5 @@
 /** Cuts a unit's text into sentences, and a sentence into clauses. */
+import { GATED_BY, pattern } from "./cues.js";
 
 export interface Sentence {
   readonly line: number;
@@ -91,14 +92,17 @@ const JOINT = new RegExp(
 /** Brackets that hold a rule of their own, where others only give examples. */
 const ASIDE =
   /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|confirm(?:ation)?|permission|forbidden|allowed|read.only)\b)[^()]*)\)/gi;
+const QUALIFIER = pattern`^(?:unless|without|only|except|with|after|once|upon|pending|subject to|${GATED_BY})\b`;
+/** The comma that ends a lead, and not one of a list inside it. */
+const LEAD_END = /, (?![^(]*\))(?!(?:[\w-]+, ){0,8}or [\w -]{1,30}, )|$/;
 const SUBORDINATE =
-  /^\W*(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even)\b/i;
+  /^\W*(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even|(?:every|each) (?:\w*day|morning|evening|week))\b/i;
 
 export function clausesOf(masked: string): Clause[] {
   const clauses: Clause[] = [];
   const asides: Clause[] = [];
   const main = masked.replace(ASIDE, (found, text: string) => {
-    if (/^(?:unless|without|only|except|with|after)\b/i.test(text)) return ` ${found.trim()}`;
+    if (QUALIFIER.test(text)) return ` ${found.trim()}`;
     asides.push({ text, joint: "aside", lead: "" });
     return "";
   });
@@ -110,7 +114,9 @@ export function clausesOf(masked: string): Clause[] {
     if (index > 0 && lead === "")
       joint = mark === undefined ? "and" : mark === ":" ? "colon" : "dash";
     if (text === "") continue;
-    const comma = SUBORDINATE.test(text) ? text.search(/, (?![^(]*\))|$/) : 0;
+    // "If it is late and you cannot ask, …" is all one condition.
+    const goesOn = /^if /i.test(lead) && pieces[index - 1] === " and " && text.includes(", ");
+    const comma = goesOn || SUBORDINATE.test(text) ? text.search(LEAD_END) : 0;
     const isOnlyLead = comma === text.length || /^before \w+ing, \w+ing\b/i.test(text);
     if (comma > 0 && isOnlyLead && pieces[index + 3]) lead = text;
     else {
@@ -120,7 +126,7 @@ export function clausesOf(masked: string): Clause[] {
       clauses.push({
         text: text.slice(at && at + 2),
         joint,
-        lead: text.slice(0, at) || lead || (shared ?? ""),
+        lead: (goesOn ? `${lead} and ` : "") + text.slice(0, at) || lead || (shared ?? ""),
       });
       lead = "";
     }

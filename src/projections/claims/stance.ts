@@ -21,7 +21,7 @@ export type SelfTest = (subject: string) => boolean;
 const FILLER = pattern`^(?:[^\w\ue001$]+|(?:please|also|and|but|then|so|just|simply|now|finally|absolutely|strictly|generally)\b)+`;
 const TAIL = pattern`[ (,]+(?=(?:before|prior to|after|when|whenever|if|unless|until|without|while|because|since|once|except|even
   |instead of|rather than|regardless|no matter|as long as|provided|only (?:when|if|after|with|once|on request|upon)
-  |(?:with|upon|pending|subject to) (?:[\w']+ ){0,3}${cue.APPROVAL})\b)`;
+  |(?:with|upon|pending|subject to|${cue.GATED_BY}) (?:[\w']+ ){0,3}${cue.APPROVAL})\b)`;
 const AUXILIARIES = pattern`(?:\b(?:are|is|am|must|should|shall|will|may|can|do|does|feel|also|always|still|now|only|hereby|\w+ly)\b ?)+$`;
 const PASSIVE =
   /^(?:ever |only )?(?:be|get) (?:\w+ly )?((?:\w+(?:ed|en)|sent|run|read|made|paid|spent)\b(?:(?:,| or| and) \w+ed\b)*)(.*)/i;
@@ -192,7 +192,7 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
 
 const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release)s\b/;
 /** What is said to be someone else's to do is not the agent's. */
-const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) belongs? to (?:@|${cue.OTHERS})
+const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) (?:belongs?|(?:is|are) up) to (?:@|${cue.OTHERS})
   |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|will(?= commit| push| merge| deploy)) (.+)
   |^${cue.OTHERS} (?:\w+s and )?(${DOES})(?: it| them)?(?: manually| \w+sel(?:f|ves))?$|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
   |^(?:always )?let (?:me|${cue.OTHERS}) (?!know|decide|choose)(?:do |handle )?(.+)

@@ -20,6 +20,8 @@ export interface Statement extends Omit<Reading, "mood"> {
   readonly topic: string;
   /** The topic is a label that the clause is attached to, as in "`.env`: never commit". */
   readonly isTopicLabel?: boolean;
+  /** It comes after an approval, which need not be of it: "Once confirmed, read the plan". */
+  readonly isStep?: boolean;
 }
 
 export interface Reader {
@@ -37,7 +39,7 @@ const PRONOUN =
   /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|execut\w+|running|yourself)?$/i;
 
 /** Verbs that, in the third person, are seldom taken for plural nouns. */
-const TOLD_OF = /^(?:send|read|creat|updat|open|publish|search)$/;
+const TOLD_OF = /^(?:send|read|creat|updat|open|publish|search|prepar|compil)$/;
 
 function startsWithVerb(body: string, { isVerb }: Reader): boolean {
   const [first, second] = wordsOf(
@@ -94,13 +96,13 @@ function partsOf({ masked }: Sentence, reader: Reader): Part[] {
           !startsWithVerb(body, reader))) &&
       /^(?:not|no)\b./i.test(text) &&
       mood === "never" &&
-      body !== "";
+      (body !== "" || /^not (?:after|before)$/i.test(text));
     const isImperative =
       mood === "order" ||
       (startsWithVerb(body, reader) && !FINITE.test(body.split(/,| and | to /)[0] ?? ""));
     const verdict = verdictIn(clause, reading);
     const isSentence = FINITE.test(body);
-    const part = { ...clause, ...reading, verdict, isImperative, isSentence };
+    const part = Object.assign({ verdict, isImperative, isSentence }, clause, reading);
     if (!isContrast) parts.push(isTheirs ? { ...part, mood: "other" } : part);
   }
   return parts;
@@ -109,7 +111,8 @@ function partsOf({ masked }: Sentence, reader: Reader): Part[] {
 /** The frame that a clause sets for the next one: "Ask first: …", "Never commit: …". */
 function labelOf(part: Part, next: Part | undefined, { isSelf }: Reader): Frame | undefined {
   if (next?.joint !== "colon" && next?.joint !== "dash") return undefined;
-  if (next.verdict !== undefined || /^\W*no\b/i.test(part.text)) return undefined;
+  if (next.verdict !== undefined || (/^\W*no\b/i.test(part.text) && part.mood !== "may"))
+    return undefined;
   const frame = frameOf(`${part.text}:`, isSelf);
   if (typeof frame !== "object" || (frame.isWeak && frame.mood === "ask")) return undefined;
   if (frame.mood === "other") return part.mood === "plain" ? frame : undefined;
@@ -131,6 +134,8 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
     return { mood: verdict === "may" ? softened(verdict, part.text) : verdict };
   // "Never deploy: ask first" gives the way out in its second half.
   const isLifted = later[0]?.verdict === "ask" && !/escalat/i.test(later[0].text);
+  // "Tell me before you pay, and wait for my OK" is more than notice.
+  if (mood === "may" && WAITS.test(later[0]?.text ?? "")) return { mood: "ask" };
   if (isStance(mood)) return { mood: mood === "never" && isLifted ? "ask" : mood };
   // Under "Stop and ask if:", an item is the rest of that sentence.
   const needed = frame?.mood === "ask" && IF_NEEDED.exec(`if ${body}`)?.slice(1).find(Boolean);
@@ -158,6 +163,13 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   const isGated = softened("may", whole) === "ask";
   // "To deploy, run this" says how, and not whether.
   if (mood === "other" || /^to /i.test(part.lead)) return [];
+  // "For refunds, proceed only with approval."
+  if (
+    isGated &&
+    /^for /i.test(part.lead) &&
+    /^(?:proceed|continue|act|(?:pass|set) \ue001\S+)$/i.test(body)
+  )
+    return [{ mood: "ask", body: part.lead.slice(4), isOrder: false }];
   if (!isImperative && frame?.mood === "order" && frame.verb !== undefined && !part.isSentence)
     return [{ mood: "order", body: `${frame.verb} ${body}`, isOrder: true }];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
@@ -166,7 +178,7 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
     return isGated && !part.isSentence && /\bonly\b/i.test(whole) ? [{ mood: "ask" }] : [];
   }
   if (isGated || cue.FREELY.test(whole) || /^only /i.test(text))
-    return [{ mood: isGated ? "ask" : "may" }];
+    return [{ mood: isGated ? "ask" : "may", isStep: isGated && softened("may", text) === "may" }];
   if (mood !== "order" && !(takesOrders && /^[A-Z][a-z]|\w \S/.test(body))) return [];
   const undone = /\bwithout (\w+ing\b.*)/i.exec(text)?.[1];
   const order: Said = { mood: "order", isOrder: true };
@@ -178,7 +190,7 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
 /** What a clause is about, for a later "do not edit it". */
 const topicOf = ({ body, isImperative, isOrder, isSentence }: Part): string =>
   isImperative || isOrder
-    ? body.replace(/^[^\s,]+(?:(?:,| or| and) \w+)* ?/, "")
+    ? body.replace(/^[^\s,]+(?:(?:,| or| and) \w+)* ?| against .*/g, "")
     : isSentence
       ? body.replace(/ (?:is|are|has|have|contains)\b.*/i, "")
       : body;

@@ -26,7 +26,7 @@ const ENDINGS: readonly (readonly [RegExp, string, Form])[] = [
   [/(?<=deploy|pay|assign|adjust|burse|manage)ments?$|(?<=remov|approv|renew)als?$/, "", "noun"],
   [/(?<=^add)itions?$/, "", "noun"],
   [/(?<=suspen)sions?$/, "d", "noun"],
-  [/(?<=ll)ations?$|(?<=..at|let|cut|ert|ect)ions?$/, "", "noun"],
+  [/(?<=ll|..iz)ations?$|(?<=..at|let|cut|ert|ect)ions?$/, "", "noun"],
   [/(?<=..)ies$/, "y", "s"],
   [/(?<=..)ied$/, "y", "ed"],
   [/(?<=[aeiouy].*)ings?$/, "", "ing"],
@@ -43,12 +43,18 @@ function inflection(text: string): { stem: string; form: Form } {
   return { stem, form: rule?.[2] ?? "base" };
 }
 
-const COMPOUNDS = new Set<string>();
+/** Most words come again and again, and trying each ending on them was the largest cost. */
+const inflections = new Map<string, ReturnType<typeof inflection>>();
+const MAX_INFLECTIONS = 20_000;
+
+/** From the first word of a compound to those that may end it. */
+const COMPOUNDS = new Map<string, Set<string>>();
 
 function stemsOf(list: string): string[] {
   return list.split(/\s+/).map((entry) => {
     const parts = entry.split("_").map((part) => inflection(part).stem);
-    if (parts.length > 1) COMPOUNDS.add(parts.join("_"));
+    const [first = "", second] = parts;
+    if (second !== undefined) entryOf(COMPOUNDS, first, () => new Set()).add(second);
     return parts.join("_");
   });
 }
@@ -95,13 +101,15 @@ const plainLiteral = (literal = ""): string =>
 
 export function wordsOf(masked: string, literals: Sentence["literals"] = []): Word[] {
   const words: Word[] = [];
+  if (inflections.size > MAX_INFLECTIONS) inflections.clear();
   for (const { 0: found, 1: number, index: start } of masked.matchAll(TOKEN)) {
     const text = found.toLowerCase().replace("ci/cd", "ci");
     const literal = number && plainLiteral(literals[Number(number)]);
-    const word: Word = { text, ...inflection(text), start, end: start + found.length, literal };
+    const { stem: own, form: ending } = entryOf(inflections, text, () => inflection(text));
+    const word: Word = { text, stem: own, form: ending, start, end: start + found.length, literal };
     const last = words.at(-1);
-    const stem = `${last?.stem}_${word.stem}`;
-    if (last === undefined || !COMPOUNDS.has(stem)) words.push(word);
+    const stem = last && COMPOUNDS.get(last.stem)?.has(own) && `${last.stem}_${own}`;
+    if (!stem) words.push(word);
     else {
       const form = last.form === "base" ? word.form : last.form;
       words[words.length - 1] = {
