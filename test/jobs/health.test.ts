@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { heartbeat } from "../../src/services/jobs/health.js";
-import { runDueJobs } from "../../src/services/jobs/scheduler.js";
+import { runDueJobs, startJobs } from "../../src/services/jobs/scheduler.js";
 import { unwrap } from "../../src/services/result.js";
 import { HOUR, MINUTE } from "../operations/support.js";
 import { manualClock, openCompany, runCli, temporaryPlace } from "../support/company.js";
@@ -36,6 +36,20 @@ test("a server that has gone shows in jobs and doctor, until it is forgotten", a
 test("a channel that no server delivers is overdue", async () => {
   const works = await openWorks({ notify: { tom: { slack: { url: { env: "SLACK" } } } } });
   expect(await works.health()).toMatchObject({ "notify/tom/slack": { state: "overdue" } });
+  // Forgetting the server would not help.
+  expect((await jobFindings(works)).map(({ message }) => message)).toEqual([
+    expect.stringContaining("Job notify/tom/slack is overdue"),
+    expect.stringContaining('take "notify" out'),
+  ]);
+});
+
+test("a server that is forgotten while it runs shows its jobs again", async () => {
+  const { project, options, health, cli } = await openWorks({ live: true });
+  onTestFinished(startJobs(project, options).stop);
+  const shown = () => vi.waitFor(async () => expect(await health()).toHaveProperty("sync"), 30_000);
+  await shown();
+  await cli("jobs", "--forget-server");
+  await shown();
 });
 
 test("a watch goes by its last heartbeat", async () => {

@@ -169,7 +169,10 @@ function checkAgents({ authority }: Table, say: Say): void {
 
 function checkJobs(jobs: readonly JobHealth[], say: Say): void {
   for (const job of jobs) say(isUnwell(job) ? "fault" : "ok", describeHealth(job));
-  if (jobs.some(({ kind, state }) => kind === "job" && state === "overdue"))
+  const overdue = jobs.filter(({ kind, state }) => kind === "job" && state === "overdue");
+  if (overdue.some(({ person }) => person !== undefined))
+    say("warning", 'Only grantbook serve notifies. Start it, or take "notify" out of the policy.');
+  if (overdue.some(({ person }) => person === undefined))
     say(
       "warning",
       "Jobs run in grantbook serve. If this ledger is no longer served, run grantbook jobs --forget-server.",

@@ -12,7 +12,15 @@ import type { Project } from "../project/project.js";
 import { query, unwrap } from "../result.js";
 import { isTaken, Lease } from "./lease.js";
 import { channelsOf, dueAt, JOBS, type JobName, jobSlot, type Scheduled } from "./schedule.js";
-import { announce, ended, type Held, Run, readSlot, readSlots } from "./scheduler-state.js";
+import {
+  announce,
+  announcedUrl,
+  ended,
+  type Held,
+  Run,
+  readSlot,
+  readSlots,
+} from "./scheduler-state.js";
 import { type Done, WORK } from "./work.js";
 
 export interface JobOptions {
@@ -43,7 +51,7 @@ class Scheduler {
   private news = -1;
   /** The first record that has not been looked at for news. */
   private next: number | undefined;
-  private announced: Promise<unknown> | undefined;
+  private hasAnnounced = false;
   private trouble: string | undefined;
 
   constructor(
@@ -59,11 +67,10 @@ class Scheduler {
     const { project, running } = this;
     const { log } = project;
     const { authority, position } = await unwrap(query(log, E.right));
-    this.announced ??= announce(project, this.options.url).catch((error) => {
-      this.announced = undefined;
-      throw error;
-    });
-    await this.announced;
+    // Forgotten while it runs, a server's failing jobs would be hidden for good.
+    if (!this.hasAnnounced || (await announcedUrl(project)) === undefined)
+      await announce(project, this.options.url);
+    this.hasAnnounced = true;
     if (this.next === undefined) [this.news, this.next] = [position - 1, position];
     const jobs = choose(channelsOf(authority));
     const slots = await readSlots(log.store, Run, jobs.map(jobSlot));
