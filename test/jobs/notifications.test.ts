@@ -71,6 +71,9 @@ test("tells those concerned of each kind, in order, once, and of no payload", as
   expect(works.mock.told("vic")).toEqual([]);
   expect(JSON.stringify(works.mock.posts)).not.toContain(PRIVATE);
   expect(new Set(works.mock.posts.map(({ headers }) => headers["webhook-id"])).size).toBe(7);
+  // Only the inbox can resolve it.
+  const { data } = works.mock.posts.find(({ json }) => json.type === "operation.mismatched").json;
+  expect(data.link).toBe(`${CONSOLE}/#/inbox/${data.subject}`);
 });
 
 test("the makers' library verifies the signature", async () => {

@@ -88,7 +88,7 @@ async function ofOperation(log: Log, authority: Authority, at: number, isUnknown
     summary: isUnknown
       ? `Nobody knows whether ${what} had its effect. Repeats are blocked until it is resolved.`
       : `${what} was reported as done, but the readback differs.`,
-    page: `${isUnknown ? "inbox" : "history"}/${subject}`,
+    page: `inbox/${subject}`,
   } satisfies Notice;
 }
 
