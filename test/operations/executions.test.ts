@@ -70,8 +70,9 @@ test("a lease can be renewed while it runs, and a late finish is still recorded"
   clock.advance(2 * MINUTE - 1);
   expect((await ledger.operation(id)).status).toBe("started");
   clock.advance(1);
-  await expect(ledger.renew(id)).rejects.toMatchObject(refusal("conflict", "it is unknown"));
+  await expect(ledger.renew(id)).rejects.toMatchObject(refusal("conflict", "is unknown. Report"));
   expect(await ledger.finish(id, SUCCEEDED)).toMatchObject({ outcome: "claimed" });
+  await expect(ledger.renew(id)).rejects.toThrow(/it has succeeded\.$/);
 });
 
 test("an operation that closed by itself can be finished long afterwards", async () => {

@@ -134,7 +134,9 @@ export function decideRenew(moment: Moment, { state }: Step): Decided<Step> {
   const status = statusAt(state, now);
   if (status !== "started") {
     const id = operationId(state.position);
-    return refuse("conflict", `${id} is no longer running: it is ${status}. Report how it ended.`);
+    const fate =
+      status === "unknown" ? "its outcome is unknown. Report how it ended" : `it has ${status}`;
+    return refuse("conflict", `${id} is no longer running: ${fate}.`);
   }
   const leases = state.effects.map(
     ({ action }) => authority.actions.get(action)?.lease ?? DEFAULT_LEASE,
