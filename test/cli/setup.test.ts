@@ -161,17 +161,4 @@ describe("usage", () => {
     expect(stderr).toContain(json.error.message);
     expect((await cli(...READ_STOCK)).json.verdict).toBe("allow");
   });
-
-  test("every command has an example, and a line in the manual", async () => {
-    const place = temporaryPlace();
-    const names = [
-      ...(await runCli(place, ["--help"])).stdout.matchAll(/^ {2}([a-z][\w-]*) /gm),
-    ].map(([, name]) => name);
-    const manual = readFileSync("docs/commands.md", "utf8");
-    expect(names).toContain("who-can");
-    for (const name of names) {
-      expect((await runCli(place, [name, "--help"])).stdout).toContain(`\n  grantbook ${name}`);
-      expect(manual).toMatch(new RegExp(`\`${name}[ \`]`));
-    }
-  });
 });

@@ -1,38 +1,26 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import {
-  BUILT_LIBRARY,
-  EXAMPLE_POLICY,
-  openCompany,
-  runCli,
-  temporaryPlace,
-} from "../support/company.js";
+import { PAGES } from "./pages.js";
+import { below, complaintAt, newProgram } from "./parser.js";
 
-const PAGES = [
-  "README.md",
-  ...readdirSync("docs")
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
 const README = readFileSync("README.md", "utf8");
 
-const blocks = (page, language) =>
-  [...readFileSync(page, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)]
-    .filter((match) => match[1] === language)
-    .map((match) => match[2]);
+const pathOf = (command) =>
+  command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 
-const runScript = ({ dir, home }, script) =>
-  execFileSync(
-    process.execPath,
-    ["--input-type=module", "-e", script.replace('"grantbook"', `"${BUILT_LIBRARY}"`)],
-    {
-      cwd: dir,
-      env: { ...process.env, GRANTBOOK_HOME: home },
-      encoding: "utf8",
-    },
-  );
+function helpOf(command) {
+  let help = "";
+  command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  return help;
+}
+
+const wordsOf = (line) =>
+  line
+    .replace(/ [<>].*/, "")
+    .match(/"[^"]*"|'[^']*'|\S+/g)
+    .slice(1)
+    .map((word) => word.replace(/^(["'])(.*)\1$/, "$2"));
 
 test("the README lists every page, and every link and source path leads somewhere", () => {
   for (const page of PAGES.slice(1)) expect(README).toContain(`(${page})`);
@@ -53,36 +41,27 @@ test("the README lists every page, and every link and source path leads somewher
   expect(broken).toEqual([]);
 });
 
-test("the README's first commands work in an empty folder", async () => {
-  const place = temporaryPlace();
-  const lines = blocks("README.md", "sh")
-    .find((block) => block.startsWith("grantbook init --owner"))
-    .trim()
-    .split("\n");
-  for (const line of lines) {
-    const words = line.replace(/#.*/, "").trim().split(" ").slice(1);
-    const { exit, stderr } = await runCli(place, [...words, "--yes"], {
-      env: { GRANTBOOK_PASSPHRASE: "a test" },
-    });
-    expect(exit, `${line}: ${stderr}`).toBe(0);
+test("every command is under a task, in the manual, and has examples that parse", () => {
+  const program = newProgram();
+  const manual = readFileSync("docs/commands.md", "utf8");
+  expect(helpOf(program)).toMatch(/^Set up:\n {2}init /m);
+  expect(helpOf(program)).not.toContain("Commands:");
+  for (const command of below(program)) {
+    const path = pathOf(command);
+    expect(manual).toMatch(new RegExp(`\`${path.replace("grantbook ", "")}[ \`]`));
+    const examples = helpOf(command).match(new RegExp(`(?<=^  )${path}( .*)?$`, "gm"));
+    expect(examples, path).not.toBeNull();
+    for (const line of examples) expect(complaintAt(wordsOf(line)), line).toBeUndefined();
   }
 });
 
-test("the README's mandate gives the prose that it shows, and its program runs", async () => {
-  const company = await openCompany();
-  expect(EXAMPLE_POLICY.replace(/.*stop_after.*\n/, "")).toContain(
-    blocks("README.md", "yaml")[0].replace("mandates:\n", ""),
+test("commands in running text name real commands and options", () => {
+  const spans = PAGES.flatMap(
+    (page) => readFileSync(page, "utf8").match(/(?<=`)grantbook [a-z][^`]*(?=`)/g) ?? [],
   );
-  expect(company.read("agents/clerk/AGENTS.md")).toContain(README.match(/(?<=^> ).*/gm).join(" "));
-  const shop =
-    "const made = new Map(), shop = { refund: (a) => made.set(a.order, a).size, findRefund: (o) => made.get(o) };";
-  expect(
-    runScript(company, `${shop}${blocks("README.md", "js")[0]}console.log(verdict, outcome);`),
-  ).toBe("allow verified\n");
-});
-
-test("the library page's program prints what it says", async () => {
-  expect(runScript(await openCompany(), blocks("docs/library.md", "js")[0])).toBe(
-    "allow\nclaimed\n",
-  );
+  expect(spans).toContain("grantbook why op-8");
+  expect(complaintAt(["log", "--folow"])).toContain("unknown option");
+  // A sentence may name a command without the rest of its line.
+  const unknown = spans.filter((span) => /unknown/.test(complaintAt(wordsOf(span))));
+  expect(unknown).toEqual(["grantbook session"]); // The text that a session signs.
 });

@@ -12,7 +12,7 @@ async function commandsFor(first: string | undefined): Promise<(program: Command
   return (await import("./commands/all.js")).allCommands;
 }
 
-function buildProgram(register: (program: Command) => void): Command {
+export function buildProgram(register: (program: Command) => void): Command {
   const program = new Command("grantbook")
     .description("A ledger of what AI agents may do, and of what they did.")
     .version(VERSION)

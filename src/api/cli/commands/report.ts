@@ -20,7 +20,7 @@ export function reportCommands(program: Command): void {
     summary: "Count outcomes and interruptions, with what needs a person first",
     examples: [
       "report",
-      "report clerk --since 2030-01-01 --by week",
+      "report clerk --since 90d --by week",
       "report --since 7d --format csv > outcomes.csv",
     ],
     server: "used",
