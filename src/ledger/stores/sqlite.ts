@@ -1,4 +1,5 @@
-import { chmodSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COPY_MARK } from "../copy-mark.js";
 import { type Connection, explained, openDatabase, sqliteCode } from "../sqlite.js";
@@ -185,6 +186,8 @@ class SqliteStore implements Store {
 /** SQLite gives its side files the same mode. */
 function makePrivate(path: string): void {
   const size = statSync(path, { throwIfNoEntry: false })?.size;
+  if (size === undefined && !existsSync(dirname(path)))
+    throw new Error("its folder does not exist");
   if (size === undefined) writeFileSync(path, "", { mode: 0o600, flag: "a" });
   else if (size === 0) chmodSync(path, 0o600);
 }

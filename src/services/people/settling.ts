@@ -17,7 +17,7 @@ import {
   type Step,
   withConsequences,
 } from "../../domain/state/execution.js";
-import { progressed } from "../../domain/state/operation.js";
+import { isUnsettled, progressed } from "../../domain/state/operation.js";
 import { visible } from "../../domain/text.js";
 import { operationId } from "../../domain/verdict.js";
 import { describeEffects, summarize } from "../../projections/outcomes/operations.js";
@@ -129,7 +129,9 @@ export const resolve = (id: string, options: ResolveOptions): Preparation<Finish
             event.noEffect
               ? "It had no effect, so its budget comes back."
               : "Its budget stays spent.",
-            "The same operation will no longer be blocked as a repeat.",
+            ...(isUnsettled(state)
+              ? ["The same operation will no longer be blocked as a repeat."]
+              : []),
           ],
           shown: standingOf(state),
           surround: (head, statement) =>
