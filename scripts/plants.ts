@@ -207,7 +207,7 @@ const LEDGER: readonly Plant[] = [
   },
   {
     bug: "an instruction file is written in place",
-    file: "services/files/markdown-file.ts",
+    file: "services/files/replace-file.ts",
     change: ["writeFileAtomic.sync(", "writeFileSync(path, bytes); writeFileAtomic.sync("],
     test: "faults/full-disk",
   },

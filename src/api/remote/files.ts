@@ -12,7 +12,7 @@ import {
   type FileReport,
   syncFiles,
 } from "../../services/files/instruction-files.js";
-import { absolutePath, targetOf } from "../../services/files/markdown-file.js";
+import { absolutePath, targetOf } from "../../services/files/replace-file.js";
 import { orphansOf, withoutText } from "../../services/files/sync.js";
 import { causeOf } from "../../services/files/text-file.js";
 import { locate, type Place, realFolder } from "../../services/project/project.js";

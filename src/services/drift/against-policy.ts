@@ -25,7 +25,7 @@ import {
   wrongIdentities,
 } from "../../projections/drift/statements.js";
 import { readInstructions, syncFiles } from "../files/instruction-files.js";
-import { absolutePath } from "../files/markdown-file.js";
+import { absolutePath } from "../files/replace-file.js";
 import { orphansOf } from "../files/sync.js";
 import { actionsOf } from "./claims.js";
 import {

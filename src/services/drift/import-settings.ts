@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { dump, load } from "js-yaml";
-import writeFileAtomic from "write-file-atomic";
 import { judge } from "../../domain/gate/gate.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { readInput } from "../../domain/input.js";
@@ -22,6 +21,7 @@ import { type Host, hostWith, type Use } from "../../projections/drift/claude/ho
 import { describeRule, type Settings } from "../../projections/drift/claude/rules.js";
 import { sampleFor } from "../../projections/drift/claude/subjects.js";
 import { FREEDOM } from "../../projections/drift/finding.js";
+import { replaceFile } from "../files/replace-file.js";
 import { codingPolicy } from "../policy/coding-preset.js";
 import { parsePolicy } from "../policy/policy-file.js";
 import { POLICY_FILE, realFolder } from "../project/project.js";
@@ -283,6 +283,6 @@ export const importClaudeSettings = (request: ImportRequest): Result<Imported> =
     ];
     const policy = `${header.map((line) => `# ${line}\n`).join("")}${draft.policy}`;
     if (!request.write && !request.force) return { ...imported, policy };
-    writeFileAtomic.sync(target, policy);
+    replaceFile(target, policy);
     return { ...imported, policy, written: target };
   });

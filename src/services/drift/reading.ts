@@ -10,7 +10,7 @@ import { quoted } from "../../domain/text.js";
 import { unitsOf } from "../../projections/claims/units.js";
 import type { Finding } from "../../projections/drift/finding.js";
 import { readInstructions } from "../files/instruction-files.js";
-import { absolutePath } from "../files/markdown-file.js";
+import { absolutePath } from "../files/replace-file.js";
 
 const MAX_MATCHES = 10_000;
 const MAX_FOLDERS = 50_000;

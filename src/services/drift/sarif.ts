@@ -6,7 +6,7 @@ import { visible } from "../../domain/text.js";
 import { VERSION } from "../../domain/version.js";
 import { present } from "../../projections/collections.js";
 import { describeSource, type Finding, KINDS } from "../../projections/drift/finding.js";
-import { absolutePath } from "../files/markdown-file.js";
+import { absolutePath } from "../files/replace-file.js";
 import type { Drift } from "./drift.js";
 
 /** SARIF reads square brackets as a link, and braces as a placeholder. */

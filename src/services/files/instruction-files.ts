@@ -24,7 +24,7 @@ import {
 } from "../../projections/identity/hosts.js";
 import { renderIdentity } from "../../projections/identity/identity.js";
 import { lineNumber } from "../../projections/identity/outline.js";
-import { absolutePath, replaceMarkdown, targetOf } from "./markdown-file.js";
+import { absolutePath, replaceFile, targetOf } from "./replace-file.js";
 import { causeOf, inFile, readBytes, readText, refuseIfTooLarge } from "./text-file.js";
 
 export interface AgentFile {
@@ -186,7 +186,7 @@ function syncTarget(input: SyncInput, target: Target): [Entry, FileReport][] {
   const after = assemble(layout, prose);
   const isChanged = !after.equals(before ?? Buffer.alloc(0));
   if (isChanged) checkReadsBack(after, prose);
-  if (isChanged && write) replaceMarkdown(path, after);
+  if (isChanged && write) replaceFile(path, after);
   const onDisk = isChanged && write ? after : before;
   const fileHash = onDisk && createHash("sha256").update(onDisk).digest("hex");
   const shared = [...limits.map((limit) => sizeWarning(after, limit)), strangers];

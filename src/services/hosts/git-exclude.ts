@@ -2,7 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { relative, resolve } from "node:path";
-import { replaceMarkdown as replaceFile } from "../files/markdown-file.js";
+import { replaceFile } from "../files/replace-file.js";
 import { readExactText } from "../files/text-file.js";
 import { inFile } from "./settings-text.js";
 

@@ -6,7 +6,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import type { Authority } from "../../domain/state/authority.js";
 import { ACTION } from "../../domain/tools/intent.js";
-import { replaceMarkdown as replaceFile } from "../files/markdown-file.js";
+import { replaceFile } from "../files/replace-file.js";
 import { readExactText } from "../files/text-file.js";
 import { knownAgent } from "../names.js";
 import type { Gateway } from "../operations/gateway.js";

@@ -1,4 +1,4 @@
-/** Finds and replaces an instruction file. Each function throws the cause of a failure. */
+/** Finds a file of the user's and replaces it whole. Each function throws the cause of a failure. */
 import { lstatSync, mkdirSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
@@ -39,7 +39,7 @@ export function targetOf(path: string): string {
   return target;
 }
 
-export function replaceMarkdown(path: string, bytes: Uint8Array): void {
+export function replaceFile(path: string, bytes: Uint8Array | string): void {
   mkdirSync(dirname(path), { recursive: true });
   // The library ignores a short write, and on a full disk would put half a file in place.
   writeFileAtomic.sync(path, "", { tmpfileCreated: (draft) => writeFileSync(draft, bytes) });
