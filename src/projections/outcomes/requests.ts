@@ -15,7 +15,7 @@ import {
 import { decidersOf } from "../../domain/state/roles.js";
 import { listed, visible } from "../../domain/text.js";
 import { requestId } from "../../domain/verdict.js";
-import { describeArguments, describeEffects, indented } from "./operations.js";
+import { describeArguments, describeEffects, describeValue, indented } from "./operations.js";
 
 export interface RequestView {
   readonly requestId: string;
@@ -77,9 +77,31 @@ export function requestView(
 
 type Operation = Pick<RequestView, "action" | "resource" | "args" | "secrets">;
 
+const LINE_LENGTH = 80;
+
+/** Single words, then phrases, then whatever takes more than a line, by the room that it takes. */
+function bulkOf(value: unknown): number {
+  const isText = typeof value === "string";
+  const breaks = isText ? value.split("\n").length - 1 : 0;
+  const room = (JSON.stringify(value) ?? "").length + breaks * LINE_LENGTH;
+  return room > LINE_LENGTH ? room : Number(isText && value.includes(" "));
+}
+
+/** A long value must not push a recipient or an amount out of sight. */
+export const shortFirst = (args: Operation["args"] = {}) =>
+  Object.entries(args)
+    .map(([name, value]) => ({ name, value, bulk: bulkOf(value) }))
+    .sort((a, b) => a.bulk - b.bulk);
+
 /** The whole operation, with nothing cut, secrets masked and hidden characters shown. */
 export const describeOperation = (operation: Operation): string[] =>
-  indented([describeEffects([operation]), ...indented(describeArguments(operation))]);
+  indented([
+    describeEffects([operation]),
+    ...indented([
+      ...shortFirst(operation.args).flatMap(({ name, value }) => describeValue(name, value)),
+      ...describeArguments({ secrets: operation.secrets }),
+    ]),
+  ]);
 
 export function describeRequest(view: RequestView): string[] {
   const { requestId: id, status, agent, approvers, quorum, approvedBy, rejection } = view;

@@ -17,13 +17,16 @@ import {
   stopOf,
 } from "../../domain/state/authority.js";
 import { isAdmin, isSteward } from "../../domain/state/roles.js";
-import { listed, quoted, suggestion } from "../../domain/text.js";
+import { listed, quoted, sortedByKey, suggestion, visible } from "../../domain/text.js";
 import { inFlight, type OperationSummary } from "../../projections/outcomes/operations.js";
 import { type Change, describeChange } from "../../projections/plan/plan.js";
 import { knownAgent } from "../names.js";
 import { clockFault } from "../operations/gate.js";
 import { query } from "../result.js";
 import { draft, type Preparation } from "./signing.js";
+
+/** A cause is signed, so its signer is shown all of it. */
+export const because = (cause: string | undefined) => (cause ? [`Cause: ${visible(cause)}`] : []);
 
 function knownGrant(authority: Authority, id: string): Decided<string> {
   if (lists(authority, id)) return E.right(id);
@@ -54,10 +57,13 @@ export const revoke =
           moment.authority.revoked.has(fields.id) ? [] : [{ type: "revoked", ...fields }],
         ),
         E.bind("draft", ({ events }) => draft(moment, signer, "revoke", events)),
-        E.map(({ id, events, draft }) => {
+        E.map(({ id, cause, events, draft }) => {
           const changes = changesOf(moment, events);
-          const title = events.length > 0 ? `Revoke ${id}.` : `${id} has already been revoked.`;
-          const summary = [title, ...changes.map(({ sentence }) => `  ${sentence}`)];
+          const sentences = changes.map(({ sentence }) => `  ${sentence}`);
+          const summary =
+            events.length > 0
+              ? [`Revoke ${id}.`, ...because(cause), ...sentences]
+              : [`${id} has already been revoked.`];
           return { signer, draft, summary, answer: () => ({ revoked: id, changes }) };
         }),
       ),
@@ -97,10 +103,13 @@ const stopping =
             agents.map((id) => ({ type: "stopped", agent: id, cause })),
           ),
         ),
-        E.map(({ agents, draft }) => ({
+        E.map(({ agents, cause, draft }) => ({
           signer,
           draft,
-          summary: [`Stop ${nameAgents(agents)}: nothing new starts until a person resumes.`],
+          summary: [
+            `Stop ${nameAgents(agents)}: nothing new starts until a person resumes.`,
+            ...because(cause),
+          ],
           answer: (head: Moment) => {
             const stopped = agents.includes(EVERY_AGENT)
               ? [...head.authority.agents.keys()]
@@ -135,6 +144,17 @@ function resumption(authority: Authority, agent: string, cause: string) {
     : refuse("conflict", `Nothing of ${nameAgents([agent])} is stopped or suspended.`);
 }
 
+/** Resuming every agent also lifts the stops that others made, each for a cause of its own. */
+function stopsLifted(authority: Authority, agent: string): string[] {
+  const agents = agent === EVERY_AGENT ? sortedByKey(authority.stops).map(([id]) => id) : [agent];
+  return agents.flatMap((id) => {
+    const mark = stopOf(authority, id);
+    if (mark === undefined) return [];
+    const [by, cause] = [mark.by ? ` by ${mark.by}` : "", mark.cause && `: ${quoted(mark.cause)}`];
+    return `  It lifts the stop of ${nameAgents([id])}${by}${cause ?? ""}.`;
+  });
+}
+
 export const resume =
   (agent: string, cause: string): Preparation<{ resumed: string; mandates: readonly string[] }> =>
   ({ log }, signer) =>
@@ -151,7 +171,9 @@ export const resume =
           signer,
           draft,
           summary: [
-            `Resume ${nameAgents([agent])}, because ${quoted(cause)}.`,
+            `Resume ${nameAgents([agent])}.`,
+            ...because(cause),
+            ...stopsLifted(moment.authority, agent),
             ...mandates.map((id) => `  Mandate ${id} is no longer suspended.`),
           ],
           answer: () => ({ resumed: agent, mandates }),
@@ -191,6 +213,11 @@ export const recover =
         E.flatMap((text) =>
           draft(present, signer, "recover", [{ type: "recovered", cause: text, restored, at }]),
         ),
-        E.map((draft) => ({ signer, draft, summary, answer: () => ({ restored }) })),
+        E.map((draft) => ({
+          signer,
+          draft,
+          summary: [...summary, ...because(cause)],
+          answer: () => ({ restored }),
+        })),
       );
     });
