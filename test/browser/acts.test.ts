@@ -89,6 +89,98 @@ test("a mismatch shows what differed, and the mandate that it suspends can be re
   await see(page, "All clear");
 });
 
+test("a withdrawal is opened, and then closed", async () => {
+  const { page, visit, ledger, admin } = await openConsole();
+  const args = { path: "drafts/emma.md", content: "Never written" };
+  const { operationId } = await ledger.authorize({ agent: "scribe", action: "review.draft", args });
+  await ledger.finish(operationId, { status: "unknown" });
+  await admin.resolve(operationId, { status: "succeeded" });
+  await ledger.readback();
+  await visit(`inbox/${operationId}`);
+  await button(page, "Take it back").click();
+  expect(await sign(page, "It is not there")).toContain("Cause: It is not there");
+  await see(page, "ines is to take it back: It is not there");
+  await button(page, "It has been taken back").click();
+  expect(await sign(page, "Looked in the folder")).toContain("checked thus: Looked in the folder");
+  await see(page, "All clear");
+});
+
+test("an admin stops every agent, and sees each stop that resuming them lifts", async () => {
+  const { page, visit, ledger, admin } = await openConsole({ expected: /status of 409/ });
+  const look = { agent: "scout", action: "stock.read" };
+  await visit("agents");
+  await button(page, "Stop all").click();
+  expect(await sign(page, "Stocktaking")).toMatch(/Stop every agent.*Cause: Stocktaking/);
+  await expect.poll(() => page.locator(".agent .tag", { hasText: "Stopped" }).count()).toBe(3);
+  expect(await ledger.check(look)).toMatchObject({ reason: "stopped" });
+
+  await button(page, "Resume all").click();
+  await page.getByRole("textbox").fill("Counted");
+  await button(page, "Review").click();
+  await see(page, "What you will sign");
+  await admin.stop("clerk", "Refunds look wrong");
+  await button(page, "Sign and resume").click();
+  await see(page.getByRole("dialog"), "nothing was recorded");
+  expect(await sign(page, "Counted")).toContain('stop of clerk by ines: "Refunds look wrong"');
+  await button(page, "Resume all").waitFor({ state: "detached" });
+  expect(await ledger.check(look)).toMatchObject({ verdict: "allow" });
+});
+
+test("a request is headed by all its actions, and right-to-left words keep their order", async () => {
+  const { page, visit, ledger } = await openConsole();
+  const effects = [
+    { action: "stock.update", args: { isbn: "1", count: 0 } },
+    { action: "stock.delete", resource: "books/אב/גד" },
+  ];
+  await visit(`inbox/${(await ledger.authorize({ agent: "clerk", effects })).requestId}`);
+  await see(page, "Clara asks to correct stock levels and remove books from the catalogue");
+  await see(page, "Correct stock levels: put back the count");
+  await button(page, "Approve").click();
+  for (const place of [".operation", ".summary > pre"]) {
+    const leftOf = async (word) =>
+      (await page.locator(place).getByText(word, { exact: true }).boundingBox()).x;
+    expect(await leftOf("אב")).toBeLessThan(await leftOf("גד"));
+  }
+});
+
+test("a huge request unfolds: it is approved only once all shown, but rejected at once", async () => {
+  const { page, visit, ledger } = await openConsole();
+  async function open(body) {
+    const args = { to: ["a@example.com"], subject: "Hello", body };
+    const { requestId } = await ledger.authorize({ agent: "clerk", action: "mail.send", args });
+    await visit(`inbox/${requestId}`);
+    await see(page, "of it is not yet shown");
+    return requestId;
+  }
+  const huge = await open("א\n".repeat(200_000));
+  expect((await page.locator(".sheet").textContent()).length).toBeLessThan(21_000);
+  await button(page, "Reject").click();
+  expect((await sign(page, "")).length).toBeLessThan(21_000);
+  expect(await ledger.request(huge)).toMatchObject({ status: "rejected" });
+
+  await open(`${"word ".repeat(6000)}and wire the money`);
+  await button(page, "Show more").click();
+  await see(page, "and wire the money");
+  await button(page, "Approve").click();
+  const dialog = page.getByRole("dialog");
+  await see(dialog, "of it is not yet shown");
+  expect(await button(page, "Sign and approve").count()).toBe(0);
+  await button(dialog, "Show more").click();
+  expect(await sign(page)).toContain("and wire the money");
+});
+
+test("the second half of a double click signs nothing", async () => {
+  const { page, visit, ledger } = await openConsole();
+  const { requestId } = await ledger.authorize(refund(65));
+  await visit(`inbox/${requestId}`);
+  await button(page, "Approve").click();
+  await button(page, "Sign and approve").hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await button(page, "Cancel").click();
+  expect(await ledger.request(requestId)).toMatchObject({ status: "pending" });
+});
+
 test("a quorum shows its progress, and a person is offered only what they may do", async () => {
   const { page, visit, ledger } = await openConsole({ person: "tom" });
   const args = { to: ["a@example.com"], subject: "Hello", body: "Hello" };

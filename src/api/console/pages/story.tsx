@@ -115,12 +115,16 @@ export function StoryPage({ id }: { id: string }) {
   const names = useNames();
   const reading = useQuery<Story>(`stories/${encodeURIComponent(id)}`);
   const story = reading.data;
-  const action = story && wholeCallIn(story.steps)?.effects?.[0]?.action;
+  const effects = story && wholeCallIn(story.steps)?.effects;
   return (
     <>
       <BackLink page="history">History</BackLink>
       <PageHeading
-        title={action ? `${names.agent(story.agent)}: ${names.verb(action)}` : visible(id)}
+        title={
+          story && effects?.length
+            ? `${names.agent(story.agent)}: ${names.verbs(effects)}`
+            : visible(id)
+        }
         lead={
           story &&
           `The story of ${story.operationId ?? story.requestId ?? `record ${story.position}`}.`

@@ -2,7 +2,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../domain/refusal.js";
-import { visible } from "../../../domain/text.js";
+import { shortened, visible } from "../../../domain/text.js";
 import type { Receipt } from "../../../services/people/signing.js";
 import { Problem } from "../data/client.js";
 import { announceChange } from "../data/live.js";
@@ -10,7 +10,7 @@ import { useNames } from "../data/names.js";
 import { useSession } from "../data/session.js";
 import { type Draft, requestDraft, submit } from "../signing/drafts.js";
 import type { Act } from "./acts.js";
-import { type Children, Notice } from "./common.js";
+import { type Children, inOrder, Notice, useRoom } from "./common.js";
 import { Dialog } from "./dialog.js";
 import { Icon } from "./icons.js";
 
@@ -56,25 +56,25 @@ export const SummaryLines = ({ of: { summary } }: { of: Pick<Draft, "summary"> }
       return (
         <span key={index}>
           <span>{margin}</span>
-          <span>{line.slice(margin.length)}</span>
+          <span>{inOrder(line.slice(margin.length))}</span>
         </span>
       );
     })}
   </pre>
 );
 
-function Summary({ draft }: { draft: Draft }) {
+function Summary({ draft, children }: { draft: Draft } & Children) {
   const { person, key } = useSession();
   const names = useNames();
   const top = useRef<HTMLDivElement>(null);
   // Focus goes to the words and not to the button, so that a second Enter signs nothing unread.
-  useLayoutEffect(() => top.current?.focus(), []);
+  useLayoutEffect(() => top.current?.focus({ preventScroll: true }), []);
   return (
     <div class="summary" ref={top} tabIndex={-1}>
       <p class="label">
         {draft.statement === undefined ? "There is nothing to sign" : "What you will sign"}
       </p>
-      <SummaryLines of={draft} />
+      {children}
       {draft.statement !== undefined && (
         <details>
           <summary>
@@ -85,6 +85,11 @@ function Summary({ draft }: { draft: Draft }) {
       )}
     </div>
   );
+}
+
+/** The button can appear under the pointer between the two halves of a double click. */
+function ignoreRepeat(click: MouseEvent): void {
+  if (click.detail > 1) click.preventDefault();
 }
 
 interface ActProps {
@@ -99,6 +104,10 @@ export function ActDialog({ act, onClose, onDone }: ActProps) {
   const [text, setText] = useState("");
   const [step, setStep] = useState<{ draft?: Draft; error?: string; isBusy?: boolean }>({});
   const { draft, error, isBusy } = step;
+  const summary = draft?.summary.join("\n") ?? "";
+  const { room, fold } = useRoom(summary.length);
+  // Only an act that takes authority away can be signed with part of its summary unseen.
+  const isSignable = draft?.statement !== undefined && (!fold || act.isGrave);
 
   async function review() {
     setStep({ isBusy: true });
@@ -141,7 +150,12 @@ export function ActDialog({ act, onClose, onDone }: ActProps) {
             />
           </label>
         )}
-        {draft && <Summary draft={draft} />}
+        {draft && (
+          <Summary draft={draft}>
+            <SummaryLines of={{ summary: shortened(summary, room).split("\n") }} />
+            {fold}
+          </Summary>
+        )}
         {!words && !draft && isBusy && <div class="loading" role="status" aria-label="Loading" />}
         {error && <Notice tone="bad">{visible(error)}</Notice>}
         <div class="buttons">
@@ -153,8 +167,14 @@ export function ActDialog({ act, onClose, onDone }: ActProps) {
               {words ? "Review" : "Try again"}
             </button>
           )}
-          {draft?.statement !== undefined && (
-            <button key="sign" type="submit" class={signs} aria-disabled={isBusy}>
+          {isSignable && (
+            <button
+              key="sign"
+              type="submit"
+              class={signs}
+              aria-disabled={isBusy}
+              onClick={ignoreRepeat}
+            >
               <Icon name="pen" />
               Sign and {act.verb}
             </button>

@@ -23,7 +23,16 @@ export const Mark = ({ tone, icon }: { tone: Tone; icon: IconName }) => (
   </span>
 );
 
-export const Code = ({ children }: { children: string }) => <code>{visible(children)}</code>;
+const RIGHT_TO_LEFT =
+  /([\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+)/u;
+
+/** Left alone, right-to-left words trade places: `mv A B` would be drawn as `mv B A`. */
+export const inOrder = (text: string) =>
+  text.split(RIGHT_TO_LEFT).map((part, at) => (at % 2 ? <bdi key={at}>{part}</bdi> : part));
+
+export const Code = ({ children }: { children: string }) => (
+  <code>{inOrder(visible(children))}</code>
+);
 
 /** Someone's own words, line by line, with nothing hidden. */
 export const lines = (text: string): string => text.split("\n").map(visible).join("\n");
@@ -149,6 +158,24 @@ export const Fact = ({ name, children }: { name: string } & Children) =>
       <dd>{children}</dd>
     </div>
   ) : null;
+
+const FIRST_CHARACTERS = 20_000;
+
+/** Drawn at once, the largest operation would freeze the tab. `fold` is absent once all is shown. */
+export function useRoom(needed: number) {
+  const [room, setRoom] = useState(FIRST_CHARACTERS);
+  const fold = needed > room && (
+    <Notice tone="wait">
+      <span>
+        This is long, and {Math.ceil(100 - (100 * room) / needed)}% of it is not yet shown.
+      </span>
+      <button type="button" class="link" onClick={() => setRoom(4 * room)}>
+        Show more
+      </button>
+    </Notice>
+  );
+  return { room, fold };
+}
 
 const AT_A_TIME = 25;
 

@@ -1,9 +1,9 @@
-/** An operation, whole: nothing cut, secrets masked, hidden characters shown. */
+/** An operation, whole: secrets masked, hidden characters shown, and nothing cut unannounced. */
 import type { Difference } from "../../../domain/state/expectation.js";
-import { visible } from "../../../domain/text.js";
-import type { RequestView } from "../../../projections/outcomes/requests.js";
+import { shortened, visible } from "../../../domain/text.js";
+import { type RequestView, shortFirst } from "../../../projections/outcomes/requests.js";
 import { useNames } from "../data/names.js";
-import { Code, Fact, lines, Tag, type Tone } from "./common.js";
+import { Code, Fact, inOrder, lines, Tag, type Tone, useRoom } from "./common.js";
 
 export const RISKS = {
   R0: ["Read only", "quiet"],
@@ -32,19 +32,31 @@ export function Value({ of }: { of: unknown }) {
     );
   }
   const isFlat = !JSON.stringify(of).includes("{");
-  return <code class="value">{lines(JSON.stringify(of, null, isFlat ? 0 : 2))}</code>;
+  return <code class="value">{inOrder(lines(JSON.stringify(of, null, isFlat ? 0 : 2)))}</code>;
 }
 
-/** A long text must not push a recipient or an amount out of sight. */
-const bulkOf = (value: unknown) =>
-  isLong(value) ? 2 : Number(typeof value === "string" && value.includes(" "));
+/** What a row costs to draw, as so many characters. */
+const ROW = 40;
+
+/** Each argument, and how many characters come before it. */
+function laidOut(args: Effect["args"]) {
+  let size = 0;
+  const rows = shortFirst(args).map(({ name, value }) => {
+    const [start, text] = [size, typeof value === "string" ? value : JSON.stringify(value)];
+    size += text.length + ROW;
+    return { name, value, text, start };
+  });
+  return { rows, size };
+}
 
 export type Effect = Pick<RequestView, "action" | "resource" | "args" | "secrets">;
 
 export function Operation({ effect }: { effect: Effect }) {
-  const { action, resource, args = {}, secrets = [] } = effect;
+  const { action, resource, args, secrets = [] } = effect;
   const names = useNames();
   const { risk, category } = names.action(action) ?? {};
+  const { rows, size } = laidOut(args);
+  const { room, fold } = useRoom(size);
   return (
     <div class="operation">
       <div class="operation-title">
@@ -61,11 +73,11 @@ export function Operation({ effect }: { effect: Effect }) {
             <Code>{resource}</Code>
           </Fact>
         )}
-        {Object.entries(args)
-          .sort(([, a], [, b]) => bulkOf(a) - bulkOf(b))
-          .map(([name, value]) => (
+        {rows
+          .filter(({ start }) => start < room)
+          .map(({ name, value, text, start }) => (
             <Fact key={name} name={visible(name)}>
-              <Value of={value} />
+              <Value of={start + text.length > room ? shortened(text, room - start) : value} />
             </Fact>
           ))}
         {secrets.map((name) => (
@@ -74,6 +86,7 @@ export function Operation({ effect }: { effect: Effect }) {
           </Fact>
         ))}
       </dl>
+      {fold}
     </div>
   );
 }

@@ -16,8 +16,7 @@ export const longDate = formatter({ dateStyle: "full" });
 /** Of a date with no time, such as `2030-01-07`. */
 export const shortDate = formatter({ day: "numeric", month: "short", timeZone: "UTC" });
 
-export const amount = (value: number | string): string =>
-  typeof value === "number" ? value.toLocaleString(english) : value;
+export const amount = (value: number): string => value.toLocaleString(english);
 
 const relative = new Intl.RelativeTimeFormat("en");
 

@@ -74,14 +74,14 @@ export function Doubt({ id, row }: { id: string; row: InboxRow | undefined }) {
       </>
     );
   }
-  const { agent, action, attention, kind, since, yours } = row;
+  const { agent, attention, kind, since, yours } = row;
   const tag = <Tag tone={KINDS[kind].tone}>{KINDS[kind].label}</Tag>;
   return (
     <>
       <Head agent={agent} id={attention.operationId ?? attention.mandate} since={since} tag={tag}>
-        {action === undefined
+        {attention.effects === undefined
           ? `A mandate of ${names.agent(agent)} is suspended`
-          : `${names.agent(agent)} set out to ${names.verb(action)}`}
+          : `${names.agent(agent)} set out to ${names.verbs(attention.effects)}`}
       </Head>
       <p class="fate">{visible(attention.message)}</p>
       {whole}

@@ -1,6 +1,7 @@
 import { visible } from "../../../../domain/text.js";
+import { distinct } from "../../../../projections/collections.js";
 import type { RequestView } from "../../../../projections/outcomes/requests.js";
-import { useNames } from "../../data/names.js";
+import { type Names, useNames } from "../../data/names.js";
 import { useSession } from "../../data/session.js";
 import { ActButton } from "../../parts/act.js";
 import * as acts from "../../parts/acts.js";
@@ -54,19 +55,30 @@ const FATES = {
   void: "This request was replaced, or made void by a recovery.",
 };
 
+/** Among several actions, each piece of advice says which it is for. */
+function waysBack(names: Names, actions: readonly string[]): string {
+  return actions
+    .flatMap((id) => {
+      const way = names.action(id)?.withdrawal ?? names.action(id)?.recovery;
+      if (way === undefined) return [];
+      return actions.length > 1 ? `${names.title(id)}: ${visible(way)}` : visible(way);
+    })
+    .join(". ");
+}
+
 export function Request({ view }: { view: RequestView }) {
   const { requestId: id, agent, status, rejection } = view;
   const { person } = useSession();
   const names = useNames();
   const effects = view.effects ?? [view];
-  const advice = names.action(view.action);
-  const decides = view.approvers.includes(person) && ["pending", "approved"].includes(status);
+  const advice = waysBack(names, distinct(effects.map(({ action }) => action)));
+  const isOpen = ["pending", "approved"].includes(status) && !view.erased;
+  const decides = isOpen && view.approvers.includes(person);
   const approves = decides && status === "pending" && !view.approvedBy.includes(person);
   return (
     <>
       <Head agent={agent} id={id} since={view.requestedAt} tag={<StatusTag status={status} />}>
-        {names.agent(agent)} asks to {names.verb(view.action)}
-        {effects.length > 1 && `, and ${effects.length - 1} more`}
+        {names.agent(agent)} asks to {names.verbs(effects)}
       </Head>
       {view.forged && (
         <Notice tone="bad">
@@ -82,7 +94,7 @@ export function Request({ view }: { view: RequestView }) {
         <Fact name="Says it acts for">{view.requestedBy && visible(view.requestedBy)}</Fact>
         <Fact name="Run">{view.run && visible(view.run)}</Fact>
         <Fact name="Key">{view.key && visible(view.key)}</Fact>
-        <Fact name="To take it back">{visible(advice?.withdrawal ?? advice?.recovery ?? "")}</Fact>
+        <Fact name="To take it back">{advice}</Fact>
         <Fact name="Why rejected">{rejection?.reason && visible(rejection.reason)}</Fact>
       </dl>
       <Quorum view={view} />
