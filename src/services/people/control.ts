@@ -17,16 +17,15 @@ import {
   stopOf,
 } from "../../domain/state/authority.js";
 import { isAdmin, isSteward } from "../../domain/state/roles.js";
-import { listed, quoted, sortedByKey, suggestion, visible } from "../../domain/text.js";
+import { listed, quoted, sortedByKey, suggestion } from "../../domain/text.js";
 import { inFlight, type OperationSummary } from "../../projections/outcomes/operations.js";
 import { type Change, describeChange } from "../../projections/plan/plan.js";
 import { knownAgent } from "../names.js";
 import { clockFault } from "../operations/gate.js";
 import { query } from "../result.js";
-import { draft, type Preparation } from "./signing.js";
+import { because, draft, type Preparation } from "./signing.js";
 
 /** A cause is signed, so its signer is shown all of it. */
-export const because = (cause: string | undefined) => (cause ? [`Cause: ${visible(cause)}`] : []);
 
 function knownGrant(authority: Authority, id: string): Decided<string> {
   if (lists(authority, id)) return E.right(id);

@@ -20,6 +20,7 @@ import { createKey, discardKey, newPassphrase, type Passphrase } from "./keyring
 import {
   type Act,
   atTheHead,
+  because,
   type Drafting,
   draft,
   type Preparation,
@@ -212,11 +213,12 @@ export const revokeKey =
             }),
           ),
         ),
-        E.map(({ enrolled: { person }, draft }) => ({
+        E.map(({ enrolled: { person }, cause, draft }) => ({
           signer,
           draft,
           summary: [
             `Revoke key ${key} of ${person}. Its unused approvals and invitations no longer count, and the tokens that it issued are void.`,
+            ...because(cause),
           ],
           answer: () => ({ person, key }),
         })),

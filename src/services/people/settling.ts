@@ -26,7 +26,7 @@ import { type Finished, readBack } from "../operations/readback.js";
 import { whetherOpenOrNot } from "../operations/steps.js";
 import type { Project } from "../project/project.js";
 import { query } from "../result.js";
-import { type Act, draft, type Preparation } from "./signing.js";
+import { type Act, because, draft, type Preparation } from "./signing.js";
 
 /** `recalled` is given only for an operation that has closed. */
 const about =
@@ -47,8 +47,6 @@ const about =
         ),
       ),
     );
-
-const because = (cause: string | undefined) => (cause ? [`Cause: ${visible(cause)}`] : []);
 
 const describe = (state: OperationState) =>
   `${operationId(state.position)} (${state.agent}: ${describeEffects(state.effects)})`;

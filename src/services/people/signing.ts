@@ -14,6 +14,7 @@ import { type Decided, refuse } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
 import { admit, basisOf } from "../../domain/state/admission.js";
 import type { Authority } from "../../domain/state/authority.js";
+import { visible } from "../../domain/text.js";
 import type { SigningKey } from "../../ledger/crypto.js";
 import { personActor, SYSTEM_ACTOR } from "../../ledger/record.js";
 import { type SignedStatement, signStatement } from "../../ledger/statement.js";
@@ -43,6 +44,9 @@ export interface Act<A extends object = object> {
   /** Work that follows once the statement stands, and may add to the answer. It cannot fail. */
   afterwards?(answer: A): Promise<A>;
 }
+
+/** A signed cause, as a line of the summary. */
+export const because = (cause: string | undefined) => (cause ? [`Cause: ${visible(cause)}`] : []);
 
 export type Preparation<A extends object> = (project: Project, signer: Signer) => Result<Act<A>>;
 

@@ -14,7 +14,7 @@ import type { Log } from "../../ledger/log.js";
 import { type TokenRow, tokensOf } from "../../projections/permissions/tokens.js";
 import { knownAgent } from "../names.js";
 import { query, type Result } from "../result.js";
-import { atTheHead, type Drafting, draft, type Preparation } from "./signing.js";
+import { atTheHead, because, type Drafting, draft, type Preparation } from "./signing.js";
 
 export interface TokenOptions {
   /** The agent that its holder acts as. */
@@ -104,12 +104,17 @@ export const revokeToken =
             token.revoked ? [] : [{ type: "token_revoked", token: token.position, cause }],
           ),
         ),
-        E.map(({ token, draft }) => {
+        E.map(({ token, cause, draft }) => {
           const revoked = tokenId(token.position);
           const title = token.revoked
             ? `${revoked} has already been revoked.`
             : `Revoke token ${revoked} of ${token.agent ?? "an auditor"}, at once.`;
-          return { signer, draft, summary: [title], answer: () => ({ revoked }) };
+          return {
+            signer,
+            draft,
+            summary: [title, ...because(cause)],
+            answer: () => ({ revoked }),
+          };
         }),
       ),
     );
