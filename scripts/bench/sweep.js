@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { connect, openLedger } from "../../dist/library.js";
 import { started } from "./http.js";
 import { CLI, figure, median } from "./measure.js";
-import { agentsOf, historyOf, scratchFolder } from "./workload.js";
+import { agentsOf, applyAgents, historyOf, scratchFolder } from "./workload.js";
 
 const SIZES = [
   [5, 1000],
@@ -176,9 +176,11 @@ async function served(history, ledger, agents, made) {
 export async function benchSweep() {
   for (const [count, records] of SIZES) {
     const agents = agentsOf(count).map((agent) => ({ ...agent, files: [`agents/${agent.id}.md`] }));
-    const history = await historyOf(agents, records);
-    for (const { files } of agents) appendFileSync(join(history.dir, files[0]), PROSE);
+    // The files come last, or each of the history's stops would rewrite them.
+    const history = await historyOf(agentsOf(count), records);
     const ledger = await openLedger(history);
+    await applyAgents({ ...history, ledger }, agents);
+    for (const { files } of agents) appendFileSync(join(history.dir, files[0]), PROSE);
     const made = subjects(ledger, agents);
     await commands(history, ledger, agents, made);
     await calls("Library", ledger, agents, made);

@@ -126,7 +126,7 @@ export const toEntry = (
 ): Entry => ({ position, time, actor, hash, authority, payload, events, signer });
 
 /** Reads one record alone, for display. Only the fold can check its place, signature and role. */
-export function readEntry(text: string, position: number): Entry {
+export function readEntry(text: string, position: number, hash = sha256(text)): Entry {
   const record = parseRecord(text, position);
   let signer: Signer | undefined;
   const events = record.events.flatMap((event): readonly Event[] => {
@@ -136,7 +136,7 @@ export function readEntry(text: string, position: number): Entry {
     signer = { person: record.actor.slice(personActor("").length), key: statement.key };
     return statement.events;
   });
-  return toEntry(record, sha256(text), events, signer);
+  return toEntry(record, hash, events, signer);
 }
 
 /** The salt keeps anyone from guessing an erased payload from its hash. */

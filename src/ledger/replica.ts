@@ -23,6 +23,8 @@ export interface ReplicaOptions {
 
 export const PAGE = 1024;
 const SNAPSHOT_AFTER = 32 * 1024;
+/** About what a short-lived process adds to the log, in characters. */
+const TAIL_PER_START = 1024;
 /** Between snapshots, so that a busy process spends at most a fortieth of its time on them. */
 const SHORTEST_PAUSE = 1000;
 const PAUSE_PER_SAVE = 40;
@@ -204,10 +206,14 @@ export class Replica {
     if (this.rollback === undefined && !this.hasMetRestore(fold)) this.saveIfDue(fold, interval);
   }
 
-  /** A snapshot waits for a tail of half its own size, so saving costs a constant per record. */
+  /** Each start reads the tail, and each save writes the snapshot: a mean of the two costs least. */
   private saveIfDue(fold: Fold, interval: number): void {
     const { snapshotAfter } = this.options;
-    if (this.unsaved < (snapshotAfter ?? Math.max(SNAPSHOT_AFTER, this.cache.size / 2))) return;
+    if (
+      this.unsaved <
+      (snapshotAfter ?? Math.max(SNAPSHOT_AFTER, Math.sqrt(this.cache.size * TAIL_PER_START)))
+    )
+      return;
     const began = elapsed();
     if (snapshotAfter === undefined && began < this.savedAt + interval) return;
     try {

@@ -4,16 +4,32 @@
  */
 import type { Shelf } from "../domain/state/journal.js";
 
-export function shelve(rest: object, name: string, entries: Iterable<[string, unknown]>): string {
-  const lines = Array.from(entries, (entry) => JSON.stringify(entry)).sort();
-  return `${JSON.stringify({ ...rest, [name]: [] }).slice(0, -2)}\n${lines.join(",\n")}\n]}`;
+const openingOf = (key: string): string => `[${JSON.stringify(key)},`;
+
+/** The entries, and those of an earlier shelf's lines that they do not replace. */
+export function shelve(
+  rest: object,
+  name: string,
+  entries: Iterable<[string, unknown]>,
+  earlier: readonly string[] = [],
+): string {
+  const fresh = new Map(Array.from(entries, ([key, value]) => [openingOf(key), value]));
+  const lines: string[] = [];
+  let next = 0;
+  for (const opening of [...fresh.keys()].sort()) {
+    while ((earlier[next] ?? opening) < opening) lines.push(earlier[next++] as string);
+    if (earlier[next]?.startsWith(opening)) next++;
+    lines.push(`${opening}${JSON.stringify(fresh.get(opening))}]`);
+  }
+  const list = lines.concat(earlier.slice(next)).join(",\n");
+  return `${JSON.stringify({ ...rest, [name]: [] }).slice(0, -2)}\n${list}\n]}`;
 }
 
 export function unshelve<V>(text: string) {
   const first = text.indexOf("\n") + 1;
   const last = text.lastIndexOf("\n");
   const get = (key: string): V | undefined => {
-    const opening = `[${JSON.stringify(key)},`;
+    const opening = openingOf(key);
     for (let low = first, high = last; low < high; ) {
       const start = text.lastIndexOf("\n", ((low + high) >> 1) - 1) + 1;
       const end = text.indexOf("\n", start);
@@ -27,6 +43,7 @@ export function unshelve<V>(text: string) {
   const shelf: Shelf<string, V> = {
     get,
     entries: () => JSON.parse(`[${text.slice(first, last)}]`),
+    lines: () => (first < last ? text.slice(first, last).split(",\n") : []),
   };
   return { rest: JSON.parse(`${text.slice(0, first)}]}`), shelf };
 }

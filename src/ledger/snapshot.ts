@@ -62,7 +62,8 @@ export const encodeActivity = (activity: Activity): string =>
       ...Object.fromEntries(PLAIN_MAPS.map((name) => [name, [...activity[name]]])),
     },
     "accounts",
-    activity.accounts,
+    activity.accounts.taken,
+    activity.accounts.shelf.lines?.(),
   );
 
 export function decodeActivity(text: string, archive?: Archive): Activity {

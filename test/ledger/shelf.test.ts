@@ -23,3 +23,16 @@ test("a shelf is plain JSON, and finds exactly the entries that were put on it",
     { seed: 1, numRuns: 500 },
   );
 });
+
+test("shelving changes over an earlier shelf gives what shelving everything would", () => {
+  const entries = fc.uniqueArray(fc.tuple(key, key), { selector: ([name]) => name, maxLength: 20 });
+  fc.assert(
+    fc.property(entries, entries, (earlier, changes) => {
+      const { shelf } = unshelve(shelve({}, "items", earlier));
+      expect(shelve({}, "items", changes, shelf.lines())).toBe(
+        shelve({}, "items", new Map([...earlier, ...changes])),
+      );
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});

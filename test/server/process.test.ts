@@ -44,6 +44,18 @@ it("answers what is in flight when it is told to stop, and logs only JSON", asyn
   expect(server.log()).not.toMatch(new RegExp(`${token}|Words|a@b`));
 });
 
+it("answers slow routes from its second thread, refusals too", async () => {
+  const { company, server, clerk } = await running();
+  const auditor = clientFor(server.url, (await company.admin.createToken({ auditor: true })).token);
+  await clerk.post("/authorize", { action: "stock.read", resource: "books/1" });
+  expect((await auditor.get("/replay")).json).toMatchObject({ decisions: 1, same: 1 });
+  expect((await auditor.get("/report")).json.totals.total).toBe(1);
+  expect((await auditor.get("/report?agent=clrek")).json).toMatchObject({
+    status: 404,
+    detail: expect.stringContaining('"clerk"'),
+  });
+});
+
 it("says why it cannot start", async () => {
   const { company, server } = await running();
   const cases = [

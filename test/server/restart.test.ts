@@ -16,6 +16,11 @@ test("a killed server restarts with its pending requests and undelivered notific
   const ask = async ({ url }, message) =>
     (await clientFor(url, token).post("/authorize", send(message))).json;
 
+  // A new channel is told only of what is still open, so it must begin before the requests.
+  const states = async () =>
+    (await works.ledger.jobs()).map(({ name, state }) => `${name} ${state}`);
+  await expect.poll(states, patiently).toContain("notify/tom/webhook ok");
+
   // The first is taken. The server dies while it waits on the second, and so holds the channel.
   mock.answer = () => (mock.taken.length === 0 ? [200] : undefined);
   const ids = [];

@@ -3,8 +3,9 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GrantbookError } from "../../domain/refusal.js";
-import { startJobs } from "../../services/jobs/scheduler.js";
+import { announce } from "../../services/jobs/scheduler-state.js";
 import type { Project } from "../../services/project/project.js";
+import { Aside } from "../http/aside.js";
 import { readPublicUrl } from "../http/origin.js";
 import { listen } from "../http/server.js";
 import { type GlobalOptions, note, print, toJson } from "./command.js";
@@ -37,9 +38,12 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
     consoleFolder,
     report,
     reportsAll,
+    aside: (route, exchange) => aside.answer(route, exchange),
   });
   const { url } = server;
-  const jobs = startJobs(project, { url: publicUrl ?? url, report });
+  const aside: Aside = new Aside(project, publicUrl ?? url, report);
+  // `invite` may follow at once. If the store is away, the jobs do this later.
+  await announce(project, publicUrl ?? url).catch(() => undefined);
   report({ event: "listening", url, publicUrl, ledger: project.ledger });
   if (!isLoopback(host) && !publicUrl?.startsWith("https:"))
     report({ level: "warn", event: "unencrypted", message: UNENCRYPTED });
@@ -51,6 +55,7 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
   print({ json: { url, publicUrl, port: Number(new URL(url).port || 80) }, text }, options);
 
   report({ event: "stopping", signal: await stopped });
-  await Promise.all([server.close(), jobs.stop()]);
+  await server.close();
+  await aside.stop();
   report({ event: "stopped" });
 }

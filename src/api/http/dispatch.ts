@@ -28,6 +28,8 @@ export interface DispatchOptions extends Names {
   readonly report: (fields: Record<string, unknown>) => void;
   /** Also report the requests that succeed. */
   readonly reportsAll?: boolean | undefined;
+  /** Answers a slow route elsewhere, in JSON. */
+  readonly aside?: ((route: Route, exchange: Exchange) => Promise<string>) | undefined;
 }
 
 const NOTHING = struct({});
@@ -77,7 +79,7 @@ export class Dispatcher {
   }
 
   async serve(route: Route, request: Request, response: ServerResponse): Promise<void> {
-    const { project, stopping, report, reportsAll } = this.options;
+    const { project, stopping, report, reportsAll, aside } = this.options;
     const began = performance.now();
     let ticket: Ticket | undefined;
     let exchange: OpenExchange | undefined;
@@ -91,9 +93,12 @@ export class Dispatcher {
       if ("stream" in route) {
         await pour(response, route.media, route.stream(exchange), exchange.signal);
       } else {
-        const output = await route.handle(exchange);
+        const json =
+          aside && (route.isSlow || route.isHeavy)
+            ? await aside(route, exchange)
+            : JSON.stringify(await route.handle(exchange));
         if (stopping.aborted) response.setHeader("connection", "close");
-        send(response, output);
+        send(response, json);
       }
     } catch (error) {
       failure = sendProblem(response, error, exchange?.caller !== undefined);

@@ -20,8 +20,7 @@ const dataHeaders = (media: string): Record<string, string> => ({
   "x-content-type-options": "nosniff",
 });
 
-export function send(response: ServerResponse, value: unknown, media = "application/json"): void {
-  const text = JSON.stringify(value);
+export function send(response: ServerResponse, text: string, media = "application/json"): void {
   const headers = dataHeaders(media);
   headers["content-length"] = `${Buffer.byteLength(text)}`;
   response.writeHead(response.statusCode, headers).end(text);
@@ -56,7 +55,7 @@ export function sendProblem(response: ServerResponse, error: unknown, isKnown = 
   else {
     for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     response.statusCode = problem.status;
-    send(response, problem, "application/problem+json");
+    send(response, JSON.stringify(problem), "application/problem+json");
   }
   // Other refusals can quote what the caller sent.
   const isOurs = problem.status >= 500 && Object(error).name !== "AbortError";

@@ -33,7 +33,9 @@ interface Description<Roles extends Access> {
   readonly path: string;
   readonly summary: string;
   readonly roles: Roles;
-  /** It reads the whole log, so only a few run at once. */
+  /** It can take seconds, so it is answered on the second thread, without `signal` or `response`. */
+  readonly isSlow?: boolean;
+  /** Slow too: it reads the whole log, so only a few run at once. */
   readonly isHeavy?: boolean;
   /** Its commit checks an agent's token, which spares a look at the head beforehand. */
   readonly checksToken?: boolean;

@@ -102,33 +102,29 @@ export const canMeet = (action: CatalogueEntry, { when = {} }: Scope): boolean =
 const canRestrict = (action: CatalogueEntry, { when = {} }: Scope): boolean =>
   Object.keys(when).every((name) => action.parameters?.some((each) => each.name === name) ?? true);
 
-export class Table {
-  private readonly actions = new Map<string, TableAction>();
-  private readonly agents = new Map<string, TableAgent>();
-  private readonly mandateIds = new Map<string, string[]>();
-  private readonly expansions = new Map<string, TableAction[]>();
-  private readonly matchers = new Map<string, Matcher>();
-  private readonly conditions = new Map<string, ArgumentTest | undefined>();
+const noRules = () => ({
+  actions: new Map<string, TableAction>(),
+  agents: new Map<string, TableAgent>(),
+  mandateIds: new Map<string, string[]>(),
+  expansions: new Map<string, TableAction[]>(),
+  matchers: new Map<string, Matcher>(),
+  conditions: new Map<string, ArgumentTest | undefined>(),
+});
 
-  constructor(readonly authority: Authority) {
-    for (const [id, definition] of sortedByKey(authority.actions)) {
-      const { parameters, template } = catalogueEntry(id, definition);
-      this.actions.set(id, {
-        parameters,
-        template,
-        isProhibited: definition.risk === "R4",
-        prohibitions: undefined,
-        firstRules: new Map(),
-        id,
-        definition,
-      });
-    }
-    for (const [action, tests] of this.compileProhibitions(authority.settings.never ?? [])) {
-      action.prohibitions = tests;
-    }
-    for (const [id, { agent }] of authority.mandates) {
-      entryOf(this.mandateIds, agent, () => []).push(id);
-    }
+export class Table {
+  /** What has been compiled. Tables that differ only in stops, keys and tokens share it. */
+  private readonly rules: ReturnType<typeof noRules>;
+  private readonly actions: Map<string, TableAction>;
+  private readonly agents = new Map<string, TableAgent>();
+
+  constructor(
+    readonly authority: Authority,
+    earlier?: Table,
+  ) {
+    const isShared = earlier !== undefined && hasSameRules(earlier.authority, authority);
+    this.rules = isShared ? earlier.rules : noRules();
+    this.actions = this.rules.actions;
+    if (!isShared) this.compileCatalogue();
   }
 
   action(id: string): TableAction | undefined {
@@ -141,12 +137,12 @@ export class Table {
   }
 
   agent(id: string): TableAgent | undefined {
-    return this.agents.get(id) ?? this.compileAgent(id);
+    return this.agents.get(id) ?? this.seat(id);
   }
 
   /** The catalogue's actions that these patterns name. */
   expand(patterns: readonly string[]): readonly TableAction[] {
-    return entryOf(this.expansions, patterns.join(" "), () => {
+    return entryOf(this.rules.expansions, patterns.join(" "), () => {
       if (patterns.some((pattern) => pattern.includes("*"))) {
         const matcher = globMatcher(patterns);
         return this.catalogue().filter(({ id }) => matcher.matches(id));
@@ -164,6 +160,37 @@ export class Table {
     return { action, prohibitions: [...(action.prohibitions ?? []), ...own], rules };
   }
 
+  private seat(id: string): TableAgent | undefined {
+    const compiled = this.rules.agents.get(id) ?? this.compileAgent(id);
+    if (compiled === undefined) return undefined;
+    const stop = stopOf(this.authority, id);
+    const agent = compiled.stop === stop ? compiled : { ...compiled, stop };
+    this.agents.set(id, agent);
+    return agent;
+  }
+
+  private compileCatalogue(): void {
+    const { authority } = this;
+    for (const [id, definition] of sortedByKey(authority.actions)) {
+      const { parameters, template } = catalogueEntry(id, definition);
+      this.actions.set(id, {
+        parameters,
+        template,
+        isProhibited: definition.risk === "R4",
+        prohibitions: undefined,
+        firstRules: new Map(),
+        id,
+        definition,
+      });
+    }
+    for (const [action, tests] of this.compileProhibitions(authority.settings.never ?? [])) {
+      action.prohibitions = tests;
+    }
+    for (const [id, { agent }] of authority.mandates) {
+      entryOf(this.rules.mandateIds, agent, () => []).push(id);
+    }
+  }
+
   /** Equal patterns and conditions compile once, and all their rules share the result. */
   private compileScope(scope: Scope, loose: boolean): ScopeTest {
     const { resource, when } = scope;
@@ -171,12 +198,12 @@ export class Table {
     return {
       matcher: coversAll
         ? undefined
-        : entryOf(this.matchers, `${loose}\0${resource.join("\0")}`, () =>
+        : entryOf(this.rules.matchers, `${loose}\0${resource.join("\0")}`, () =>
             pathMatcher(resource.map(normalPattern), loose),
           ),
       tests:
         when &&
-        entryOf(this.conditions, `${loose}${JSON.stringify(when)}`, () =>
+        entryOf(this.rules.conditions, `${loose}${JSON.stringify(when)}`, () =>
           compileConditions(when, loose),
         ),
       scope,
@@ -198,10 +225,10 @@ export class Table {
     const { authority } = this;
     const card = authority.agents.get(id);
     if (card === undefined) return undefined;
-    const mandates = (this.mandateIds.get(id) ?? [])
+    const mandates = (this.rules.mandateIds.get(id) ?? [])
       .map((mandate) => tableMandate(authority, mandate))
       .sort((a, b) => (a.ends === b.ends ? compareText(a.id, b.id) : a.ends - b.ends));
-    const number = this.agents.size;
+    const number = this.rules.agents.size;
     const granted = new Set<TableAction>();
     for (const mandate of mandates.toReversed()) {
       for (const [action, first] of this.compileMandate(mandate)) {
@@ -219,7 +246,7 @@ export class Table {
       mandates,
       granted: [...granted].sort((a, b) => compareText(a.id, b.id)),
     };
-    this.agents.set(id, agent);
+    this.rules.agents.set(id, agent);
     return agent;
   }
 
@@ -292,13 +319,27 @@ function compileRule(
   };
 }
 
+const RULE_PARTS = ["people", "actions", "agents", "mandates", "revoked", "suspended"] as const;
+
+/** Their values never change, so the same value is the same rule. */
+function hasSameEntries(a: ReadonlyMap<string, unknown>, b: ReadonlyMap<string, unknown>): boolean {
+  if (a.size !== b.size) return false;
+  for (const [id, value] of a) if (b.get(id) !== value) return false;
+  return true;
+}
+
+const hasSameRules = (a: Authority, b: Authority): boolean =>
+  a.settings === b.settings && RULE_PARTS.every((part) => hasSameEntries(a[part], b[part]));
+
 const tables = new WeakMap<Authority, Table>();
+const latestBySettings = new WeakMap<object, Table>();
 
 export function tableOf(authority: Authority): Table {
   let table = tables.get(authority);
   if (table === undefined) {
-    table = new Table(authority);
+    table = new Table(authority, latestBySettings.get(authority.settings));
     tables.set(authority, table);
+    latestBySettings.set(authority.settings, table);
   }
   return table;
 }

@@ -68,15 +68,17 @@ export class JournaledMap<K, V> {
 export interface Shelf<K, V> {
   get(key: K): V | undefined;
   entries(): Iterable<[K, V]>;
+  /** The entries as they are kept, so that they can be kept again unread. */
+  lines?(): string[];
 }
 
 /** A journaled map over a shelf. Its entries are never deleted, so the shelf needs no tombstones. */
 export class ShelvedMap<K, V> {
-  private readonly taken: JournaledMap<K, V>;
+  readonly taken: JournaledMap<K, V>;
 
   constructor(
     journal: Journal,
-    private readonly shelf: Shelf<K, V> = new Map(),
+    readonly shelf: Shelf<K, V> = new Map(),
   ) {
     this.taken = new JournaledMap(journal);
   }

@@ -134,8 +134,10 @@ interface Reading {
   readonly records: CheckedRecords;
 }
 
-const textsOf = async ({ records, head }: Reading, from: number) =>
-  (await records.page(from)).texts.slice(0, head.end - from);
+async function pageAt({ records, head }: Reading, from: number) {
+  const { texts, hashes } = await records.page(from);
+  return { texts: texts.slice(0, head.end - from), hashes };
+}
 
 async function countOutcomes(reading: Reading, onProgress?: OnProgress) {
   const { log, head, outline } = reading;
@@ -143,9 +145,9 @@ async function countOutcomes(reading: Reading, onProgress?: OnProgress) {
   const pages = outline.pagesFor(head.asked.since, head.asked.until).filter((at) => at < head.end);
   const wasRead = new Set(pages);
   for (const [done, from] of pages.entries()) {
-    const texts = await textsOf(reading, from);
+    const { texts, hashes } = await pageAt(reading, from);
     for (const [index, text] of texts.entries()) {
-      const entry = readEntry(text, from + index);
+      const entry = readEntry(text, from + index, hashes[index]);
       const lacked = tally.lacks(entry);
       if (lacked !== undefined && (await isOfPeriod(log, head.asked, wasRead, lacked))) {
         const earlier = (await storyOf(log, lacked)).filter(
@@ -166,9 +168,9 @@ async function countInterruptions(reading: Reading) {
   const { asked, end } = head;
   const tally = new InterruptionTally(asked, (await log.entry(0))?.time ?? 0);
   for (const from of outline.interruptingPages(tally.from, asked.until).filter((at) => at < end)) {
-    const texts = await textsOf(reading, from);
+    const { texts, hashes } = await pageAt(reading, from);
     for (const [index, text] of texts.entries())
-      if (MAY_INTERRUPT.test(text)) tally.read(readEntry(text, from + index));
+      if (MAY_INTERRUPT.test(text)) tally.read(readEntry(text, from + index, hashes[index]));
   }
   return tally.finish();
 }

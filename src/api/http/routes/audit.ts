@@ -109,6 +109,7 @@ export const auditRoutes = [
     path: "/report",
     summary: "Outcomes and interruptions, with what needs a person first",
     roles: READERS,
+    isSlow: true,
     query: struct(
       {},
       {
@@ -128,6 +129,7 @@ export const auditRoutes = [
     path: "/drift",
     summary: "Where the hand-written instructions in the server's project contradict the table",
     roles: READERS,
+    isSlow: true,
     query: struct({}, { agent: string }),
     output: struct({
       source: string,

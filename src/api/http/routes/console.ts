@@ -149,6 +149,7 @@ export const consoleRoutes = [
     path: "/trends",
     summary: "Outcomes by day and interruptions by week, added up over the agents",
     roles: READERS,
+    isSlow: true,
     query: struct({}, { agent: string, days: oneOf("7", "30", "90").about("Default 30.") }),
     output: struct({
       totals: anObject,
