@@ -1,6 +1,6 @@
 /** Builds the command, the library and the console into dist/. */
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { type BuildOptions, build } from "rolldown";
+import { type BuildOptions, build, type OutputOptions, type Plugin } from "rolldown";
 import { buildConsole } from "./build-console.js";
 
 /** Every start needs these, and finding their many small files would double its time. */
@@ -31,21 +31,43 @@ const shared: BuildOptions = {
   checks: { pluginTimings: false },
 };
 
+// CommonJS starts sooner than ES modules do, and each command loads only its own chunks.
+const command: OutputOptions = {
+  dir: outdir,
+  format: "cjs",
+  dynamicImportInCjs: false,
+  comments: { legal: true, jsdoc: false, annotation: false },
+};
+
+/** It runs before every tool call, and so is built apart: few files, and nothing that it never uses. */
+const hookApart: Plugin = {
+  name: "hook-apart",
+  transform: {
+    filter: { id: /cli[/\\]main\.ts$/ },
+    handler: (code) =>
+      code.replace('import("../hooks/run.js")', 'Promise.resolve(require("./cli/hook.cjs"))'),
+  },
+  resolveId: (id) => (id === "./cli/hook.cjs" ? { id, external: true } : null),
+};
+
 rmSync(outdir, { recursive: true, force: true });
 await build([
   {
     ...shared,
     input: "src/api/cli/main.ts",
-    // CommonJS starts sooner than ES modules do, and each command loads only its own chunks.
+    plugins: [hookApart],
     output: {
-      dir: outdir,
-      format: "cjs",
+      ...command,
       entryFileNames: "cli.cjs",
       chunkFileNames: "cli/[name].cjs",
-      dynamicImportInCjs: false,
-      comments: { legal: true, jsdoc: false, annotation: false },
       postBanner: ({ isEntry }) => (isEntry ? "#!/usr/bin/env node" : ""),
     },
+  },
+  {
+    ...shared,
+    input: "src/api/hooks/run.ts",
+    preserveEntrySignatures: "allow-extension",
+    output: { ...command, entryFileNames: "cli/hook.cjs", chunkFileNames: "cli/hook-[name].cjs" },
   },
   {
     ...shared,

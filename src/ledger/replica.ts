@@ -22,7 +22,7 @@ export interface ReplicaOptions {
 }
 
 export const PAGE = 1024;
-const SNAPSHOT_AFTER = 32 * 1024;
+const SNAPSHOT_AFTER = 8 * 1024;
 /** About what a short-lived process adds to the log, in characters. */
 const TAIL_PER_START = 1024;
 /** Between snapshots, so that a busy process spends at most a fortieth of its time on them. */
