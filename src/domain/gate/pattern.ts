@@ -86,8 +86,10 @@ export class Matcher {
   private matchesAlone(text: string): boolean {
     const { prefix, shape } = this;
     if (shape === "exact") return text === prefix;
-    // The same as `startsWith`, which V8 compiles to a loop that takes twice as long.
-    if (text.lastIndexOf(prefix, 0) !== 0) return false;
+    // The same as `startsWith`, and sooner: prefixes tend to differ just before their last slash.
+    const probe = prefix.length - 2;
+    if (probe >= 0 && text.charCodeAt(probe) !== prefix.charCodeAt(probe)) return false;
+    if (text.indexOf(prefix) !== 0) return false;
     if (shape === "prefix") return true;
     if (shape === "segment") return text.indexOf("/", prefix.length) < 0;
     return text.endsWith(this.suffix) && matchTokens(this.rest, text, prefix.length);
