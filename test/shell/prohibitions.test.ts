@@ -164,6 +164,8 @@ test("a path is judged as written and as resolved", async () => {
     sed -n 'w protected/a' a.ts
     perl -pi -e 1 protected/a.txt
     curl -o protected/a https://example.com
+    wget -o log.txt -P protected https://example.com/a
+    wget --output-file protected/log https://example.com/a
     tar xf a.tar -C protected
     ln -s protected p && touch p/a
     ln protected/a.txt b

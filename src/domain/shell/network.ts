@@ -56,13 +56,15 @@ function curl(run: Invocation): void {
 
 function wget(run: Invocation): void {
   const bodies = "--post-data --post-file --body-data --body-file";
+  const logs = "-o -a --output-file --append-output";
   const options = new Options(
     run.args,
-    `${bodies} -O -o -P -i -T -t -U --output-document --directory-prefix --header --method --user --password`,
+    `${bodies} ${logs} -O -P -i -T -t -U --output-document --directory-prefix --header --method --user --password`,
   );
   request(run, options.operands, options.has(bodies) || changes(options.values("--method")));
   for (const file of options.values("-i --post-file --body-file")) run.touch("read", file);
-  const written = options.values("-O -o --output-document");
+  for (const file of options.values(logs)) run.touch("edit", file);
+  const written = options.values("-O --output-document");
   const folder = options.values("-P --directory-prefix")[0] ?? ".";
   const saved = options.operands.map((url) => joined(folder, baseName(url.replace(/\?.*/s, ""))));
   for (const file of written.length > 0 ? written : saved) run.touch("edit", file);
