@@ -62,11 +62,11 @@ async function traffic(ledger, clock, from, count) {
 async function withHistory() {
   const clock = manualClock();
   const company = await openCompany({ clock });
-  await traffic(company.ledger, clock, 0, 100);
+  await traffic(company.ledger, clock, 0, 102);
   await company.ledger.close();
   const later = await company.reopen();
   await (await later.signAs("ines")).revoke("scout-research/look");
-  await traffic(later, clock, 100, 5);
+  await traffic(later, clock, 102, 3);
   await later.close();
   return { ...company, clock };
 }
