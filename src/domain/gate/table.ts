@@ -319,6 +319,7 @@ function compileRule(
   };
 }
 
+/** No rule reads `people`, but the version of an agent's prose is remembered by its compiled form. */
 const RULE_PARTS = ["people", "actions", "agents", "mandates", "revoked", "suspended"] as const;
 
 /** Their values never change, so the same value is the same rule. */
