@@ -263,6 +263,8 @@ describe("on the wire", () => {
     ).toContain("1,000 levels");
     expect(JSON.parse(await wire.line("{")).error.code).toBe(-32700);
     expect(shop.asked()).toEqual([]);
+    const a = JSON.parse(`${"[".repeat(990)}${"]".repeat(990)}`);
+    expect((await call(wire, "look", { arguments: { a } })).isError).toBe(true);
     expect((await call(wire, "look")).isError).toBeUndefined();
   });
 });

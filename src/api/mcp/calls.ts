@@ -131,7 +131,6 @@ export class Calls {
     let roots = this.roots;
     const weighed = await this.weigh(exchange).catch((error) => {
       if (error instanceof GrantbookError) return ledgerFault(error.message);
-      if (error instanceof RangeError) return { refused: "Its arguments are nested too deeply." };
       throw error;
     });
     if ("verdict" in weighed) return refusal(params, tool, weighed);
