@@ -2,6 +2,9 @@
 
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import * as E from "fp-ts/lib/Either.js";
+import { isLoopback } from "../../domain/policy/alerts.js";
+import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { announce } from "../../services/jobs/scheduler-state.js";
 import type { Project } from "../../services/project/project.js";
@@ -13,8 +16,6 @@ import type { ServeOptions } from "./commands/serve.js";
 
 const report = (fields: Record<string, unknown>) =>
   void note(toJson({ time: new Date().toISOString(), level: "info", ...fields }));
-
-const isLoopback = (host: string) => /^(localhost|::1|127(\.\d+){3})$/i.test(host);
 
 const UNENCRYPTED =
   "This speaks plain HTTP beyond this machine, where tokens can be overheard. Put an HTTPS proxy in front, and give its address as --public-url.";
@@ -54,7 +55,10 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
   ];
   print({ json: { url, publicUrl, port: Number(new URL(url).port || 80) }, text }, options);
 
+  // Else an idle server would fold all that others wrote in its next commit, holding the write lock.
+  const following = setInterval(() => project.log.query(E.right), 5 * SECOND);
   report({ event: "stopping", signal: await stopped });
+  clearInterval(following);
   await server.close();
   await aside.stop();
   report({ event: "stopped" });

@@ -8,6 +8,7 @@ import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, messageOf, type Refusal } from "../../domain/refusal.js";
 import { startJobs } from "../../services/jobs/scheduler.js";
 import { type Location, openLog, type Project } from "../../services/project/project.js";
+import { busy } from "./problem.js";
 import type { Exchange, Route } from "./route.js";
 import { ROUTES } from "./routes/all.js";
 
@@ -55,7 +56,7 @@ export class Aside {
   /** The route's answer, as JSON text. */
   async answer(route: Route, { caller, id, query, body }: Exchange): Promise<string> {
     const { worker } = this;
-    if (worker === undefined) throw new Error("The second thread is not running.");
+    if (worker === undefined) throw busy(503, "The server's second thread is starting again.");
     const number = this.asked++;
     worker.postMessage({
       number,

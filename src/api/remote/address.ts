@@ -1,5 +1,6 @@
 /** Which server a client asks, and with which token. Nothing here loads the network's modules. */
 import { closeSync, openSync, readSync } from "node:fs";
+import { isLoopback } from "../../domain/policy/alerts.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 
 /** The command line's `--server` and `--token-file`. */
@@ -9,7 +10,6 @@ export interface ServerOptions {
 }
 
 const TOKEN = /gbt_[0-9a-f]{64}(?!\w)/g;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export const withoutTokens = (text: string): string => text.replace(/(gb[ts]_)[\w.-]{16,}/g, "$1…");
 
@@ -27,7 +27,7 @@ export function baseUrl(
   if (url.username || url.password || url.search || url.hash) {
     throw badInput("The server's address cannot have a user, a password, a query or a fragment.");
   }
-  if (url.protocol === "http:" && !LOOPBACK.test(url.hostname) && !allowHttp) {
+  if (url.protocol === "http:" && !isLoopback(url.hostname) && !allowHttp) {
     throw badInput(
       `Plain http would show the credential to the network on its way to ${url.host}. Use https or, on a network that you trust, set GRANTBOOK_ALLOW_HTTP=1.`,
     );

@@ -42,12 +42,15 @@ export const Watch = struct(
 );
 export type Watch = t.TypeOf<typeof Watch>;
 
+/** For a host as a URL spells it, or as a server is told to listen on it. */
+export const isLoopback = (host: string): boolean =>
+  /^(localhost|127(\.\d+){3}|\[::1\]|::1)$/i.test(host);
+
 /** Whether a secret in a request to this address is hidden from the network. */
 export function keepsSecrets(address: string): boolean {
   if (!URL.canParse(address)) return false;
   const { protocol, hostname } = new URL(address);
-  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-  return protocol === "https:" || (protocol === "http:" && isLoopback);
+  return protocol === "https:" || (protocol === "http:" && isLoopback(hostname));
 }
 
 export const isHttp = (address: string): boolean =>
