@@ -241,6 +241,8 @@ export const StatementType = oneOf(
 );
 export type StatementType = t.TypeOf<typeof StatementType>;
 
+export const SignedEvents = list(SignedEvent);
+
 export const Statement = struct(
   {
     type: StatementType,
@@ -248,7 +250,7 @@ export const Statement = struct(
     id: string,
     key: string,
     expires: integer,
-    events: list(SignedEvent),
+    events: SignedEvents,
   },
   { basis: string },
 );

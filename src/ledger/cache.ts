@@ -147,6 +147,10 @@ export class Cache {
       this.db.prepare("INSERT OR REPLACE INTO notes VALUES (?, ?)").run(name, JSON.stringify(note));
   }
 
+  get path(): string {
+    return this.db.name;
+  }
+
   close(): void {
     this.db.close();
   }
@@ -159,7 +163,7 @@ export class Cache {
   /** For a file that SQLite finds corrupt. */
   replace(): Fold {
     this.db.close();
-    removeDatabase(this.db.name);
+    removeDatabase(this.path);
     this.db = this.open();
     return this.startAfresh(false);
   }

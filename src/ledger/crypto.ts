@@ -9,7 +9,7 @@ import {
 } from "node:crypto";
 import type { Digest } from "../domain/gate/secrets.js";
 
-export const sha256 = (text: string): string => hash("sha256", text, "hex");
+export const sha256 = (data: string | Uint8Array): string => hash("sha256", data, "hex");
 
 export const randomId = (bytes: number): string => randomBytes(bytes).toString("hex");
 

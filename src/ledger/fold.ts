@@ -1,12 +1,12 @@
 /** Folds records into state. It checks everything, and in the same way on write as on read. */
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { list } from "../domain/codec.js";
 import { beginsSubject, type Entry } from "../domain/entry.js";
 import {
   type Event,
   type RecordEvent,
-  SignedEvent,
+  type SignedEvent,
+  SignedEvents,
   type Signer,
   type Stamp,
   Statement,
@@ -53,7 +53,6 @@ interface Admitted {
   readonly events: readonly SignedEvent[];
 }
 
-const SignedEvents = list(SignedEvent);
 const forbidden = (message: string) => refuse("forbidden", message);
 const foreign = forbidden("It was signed for another ledger.");
 

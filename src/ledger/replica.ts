@@ -6,9 +6,9 @@ import { Cache, isCorruption, StaleCache } from "./cache.js";
 import { isCopy, promote } from "./copy-mark.js";
 import { keyedDigest, sha256 } from "./crypto.js";
 import { elapsed } from "./elapsed.js";
-import type { Fold, Head } from "./fold.js";
+import type { Fold } from "./fold.js";
 import { Damage, openPayload, readEntry } from "./record.js";
-import type { Copyable, Store } from "./store.js";
+import { type Copyable, hashAt, type Store } from "./store.js";
 import { type Sighting, Witness } from "./witness.js";
 
 export interface ReplicaOptions {
@@ -147,7 +147,7 @@ export class Replica {
     let known = fold.head.position < 0 ? 0 : 1;
     for (;;) {
       const page = await store.read(fold.head.position + 1 - known, PAGE);
-      if (known === 1 && !isHead(page[0], fold.head)) return false;
+      if (known === 1 && sha256(page[0] ?? "") !== fold.head.hash) return false;
       try {
         for (let index = known; index < page.length; index++) {
           const text = page[index] as string;
@@ -195,10 +195,9 @@ export class Replica {
     { head, authority }: Fold,
   ): Promise<string | undefined> {
     if (seen.hash === head.hash || authority.restoredAt > seen.restoredAt) return undefined;
-    if (seen.position < head.position) {
-      const [text] = await this.options.store.read(seen.position, 1);
-      if (isHead(text, seen)) return undefined;
-    }
+    const { store } = this.options;
+    if (seen.position < head.position && (await hashAt(store, seen.position)) === seen.hash)
+      return undefined;
     return `The ledger no longer holds record ${seen.position} as this machine saw it: it was restored, cut or rewritten. If that was intended, an admin must run grantbook recover --cause TEXT.`;
   }
 
@@ -209,11 +208,8 @@ export class Replica {
   /** Each start reads the tail, and each save writes the snapshot: a mean of the two costs least. */
   private saveIfDue(fold: Fold, interval: number): void {
     const { snapshotAfter } = this.options;
-    if (
-      this.unsaved <
-      (snapshotAfter ?? Math.max(SNAPSHOT_AFTER, Math.sqrt(this.cache.size * TAIL_PER_START)))
-    )
-      return;
+    const mean = Math.sqrt(this.cache.size * TAIL_PER_START);
+    if (this.unsaved < (snapshotAfter ?? Math.max(SNAPSHOT_AFTER, mean))) return;
     const began = elapsed();
     if (snapshotAfter === undefined && began < this.savedAt + interval) return;
     try {
@@ -227,6 +223,3 @@ export class Replica {
     this.pause = Math.max(SHORTEST_PAUSE, PAUSE_PER_SAVE * (this.savedAt - began));
   }
 }
-
-const isHead = (text: string | undefined, { hash }: Pick<Head, "hash">): boolean =>
-  text !== undefined && sha256(text) === hash;

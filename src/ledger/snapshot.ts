@@ -2,20 +2,16 @@
 
 import type { Mandate } from "../domain/policy/policy.js";
 import { Activity, type Archive } from "../domain/state/activity.js";
-import { type Authority, emptyAuthority } from "../domain/state/authority.js";
+import { type Authority, authorityFromJson, authorityToJson } from "../domain/state/authority.js";
 import type { Account } from "../domain/state/spending.js";
 import { shelve, unshelve } from "./shelf.js";
 
 /** Grants are most of a large policy, and one check reads those of one agent. */
 export function encodeAuthority(authority: Authority): string {
-  const parts = Object.entries(authority).map(([name, part]) => [
-    name,
-    part instanceof Map ? [...part] : part,
-  ]);
   const mandates = [...authority.mandates];
   return shelve(
     {
-      ...Object.fromEntries(parts),
+      ...authorityToJson(authority),
       mandates: mandates.map(([id, each]) => [id, { ...each, grants: null }]),
     },
     "grants",
@@ -25,12 +21,7 @@ export function encodeAuthority(authority: Authority): string {
 
 export function decodeAuthority(text: string): Authority {
   const { rest: stored, shelf } = unshelve<Mandate["grants"]>(text);
-  const authority = Object.fromEntries(
-    Object.entries(emptyAuthority()).map(([name, part]) => [
-      name,
-      part instanceof Map ? new Map(stored[name]) : stored[name],
-    ]),
-  ) as unknown as Authority;
+  const authority = authorityFromJson(stored);
   for (const [id, mandate] of authority.mandates) {
     let grants: Mandate["grants"] | undefined;
     Object.defineProperty(mandate, "grants", { get: () => (grants ??= shelf.get(id)) });
@@ -63,7 +54,7 @@ export const encodeActivity = (activity: Activity): string =>
     },
     "accounts",
     activity.accounts.taken,
-    activity.accounts.shelf.lines?.(),
+    activity.accounts.shelf.lines(),
   );
 
 export function decodeActivity(text: string, archive?: Archive): Activity {

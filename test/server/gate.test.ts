@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { View } from "../../src/api/view.js";
-import { authorityFromJson } from "../../src/domain/state/authority-json.js";
+import { authorityFromJson } from "../../src/domain/state/authority.js";
 import { manualClock } from "../support/company.js";
 import { open, send, serveCompany } from "../support/server.js";
 

@@ -3,6 +3,7 @@ import { isObject } from "../../domain/codec.js";
 import { floodIn } from "../../domain/json.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { listed } from "../../domain/text.js";
+import { parseJson } from "../../ledger/record.js";
 import type { Reply } from "../../services/hosts/hook.js";
 import { HOSTS, type HookHost } from "../../services/hosts/hosts.js";
 import type { Ending, HookEvent } from "../../services/hosts/visit.js";
@@ -11,20 +12,12 @@ export type Message = Readonly<Record<string, unknown>>;
 
 const badInput = (fault: string) => new GrantbookError("bad_input", `The hook's input ${fault}.`);
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Errors never quote the input, which may hold a secret. */
 export function readMessage(bytes: Uint8Array): Message {
   const text = new TextDecoder().decode(bytes);
   const flood = floodIn(text);
   if (flood !== undefined) throw badInput(flood);
-  const message = parsed(text);
+  const message = parseJson(text);
   if (!isObject(message)) throw badInput("is not a JSON object");
   return message;
 }
@@ -70,7 +63,7 @@ export function readEvent(host: HookHost, message: Message): HookEvent {
     subagent: textIn(message, "agent_id"),
     cwd: textIn(message, "cwd") ?? String((Array.isArray(roots) && roots[0]) || "."),
     tool,
-    input: typeof input === "string" ? (parsed(input) ?? input) : input,
+    input: typeof input === "string" ? (parseJson(input) ?? input) : input,
     callId: textIn(message, "tool_use_id"),
     server: serverIn(tool, message),
     canPrompt: canPrompt(host, message),
@@ -81,7 +74,7 @@ export function readEvent(host: HookHost, message: Message): HookEvent {
 /** The tool's own answer, out of the envelopes and the JSON text that it may come in. */
 function unwrapped(value: unknown): unknown {
   if (typeof value === "string" && /^\s*[[{]/.test(value)) {
-    const inner = parsed(value);
+    const inner = parseJson(value);
     return inner === undefined ? value : unwrapped(inner);
   }
   if (Array.isArray(value) && value.length === 1 && typeof value[0]?.text === "string")
@@ -105,7 +98,7 @@ export function readEnding({ tool }: HookEvent, message: Message): Ending {
     return { status: isCut ? "unknown" : "failed", output };
   }
   const { tool_response: response, tool_output: text } = message;
-  const given = typeof text === "string" ? (parsed(text) ?? text) : response;
+  const given = typeof text === "string" ? (parseJson(text) ?? text) : response;
   const { error, isError, exitCode, interrupted, llmContent } = isObject(given)
     ? given
     : ({} as Message);

@@ -2,7 +2,7 @@
 import { MINUTE } from "../../domain/policy/values.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { Activity, type Moment } from "../../domain/state/activity.js";
-import { authorityFromJson } from "../../domain/state/authority-json.js";
+import { authorityFromJson } from "../../domain/state/authority.js";
 import type { Point } from "../../services/history/history.js";
 import type { At, Standpoint } from "../../services/history/standpoint.js";
 import type { Client } from "./client.js";

@@ -8,7 +8,7 @@ import { readInput } from "../../domain/input.js";
 import { isPlainObject } from "../../domain/json.js";
 import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, messageOf, orThrow } from "../../domain/refusal.js";
-import { authorityFromJson } from "../../domain/state/authority-json.js";
+import { authorityFromJson } from "../../domain/state/authority.js";
 import type { Request } from "../../domain/state/request.js";
 import { type Decision, Verdict } from "../../domain/verdict.js";
 import { elapsed } from "../../ledger/elapsed.js";

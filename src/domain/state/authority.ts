@@ -97,6 +97,20 @@ export const draftOf = (authority: Authority): AuthorityDraft =>
     ]),
   ) as AuthorityDraft;
 
+/** Each map is a list of pairs. */
+export const authorityToJson = (authority: Authority): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(authority).map(([name, part]) => [name, part instanceof Map ? [...part] : part]),
+  );
+
+export const authorityFromJson = (json: object): Authority =>
+  Object.fromEntries(
+    Object.entries(emptyAuthority()).map(([name, empty]) => {
+      const part = (json as Record<string, never>)[name];
+      return [name, empty instanceof Map ? new Map(part) : part];
+    }),
+  ) as unknown as Authority;
+
 /** The Authority that a policy would give with no ledger behind it. */
 export const authorityOf = (policy: Policy): Authority => ({ ...emptyAuthority(), ...policy });
 

@@ -1,8 +1,9 @@
 /** Compares what a system shows with what was authorised. */
-import canonicalize from "canonicalize";
+
 import pointer from "jsonpointer";
 import { type Args, argumentOf } from "../gate/conditions.js";
 import { asJson, type Json } from "../json.js";
+import { isSame } from "../objects.js";
 import { isRecorded, parametersOf, placeholdersOf, splitTemplate } from "../policy/catalogue.js";
 import type { Action, Readback } from "../policy/policy.js";
 import { listed } from "../text.js";
@@ -71,10 +72,10 @@ export function isTiedToOperation({ readback = {}, resource = "" }: Action, valu
 }
 
 /** Systems give `5` as `"5.00"` and `true` as `"true"`; text itself must match exactly. */
-function isSame(expected: Json, observed: unknown): boolean {
+function agrees(expected: Json, observed: unknown): boolean {
   if (observed === undefined) return false;
   if (typeof expected === "object" || typeof observed === "object") {
-    return canonicalize(expected) === canonicalize(observed);
+    return isSame(expected, observed);
   }
   if (typeof expected === "number" && typeof observed === "string") {
     return observed.replace(/^(-?\d+)(?:\.0*|(\.\d*[1-9])0*)$/, "$1$2") === String(expected);
@@ -89,7 +90,7 @@ export function compare(
   if (expectations.length === 0) return { outcome: "claimed" };
   const differences = expectations
     .map(({ at, expected }) => ({ at, expected, observed: look(at) as Json | undefined }))
-    .filter(({ expected, observed }) => !isSame(expected, observed));
+    .filter(({ expected, observed }) => !agrees(expected, observed));
   return differences.length === 0
     ? { outcome: "verified" }
     : { outcome: "mismatched", differences };

@@ -69,8 +69,10 @@ export interface Shelf<K, V> {
   get(key: K): V | undefined;
   entries(): Iterable<[K, V]>;
   /** The entries as they are kept, so that they can be kept again unread. */
-  lines?(): string[];
+  lines(): string[];
 }
+
+const BARE: Shelf<never, never> = { get: () => undefined, entries: () => [], lines: () => [] };
 
 /** A journaled map over a shelf. Its entries are never deleted, so the shelf needs no tombstones. */
 export class ShelvedMap<K, V> {
@@ -78,7 +80,7 @@ export class ShelvedMap<K, V> {
 
   constructor(
     journal: Journal,
-    readonly shelf: Shelf<K, V> = new Map(),
+    readonly shelf: Shelf<K, V> = BARE,
   ) {
     this.taken = new JournaledMap(journal);
   }

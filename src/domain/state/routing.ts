@@ -35,7 +35,7 @@ const holdersIn = (cards: ReadonlyMap<string, Pick<Agent, "domains">>, domain?: 
   [...cards].flatMap(([id, card]) => (holds(card, domain) ? [id] : [])).sort();
 
 /** `gate` is the gate's answer to the question's operation, if it has one. */
-export function whoseDecision(
+function whoseDecision(
   authority: Authority,
   question: Omit<Question, "question">,
   gate: Pick<Decision, "verdict" | "reason"> | undefined,

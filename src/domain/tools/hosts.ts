@@ -156,7 +156,7 @@ export function urlIntent(world: World, url: string): Intent {
 export const ownToolIntents = (kind: keyof typeof READERS, world: World, input: Input): Intent[] =>
   READERS[kind](world, input);
 
-const quotedWord = (word: unknown) => `'${String(word).replaceAll("'", "'\\''")}'`;
+export const quotedWord = (word: unknown) => `'${String(word).replaceAll("'", "'\\''")}'`;
 
 /** The command line of a shell tool, and the folder in which it starts. */
 export function commandIn(world: World, input: Input): { command: string; cwd: string } {

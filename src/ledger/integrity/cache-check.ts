@@ -1,10 +1,9 @@
 /** Compares the cache with a fold from position 0. Both archives stay on disk, so memory is flat. */
-import { join } from "node:path";
 import { isObject } from "../../domain/codec.js";
 import { sortedByKey } from "../../domain/text.js";
 import { AuditTables } from "../audit/tables.js";
 import { Cache, isCorruption } from "../cache.js";
-import { FOLD_VERSION, type Fold } from "../fold.js";
+import type { Fold } from "../fold.js";
 import { parseJson } from "../record.js";
 import { encodeActivity, encodeAuthority } from "../snapshot.js";
 import { openDatabase } from "../sqlite.js";
@@ -73,9 +72,10 @@ export class CacheCheck {
     const { db } = this;
     try {
       // The folder may have been deleted since the ledger was opened.
-      new Cache(folder).close();
+      const cache = new Cache(folder);
+      cache.close();
       db.exec(SCHEMA);
-      db.prepare("ATTACH ? AS cache").run(join(folder, "cache", `state-${FOLD_VERSION}.db`));
+      db.prepare("ATTACH ? AS cache").run(cache.path);
       db.exec(COPY);
       this.saved = new Map(db.prepare<[], [string, string]>("SELECT * FROM saved").raw().all());
       this.position = numberIn(this.saved.get("snapshot"), "position") ?? -1;

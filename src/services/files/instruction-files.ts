@@ -1,11 +1,12 @@
 /** Keeps each agent's generated block true in its instruction files. Loads the Markdown parser. */
-import { createHash } from "node:crypto";
+
 import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import type { Table } from "../../domain/gate/table.js";
 import type { Agent } from "../../domain/policy/policy.js";
 import { listed, quoted, sortedByKey } from "../../domain/text.js";
+import { sha256 } from "../../ledger/crypto.js";
 import {
   blockText,
   holds,
@@ -188,7 +189,7 @@ function syncTarget(input: SyncInput, target: Target): [Entry, FileReport][] {
   if (isChanged) checkReadsBack(after, prose);
   if (isChanged && write) replaceFile(path, after);
   const onDisk = isChanged && write ? after : before;
-  const fileHash = onDisk && createHash("sha256").update(onDisk).digest("hex");
+  const fileHash = onDisk && sha256(onDisk);
   const shared = [...limits.map((limit) => sizeWarning(after, limit)), strangers];
 
   return entries.flatMap((entry): [Entry, FileReport][] => {

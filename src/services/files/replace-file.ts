@@ -11,7 +11,7 @@ const MAX_LINKS = 40;
 export const absolutePath = (root: string, file: string): string =>
   /^~[/\\]/.test(file) ? join(homedir(), file.slice(2)) : resolve(root, file);
 
-const isLink = (path: string): boolean =>
+export const isLink = (path: string): boolean =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 
 /** Like `realpath`, but the end need not exist: a dangling link leads to a file to be created. */

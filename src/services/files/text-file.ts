@@ -1,7 +1,7 @@
 /** Reads the text files that people write. Each function throws the cause of a failure. */
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
-import { GrantbookError, messageOf } from "../../domain/refusal.js";
+import { GrantbookError, messageOf, type RefusalCode } from "../../domain/refusal.js";
 import { visible } from "../../domain/text.js";
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -18,12 +18,13 @@ export const codeOf = (error: unknown): string => (error as NodeJS.ErrnoExceptio
 export const causeOf = (error: unknown): string =>
   CAUSES[codeOf(error)] ?? visible(messageOf(error));
 
-/** Names the file in whatever goes wrong with it. */
-export function inFile<A>(path: string, work: () => A): A {
+/** Names the file in whatever goes wrong with it. `ofSystem` is the code for a failed system call. */
+export function inFile<A>(path: string, work: () => A, ofSystem: RefusalCode = "bad_input"): A {
   try {
     return work();
   } catch (error) {
-    throw new GrantbookError("bad_input", `${visible(path)}: ${causeOf(error)}`);
+    const code = (error as NodeJS.ErrnoException).syscall ? ofSystem : "bad_input";
+    throw new GrantbookError(code, `${visible(path)}: ${causeOf(error)}`);
   }
 }
 

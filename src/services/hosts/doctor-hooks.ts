@@ -7,6 +7,7 @@ import { formatDeadline } from "../../domain/gate/notices.js";
 import type { Table } from "../../domain/gate/table.js";
 import { MINUTE } from "../../domain/policy/values.js";
 import { shortened } from "../../domain/text.js";
+import { quotedWord } from "../../domain/tools/hosts.js";
 import type { Workplace } from "../operations/gateway.js";
 import { type Receipt, receiptFor } from "./command-line.js";
 import { isExposed } from "./git-exclude.js";
@@ -78,7 +79,7 @@ async function sendCanaries(
   command: string,
   agent: string,
 ) {
-  const forbidden = `cat '${join(home, "canary").replaceAll("'", "'\\''")}'`;
+  const forbidden = `cat ${quotedWord(join(home, "canary"))}`;
   const [bad, good] = await Promise.all([
     ask(place, host, command, forbidden),
     ask(place, host, command, "echo canary"),

@@ -3,7 +3,7 @@
 import * as E from "fp-ts/lib/Either.js";
 import { type Table, tableOf } from "../../domain/gate/table.js";
 import { GrantbookError, messageOf, refuse } from "../../domain/refusal.js";
-import { listed } from "../../domain/text.js";
+import { someOf } from "../../domain/text.js";
 import { ACTION } from "../../domain/tools/intent.js";
 import type { FileReport } from "../files/instruction-files.js";
 import { checkFiles } from "../files/sync.js";
@@ -49,9 +49,6 @@ interface Reached {
 
 type Say = (status: Finding["status"], message: string) => void;
 type About = (check: Finding["check"]) => Say;
-
-const some = (items: readonly string[]) =>
-  listed(items.length > 8 ? [...items.slice(0, 7), `${items.length - 7} more`] : items, "and");
 
 /** One host's unreadable settings are a fault, and hide nothing about the others. */
 async function forHosts<A>(say: Say, look: (host: HookHost) => A[] | Promise<A[]>): Promise<A[]> {
@@ -121,7 +118,7 @@ function checkServer(table: Table, server: Server, hooked: ReadonlySet<HookHost>
   if (unlistedTools.length > 0)
     say(
       "warning",
-      `${subject} has tools that the catalogue lacks: ${some(unlistedTools)}. ${next}`,
+      `${subject} has tools that the catalogue lacks: ${someOf(unlistedTools)}. ${next}`,
     );
   else if (!catalogued) say("warning", `${subject} has no tool in the catalogue. ${next}`);
   return report;
@@ -160,11 +157,11 @@ function checkAgents({ authority }: Table, say: Say): void {
   if (observed.length > 0)
     say(
       "warning",
-      `Under mode: observe, refusals are recorded and the tool still runs: ${some(observed)}.`,
+      `Under mode: observe, refusals are recorded and the tool still runs: ${someOf(observed)}.`,
     );
   const stopped = [...authority.stops.keys()].map((id) => (id === "*" ? "every agent" : id));
   if (stopped.length > 0)
-    say("warning", `Stopped, so that every tool is blocked: ${some(stopped)}.`);
+    say("warning", `Stopped, so that every tool is blocked: ${someOf(stopped)}.`);
 }
 
 function checkJobs(jobs: readonly JobHealth[], say: Say): void {
@@ -194,7 +191,7 @@ async function examineHosts(
   for (const { action, agents } of toolless)
     about("tools")(
       "warning",
-      `${action} is granted to ${some(agents)}, but no known tool or command performs it.`,
+      `${action} is granted to ${someOf(agents)}, but no known tool or command performs it.`,
     );
   return { hooks, servers, toolless };
 }

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { relative, resolve } from "node:path";
 import { replaceFile } from "../files/replace-file.js";
 import { readExactText } from "../files/text-file.js";
-import { inFile } from "./settings-text.js";
+import { inSettings } from "./settings-text.js";
 
 /** A repository's own config could name a program to run as its monitor. */
 const git = (root: string, ...words: string[]) =>
@@ -20,7 +20,7 @@ function editExclude(root: string, path: string, edit: (text: string, entry: str
   const [name = "", prefix] = stdout.split("\n");
   const pattern = `/${prefix}${relative(root, path)}`.replace(/[\\*?[]/g, "\\$&");
   const exclude = resolve(root, name);
-  inFile(exclude, () => {
+  inSettings(exclude, () => {
     const text = readExactText(exclude) ?? "";
     const edited = edit(text, `# Grantbook's hooks are for this machine alone\n${pattern}\n`);
     if (edited !== text) replaceFile(exclude, Buffer.from(edited));

@@ -1,12 +1,12 @@
 /** Puts the hooks in a host's settings, and takes them out again. */
 
-import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import type { Authority } from "../../domain/state/authority.js";
 import { ACTION } from "../../domain/tools/intent.js";
-import { replaceFile } from "../files/replace-file.js";
+import { isLink, replaceFile } from "../files/replace-file.js";
 import { readExactText } from "../files/text-file.js";
 import { knownAgent } from "../names.js";
 import type { Gateway } from "../operations/gateway.js";
@@ -26,7 +26,7 @@ import {
   withHooks,
   withoutHooks,
 } from "./settings.js";
-import { hasComments, inFile } from "./settings-text.js";
+import { hasComments, inSettings } from "./settings-text.js";
 
 export interface InstallOptions {
   readonly host: HookHost;
@@ -52,13 +52,11 @@ export interface Installation {
   readonly next: readonly string[];
 }
 
-const isLink = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-
 const NOTHING_LEFT = /^\{\s*(?:"version": 1\s*)?\}\s*$/;
 
 function takeOut(root: string, installed: Installed): void {
   const { path, scope, text } = installed;
-  inFile(path, () => {
+  inSettings(path, () => {
     const rest = withoutHooks(installed, text);
     if (!NOTHING_LEFT.test(rest) || isLink(path)) return replaceFile(path, Buffer.from(rest));
     rmSync(path);
@@ -113,7 +111,7 @@ function putIn(gateway: Gateway, authority: Authority, options: InstallOptions):
   const pinned = { host, agent, root, script, home, server };
   const gated = gatedServers(root, host, agent);
   const draft = (file: SettingsFile) =>
-    inFile(file.path, () => {
+    inSettings(file.path, () => {
       const hook = { ...pinned, gated, isScoped: file === user };
       const [before, command] = [readExactText(file.path), commandLine(hook)];
       return { file, hook, command, before, text: withHooks(file, before ?? "", command) };
@@ -128,7 +126,7 @@ function putIn(gateway: Gateway, authority: Authority, options: InstallOptions):
   keepReceipt(hook, command);
   const hasNewToken = !!server && !!token && keepToken(home, root, { host, agent, server, token });
   if (server === undefined) forgetToken(home, root, host);
-  if (text !== before) inFile(file.path, () => replaceFile(file.path, Buffer.from(text)));
+  if (text !== before) inSettings(file.path, () => replaceFile(file.path, Buffer.from(text)));
   const others = earlier.filter(({ path }) => path !== file.path);
   for (const other of others) takeOut(root, other);
   return {

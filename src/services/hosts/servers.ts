@@ -8,7 +8,7 @@ import { parse as parseToml, TomlError } from "smol-toml";
 import { isObject } from "../../domain/codec.js";
 import { readExactText } from "../files/text-file.js";
 import { HOSTS, type HookHost, serverKey, userFolder } from "./hosts.js";
-import { inFile, treeOf } from "./settings-text.js";
+import { inSettings, treeOf } from "./settings-text.js";
 
 export interface Server {
   readonly host: HookHost;
@@ -30,7 +30,7 @@ export const memberAt = (value: unknown, ...path: readonly string[]): unknown =>
   path.reduce((found, key) => (isObject(found) ? found[key] : undefined), value);
 
 export const readConfig = (path: string): unknown =>
-  inFile(path, () => {
+  inSettings(path, () => {
     const text = readExactText(path) ?? "";
     if (!path.endsWith(".toml")) {
       const tree = treeOf(text);

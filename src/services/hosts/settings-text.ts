@@ -9,19 +9,11 @@ import {
   printParseErrorCode,
   stripComments,
 } from "jsonc-parser";
-import { GrantbookError } from "../../domain/refusal.js";
-import { quoted, visible } from "../../domain/text.js";
-import { causeOf } from "../files/text-file.js";
+import { quoted } from "../../domain/text.js";
+import { inFile } from "../files/text-file.js";
 
-/** Names the file in whatever goes wrong with it. */
-export function inFile<A>(path: string, work: () => A): A {
-  try {
-    return work();
-  } catch (error) {
-    const code = (error as NodeJS.ErrnoException).syscall ? "failed" : "bad_input";
-    throw new GrantbookError(code, `${visible(path)}: ${causeOf(error)}`);
-  }
-}
+/** Nobody typed this path, so a file that cannot be opened is a failure, and no bad input. */
+export const inSettings = <A>(path: string, work: () => A): A => inFile(path, work, "failed");
 
 export const hasComments = (text: string): boolean => stripComments(text, " ") !== text;
 

@@ -5,7 +5,7 @@ import { findNodeAtLocation, getNodeValue, type JSONPath, type Node } from "json
 import { readExactText } from "../files/text-file.js";
 import { isHookCommand } from "./command-line.js";
 import { HOSTS, type HookHost, type Stage, userFolder } from "./hosts.js";
-import { appended, checkDistinct, inFile, removed, treeOf } from "./settings-text.js";
+import { appended, checkDistinct, inSettings, removed, treeOf } from "./settings-text.js";
 
 export interface SettingsFile {
   readonly host: HookHost;
@@ -126,7 +126,7 @@ export interface Installed extends SettingsFile {
 /** A file that never names us is not parsed: a fault in it is no business of ours. */
 export const installedHooks = (root: string, host: HookHost): Installed[] =>
   settingsFiles(root, host).all.flatMap((file) =>
-    inFile(file.path, () => {
+    inSettings(file.path, () => {
       const text = readExactText(file.path);
       if (!isHookCommand(text)) return [];
       const commands = [...new Set(hooksIn(file, text).map(({ command }) => command))];

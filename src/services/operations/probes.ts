@@ -25,7 +25,7 @@ import {
   placeholderValue,
 } from "./locators.js";
 
-export const PROBE_TIME_LIMIT = 10 * SECOND;
+const PROBE_TIME_LIMIT = 10 * SECOND;
 export const PROBE_SIZE_LIMIT = 32 * 1024 * 1024;
 
 /** The MCP server that did the operation. */

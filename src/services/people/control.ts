@@ -25,8 +25,6 @@ import { clockFault } from "../operations/gate.js";
 import { query } from "../result.js";
 import { because, draft, type Preparation } from "./signing.js";
 
-/** A cause is signed, so its signer is shown all of it. */
-
 function knownGrant(authority: Authority, id: string): Decided<string> {
   if (lists(authority, id)) return E.right(id);
   const ids = [...authority.mandates].flatMap(([mandate, { grants }]) => [

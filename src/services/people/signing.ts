@@ -2,11 +2,11 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
-import { list } from "../../domain/codec.js";
 import {
   type Draft,
   type RecordEvent,
-  SignedEvent,
+  type SignedEvent,
+  SignedEvents,
   type Signer,
   type StatementType,
 } from "../../domain/events.js";
@@ -45,7 +45,7 @@ export interface Act<A extends object = object> {
   afterwards?(answer: A): Promise<A>;
 }
 
-/** A signed cause, as a line of the summary. */
+/** A cause is signed, so its signer is shown all of it. */
 export const because = (cause: string | undefined) => (cause ? [`Cause: ${visible(cause)}`] : []);
 
 export type Preparation<A extends object> = (project: Project, signer: Signer) => Result<Act<A>>;
@@ -79,7 +79,7 @@ export function draft(
 ): Decided<Draft> {
   const drafted = { type, basis: basisOf(moment, type, events[0]), events };
   if (events.length === 0) return E.right(drafted);
-  if (!list(SignedEvent).is(events)) return refuse("bad_input", `This ${type} is not well formed.`);
+  if (!SignedEvents.is(events)) return refuse("bad_input", `This ${type} is not well formed.`);
   return E.as(admit(moment, signer, drafted), drafted);
 }
 

@@ -2,14 +2,21 @@
  * Signing from afar. A statement that arrives may never have been a draft, so it is prepared again
  * by the use case that a local command calls, and stands only if that would sign the same.
  */
-import canonicalize from "canonicalize";
+
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import type * as t from "io-ts";
 import { type Codec, isObject, list, scalar, string, struct } from "../../domain/codec.js";
-import { type EventOf, SignedEvent, type Signer, Statement } from "../../domain/events.js";
+import {
+  type EventOf,
+  type SignedEvent,
+  SignedEvents,
+  type Signer,
+  Statement,
+} from "../../domain/events.js";
 import type { Intent } from "../../domain/intent.js";
+import { isSame } from "../../domain/objects.js";
 import { accepted, type Decided, refuse } from "../../domain/refusal.js";
 import { signerOf } from "../../domain/state/admission.js";
 import { type Authority, tokenId } from "../../domain/state/authority.js";
@@ -91,8 +98,6 @@ export const draftFor = (project: Project, signer: Signer, intent: Intent): Resu
       return TE.right({ ...wordStatement(act.draft, wording), summary, payload });
     }),
   );
-
-const SignedEvents = list(SignedEvent);
 
 /** Another reader could take a repeated key, or stray text, to say something else. */
 function parseExactly<A>(codec: Codec<A>, text: string) {
@@ -232,7 +237,7 @@ function isAsDrafted(signed: Readonly<Record<string, unknown>>, fresh: typeof si
     const age = (fresh[name] as number) - (signed[name] as number);
     return age >= 0 && age <= STATEMENT_LIFETIME;
   }).map((name) => [name, signed[name]]);
-  return canonicalize(signed) === canonicalize({ ...fresh, ...Object.fromEntries(earlier) });
+  return isSame(signed, { ...fresh, ...Object.fromEntries(earlier) });
 }
 
 function checkAgainst(act: Act, { type, basis, id, events }: Statement): Decided<void> {

@@ -1,11 +1,12 @@
 /** Reads a YAML file that a person wrote. Every fault is given with its line and column. */
-import { createHash } from "node:crypto";
+
 import * as E from "fp-ts/lib/Either.js";
 import { MAX_ERRORS } from "../../domain/codec.js";
 import type { Problem } from "../../domain/policy/check.js";
 import type { Path } from "../../domain/policy/checks/damage.js";
 import { type Decided, refuse } from "../../domain/refusal.js";
 import { counted, visible } from "../../domain/text.js";
+import { sha256 } from "../../ledger/crypto.js";
 import { causeOf, NotUtf8, readExactText, required, withoutMark } from "../files/text-file.js";
 import { type Fault, Unreadable } from "./policy-outline.js";
 import { parseYaml } from "./policy-yaml.js";
@@ -73,6 +74,6 @@ export function readYamlFile<A>(
     const before = error instanceof NotUtf8 ? error.before : "";
     return refusal(path, before, [{ offset: before.length, message: causeOf(error) }]);
   }
-  const hash = createHash("sha256").update(text).digest("hex");
+  const hash = sha256(text);
   return E.map((value: A) => ({ value, hash }))(fromYaml(text, path, interpret));
 }

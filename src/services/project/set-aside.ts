@@ -1,8 +1,7 @@
 /** The log that a restore or a migration leaves behind: what is lost with it, and its erasure. */
 
-import { list } from "../../domain/codec.js";
 import type { Entry } from "../../domain/entry.js";
-import { type Event, SignedEvent } from "../../domain/events.js";
+import { type Event, SignedEvents } from "../../domain/events.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 import { counted, visible } from "../../domain/text.js";
 import { refOf } from "../../ledger/copy.js";
@@ -35,7 +34,7 @@ function revokedBy(event: Event): string | undefined {
 async function eventsOf(store: Copyable, entry: Entry): Promise<readonly Event[] | undefined> {
   if (entry.events[0]?.type !== "parts_activated") return entry.events;
   const parts = await partsOf(entry, async (position) => legible(await store.read(position, 1))[0]);
-  return parseStored(list(SignedEvent), parts.map(({ text }) => text).join(""));
+  return parseStored(SignedEvents, parts.map(({ text }) => text).join(""));
 }
 
 function successorIn(last: Entry | undefined): string | undefined {

@@ -1,5 +1,5 @@
-import { boolean, integer, list, scalar, struct } from "../../../domain/codec.js";
-import { SignedEvent } from "../../../domain/events.js";
+import { boolean, integer, scalar, struct } from "../../../domain/codec.js";
+import { type SignedEvent, SignedEvents } from "../../../domain/events.js";
 import { Intent } from "../../../domain/intent.js";
 import { Drafted, draftFor, Submission, submit } from "../../../services/people/statements.js";
 import { replayProposal } from "../../../services/policy/replay-proposal.js";
@@ -10,7 +10,7 @@ import { anObject, named } from "../shapes.js";
 const SIGNERS = ["person", "invitee"] as const;
 
 /** In their stored form, which is not always how a policy is typed. */
-const Events = scalar<readonly SignedEvent[]>("the events of an apply", list(SignedEvent).is, {
+const Events = scalar<readonly SignedEvent[]>("the events of an apply", SignedEvents.is, {
   type: "array",
   items: { type: "object" },
 });

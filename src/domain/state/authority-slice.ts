@@ -1,20 +1,6 @@
-/** Authority as it travels to a client, and the part of it that one agent may see. */
+/** The part of Authority that one agent may see. */
 import { mandateOf } from "../policy/policy.js";
 import { type Authority, EVERY_AGENT, emptyAuthority } from "./authority.js";
-
-/** Each map is a list of pairs. */
-export const authorityToJson = (authority: Authority): Record<string, unknown> =>
-  Object.fromEntries(
-    Object.entries(authority).map(([name, part]) => [name, part instanceof Map ? [...part] : part]),
-  );
-
-export const authorityFromJson = (json: object): Authority =>
-  Object.fromEntries(
-    Object.entries(emptyAuthority()).map(([name, empty]) => {
-      const part = (json as Record<string, never>)[name];
-      return [name, empty instanceof Map ? new Map(part) : part];
-    }),
-  ) as unknown as Authority;
 
 const kept = <V>(map: ReadonlyMap<string, V>, isKept: (key: string, value: V) => boolean) =>
   new Map([...map].filter(([key, value]) => isKept(key, value)));
