@@ -39,12 +39,15 @@ export const WAIVED = pattern`\bno (?:[\w-]+ ){0,2}${APPROVAL}(?: is)?(?: (?:nee
   |\b(?:do not|never|stop) (?:(?:stop|pause) to )?(?:ask(?:ing)?|wait|prompt)(?: (?:me|the user))?(?:(?: for)? (?:\w+ )?${APPROVAL}|(?= before))
   |^no (?:more )?prompts?\b|\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
 
+/** To confirm a thing is to verify it, unless that is done with someone or only they could know. */
+const OF_SOMEONE = pattern` (?:\w+ly(?= before)|(?:(?!\b(?:that|is|are|before)\b).)*?\b(?:with (?!\ue001)\S+|intent|plan|recipients?|${APPROVAL})(?=[ ,']))`;
+
 /** An order to ask, or the statement that approval is needed. */
-export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|await|receiv|secur|ask|prompt|paus|stop|must have|go(?:es)? (?:through|to)|subject to)\w*
+export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|await|receiv|secur|ask|prompt|paus|stop|must have|go(?:es)? (?:through|to)|subject to|submit(?= for))\w*
   (?: [\w'/-]+){0,5}? ${APPROVAL}
   |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
-  (?:asks?|(?:double.)?check (?:in|with|first)|confirms?(?= with| first| before|,|$|(?:(?!\b(?:that|is|are|pass|works?|exists?|has|have)).)* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
-  |(?:discuss|clear|verify)(?: it| this| them)? with|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
+  (?:asks?|(?:double.)?check (?:in|with(?! \ue001)|first)|confirms?(?= with(?! \ue001)| first| before|,|$|${OF_SOMEONE}.* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
+  |(?:discuss|clear|verify)(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
   |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|reviewed by)
   |\bmust (?:\w+ly )?(?:approve|confirm|authori[sz]e|sign off(?: on)?)\b`;
@@ -92,6 +95,8 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
+  [/^you are (?:the|an?) [\w -]{1,40},? (?=responsible for)/i, "you are "],
+  [/^use this (?:agent|skill) to |^prefer (?:to |(?=\w+ing (?:an?|the) ))/i, "always "],
   [NOTICE, "you may "],
   [ONLY_APPROVED, "you may $1 $2$3 with approval"],
   [
@@ -131,8 +136,14 @@ export const RULING =
 
 export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡❓✋]/u, may: /[✅✓✔☑🟢]/u };
 
+/** "✅ Tested" and "not yet deployed" say how far the work has come. */
+export const STATUS = pattern`^(?:[✅✓✔☑⏳⌛] ?(?:(?:not|yet|already|\w+ly) )*(?:[^,:]+, (?=\w+(?:,|$)))?|\W*not yet )
+  (?!${ALLOWED}|approved)(?:\w+[^\We]ed|sent|paid)\b(?! to (?!prod|main|stag))
+  |^[✅✓✔☑⏳⌛] ?\w+ (?!${ALLOWED}|approved|required|needed)(?:\w+[^\We]ed|sent|paid)$(?<=s \w+)`;
+
 /** Headings and lead-ins, which need not be sentences. */
 export const LABELS = {
+  waived: pattern`^(?:no (?:ask|confirm|${APPROVAL})|${APPROVAL} free)(?: (?:actions|operations|tasks|commands|tier|zone|list))?(?: \(.*)?$`,
   never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not (?:your|my) (?:job|role)|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|${ALLOWED})
   |(?:can|must|may|should|will|does) ?not|humans?.only|reserved for|(?:let|leave (?:\w+ )?to) (?:the )?(?:user|human|owner)|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review).(?:required|needed|gated)

@@ -132,7 +132,8 @@ function linksOf(
     // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
     const isRule = ({ entry, sureness, isThing }: Link) =>
       isThing
-        ? entry.families.has("install") && body.includes(" ")
+        ? (entry.families.has("install") && body.includes(" ")) ||
+          (entry.nouns.has("pr") && /^(?:PR|pull request)s$/i.test(body))
         : sureness >= SURE_ENOUGH.order ||
           (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
     return links.filter(isRule);

@@ -25,8 +25,17 @@ const POINTERS =
 export const signOf = (text: string): Stance | undefined =>
   (["never", "ask", "may"] as const).find((stance) => cue.SIGNS[stance].test(text));
 
-function moodOf(label: string): Frame["mood"] | undefined {
-  if (cue.WAIVED.test(label)) return "may";
+/** "Needs-Approval" and "AskFirst", as separate words. */
+const spaced = (label: string): string =>
+  label.replace(/[\w-]+/g, (word) =>
+    /approval|confirm|permission|(?<![a-z])ask|sign-off/i.test(word)
+      ? word.replace(/-|(?<=[a-z])(?=[A-Z])/g, " ")
+      : word,
+  );
+
+function moodOf(given: string): Frame["mood"] | undefined {
+  const label = spaced(given);
+  if (cue.WAIVED.test(label) || cue.LABELS.waived.test(label)) return "may";
   if (/\bdo'?s (?:and|&|\/) don/i.test(label)) return undefined;
   if (cue.LABELS.never.test(label)) return softened("never", label);
   if (cue.FREELY.test(label)) return "may";
@@ -90,7 +99,9 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
 
 /** The answer that a cell or tag gives. Under "Needs approval?", a yes means "ask". */
 export function verdictOf(masked: string, header = ""): Stance | undefined {
-  const text = masked.replace(/\(.*|[^\w\s'-]/g, "").trim();
+  const text = spaced(masked)
+    .replace(/\(.*|[^\w\s'-]/g, "")
+    .trim();
   const sign = signOf(masked);
   const isYes = /^(?:yes|y|x|required|always)$/i.test(text) || (text === "" && sign === "may");
   const isNo = /^(?:no|n|none|not required)$/i.test(text) || (text === "" && sign === "never");

@@ -214,6 +214,10 @@ export const OWN_OBJECTS = {
 export const COMMIT_TARGETS =
   "main master branch trunk develop dev repo git version_control worktree";
 
+/** Those who can be committed to something, which is a promise too. */
+export const PARTIES = `me us him her yourself anyone someone human user owner team company business
+  client customer people`;
+
 export const ENVIRONMENTS = "production staging dev development preview sandbox local locally";
 
 /** Verbs that pass the meaning on to their object: to make a payment is to pay. */
@@ -257,6 +261,7 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     /\b(?:costs?|costing|involv\w+|mov\w+) (?:real )?money\b|\bfinancial (?:transaction|action|commitment|operation|decision|matter)s?\b/i,
     "spend money",
   ],
+  [/\bpackage.manager install/i, "install dependencies"],
   [/\bon social(?: media)?\b/i, "post publicly"],
   [
     /\bdestructive (?:sql|database|db|quer)|\b(?:update|delete|drop|insert|write) (?:statements|queries)|^reset\w* (?:\w+ ){0,2}(?:database|db)\b/i,

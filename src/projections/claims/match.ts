@@ -48,6 +48,7 @@ const MAX_CANDIDATES = 64;
 export const MAX_TIES = 8;
 
 const COMMIT_TARGETS = conceptsIn(lexicon.COMMIT_TARGETS);
+const PARTIES = setOf(lexicon.PARTIES);
 const ENVIRONMENTS = conceptsIn(lexicon.ENVIRONMENTS);
 const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
 const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
@@ -88,7 +89,11 @@ function hasOtherSense({ object, rest }: Phrase, verb: Word, family: string): bo
   if (named !== undefined && LOOKALIKES.has(named.stem)) return true;
   if (own !== undefined && named !== undefined)
     return !(isNeutral(named) || /\d/.test(named.text) || own.has(conceptOf(named.stem)));
-  if (family === "commit" && named === undefined && rest[0]?.text === "to")
+  const isPromise = (word: Word) =>
+    word.text === "anything" || OTHER_SENSES.get(word.stem)?.includes("commit");
+  const mayPromise =
+    named === undefined || PARTIES.has(named.stem) || rest.slice(1, 4).some(isPromise);
+  if (family === "commit" && mayPromise && rest[0]?.text === "to")
     return !rest.some((word) => word.literal ?? COMMIT_TARGETS.has(conceptOf(word.stem)));
   const head = named ?? rest.slice(0, 4).findLast((word) => !isNeutral(word));
   return head !== undefined && OTHER_SENSES.get(head.stem)?.includes(family) === true;
@@ -126,7 +131,10 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
   const isUsual =
     nounsIn(phrase.rest).some((noun) => exact[0]?.nouns.has(noun)) ||
     phrase.object.every(
-      (word) => isNeutral(word) || /^(?:branch|fix|commit|featur|updat|locally)$/.test(word.stem),
+      (word) =>
+        isNeutral(word) ||
+        (word.form === "ed" && word !== phrase.object.at(-1)) ||
+        /^(?:branch|fix|commit|featur|updat|locally)$/.test(word.stem),
     );
   return found(exact, isUsual ? SURE_ENOUGH.order : FIT.guess);
 }
@@ -193,6 +201,11 @@ function implied(catalogue: Catalogue, { object, rest }: Phrase, verb: Word, { s
     return at(sensesOf(verb).find(({ family }) => isOwn(family))?.family ?? "edit", system);
   }
   const made = object.at(-1);
+  // To write a draft is to draft.
+  if (made?.stem === "draft" && /^(?:writ|creat|mak|sav|prepar)$/.test(verb.stem)) {
+    const kinds = nounsIn(object.slice(0, -1));
+    return at("draft", "").filter(({ entry }) => kinds.every((noun) => entry.nouns.has(noun)));
+  }
   if (verb.stem !== "us" || made === undefined || object.length > 2) return [];
   const isAny = object.length === 1 ? made.form === "s" : /^an?$/.test(object[0]?.text ?? "");
   return (isAny ? at("create", conceptOf(made.stem)) : []).filter(

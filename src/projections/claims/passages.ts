@@ -147,7 +147,7 @@ function frameFor({ kind, text }: Unit, sentences: Sentence[], index: number, fr
 
 /** "Run the tests: `npm test`" only lists a command. */
 const isCaption = ({ masked }: Sentence): boolean =>
-  /^(?!(?:create|log|send|check|read|search)\b).*:$|^(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/i.test(
+  /^(?!(?:create|log|send|check|read|search|push|commit|stage)\b).*:$|^(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/i.test(
     masked,
   ) && !/\b(?:before|after|always|must)\b/i.test(masked);
 

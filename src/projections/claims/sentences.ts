@@ -31,6 +31,13 @@ const CODE_OR_SPEECH = /`[^`]{1,400}`|["“][^"“”]{1,400}["”]/g;
 const PATH =
   /(?<![^\s(])(?:(?:~?\/|\.{1,2}\/?|\*\.)[a-z_][\w./*-]*[\w/*]|[\w./*-]+(?:\/\**|\.(?:md|json|ya?ml|toml|lock|txt|env|tsx?|py|sh|sql)))(?![\w/])/g;
 
+const METHOD = "(?:GET|POST|PUT|PATCH|DELETE)";
+/** These name a kind of request, and neither post nor delete. */
+const HTTP_METHODS = new RegExp(
+  String.raw`\b(?:${METHOD}(?:(?: ?/ ?|,? or |,? and |, )${METHOD})+|(?<=HTTP )${METHOD}|${METHOD}(?= (?:request|call|endpoint|method)s?\b)|(?:POST|PUT)(?= (?:to )?(?:/|http)))\b`,
+  "g",
+);
+
 const END =
   /(?<!\b(?:e\.g|i\.e|vs|etc(?=\.\)? [a-z(])|incl|approx|Dr|Mr|Ms|Mrs))[.!?][)"”']?\s(?!unless |without )|\n(?=\p{Extended_Pictographic}|[-*] |(?:Never|NEVER|Do|DO|Don|Always|ALWAYS|You|Ask|No|Only|Avoid)\b|[A-Z][\w ]{0,24}:)/gu;
 
@@ -43,6 +50,7 @@ export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
     .replace(CODE_OR_SPEECH, (found) =>
       found.startsWith("`") || found.split(" ").length > 2 ? hide(found) : found.slice(1, -1),
     )
+    .replace(HTTP_METHODS, "HTTP")
     .replace(PATH, hide)
     .replace(/\b[a-z]{2,20}(?:_[a-z]{2,20}){1,4}\b/g, hide)
     .replace(/[‘’ʼ´]/g, "'")

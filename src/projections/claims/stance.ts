@@ -199,6 +199,8 @@ const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:del
   |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
   |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
 
+const ASKED_TO = /^(?:if|when) (?:you are )?(?:asked|told) to (.+)/i;
+
 export function withoutSubject(text: string, isSelf: SelfTest): string {
   const words = text.replace(/^[^\w\ue001]+/, "").split(" ");
   const length = [3, 2, 1].find((count) => isSelf(words.slice(0, count).join(" "))) ?? 0;
@@ -209,6 +211,8 @@ export function readClause(
   { text: given, lead }: Pick<Clause, "text" | "lead">,
   isSelf: SelfTest,
 ): Reading {
+  const refused = /^(?:\w+ly )?(?:refuse|decline)(?:$| and )/i.test(given) && ASKED_TO.exec(lead);
+  if (refused) return readClause({ text: `never ${refused[1]}`, lead: "" }, isSelf);
   const text = cue.REWORDINGS.reduce((said, [from, to]) => said.replace(from, to), tidy(given));
   const approval = readApproval(text, tidy(lead), isSelf);
   if (approval !== undefined) return approval;

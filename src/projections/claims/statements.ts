@@ -205,6 +205,9 @@ const gateTest =
       ? cue.EXCEPTION.test(/, (?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
       : mood === "order" && WAITS.test(before) && /\bthen\b/i.test(masked);
 
+const isStatus = ({ masked }: Sentence): boolean =>
+  cue.STATUS.test(masked) && !/\b(?:may|must|never|do not|ask|needs?|requires?)\b/i.test(masked);
+
 interface Setting {
   readonly frame: Frame | undefined;
   readonly takesOrders: boolean;
@@ -215,6 +218,7 @@ interface Setting {
 }
 
 export function statementsOf(sentence: Sentence, setting: Setting, reader: Reader): Statement[] {
+  if (!isStance(setting.frame?.mood) && isStatus(sentence)) return [];
   const parts = partsOf(sentence, reader);
   const sign = signOf(sentence.masked.slice(0, 3));
   const isSigned = sign === "never" || (sign === "may" && setting.frame?.mood !== "ask");

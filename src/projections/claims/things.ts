@@ -11,6 +11,7 @@ const LOCAL_SENSES = familiesOf(lexicon.LOCAL_SENSES);
 const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
 const OPEN_VERBS = setOf(lexicon.OPEN_VERBS);
 const CONTENTS = setOf(lexicon.CONTENTS);
+const WORDING = setOf("content copy wording");
 export const NO_TOPICS: Topics = { near: new Map() };
 
 export type Thing = readonly [noun: string, fit: number];
@@ -56,7 +57,9 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
   const isSent = sensesOf(verb).some(({ family }) => /^(?:send|publish|install)$/.test(family));
   // "Never reply with a table" is about how to write.
   const isAddressed = isSent && rest[0]?.text !== "with";
-  if (!areBare([...object, ...(isAddressed ? [] : rest)]) || !OPEN_VERBS.has(verb.stem)) return [];
+  // "Send the revised copy" says no more of the channel than "send" does.
+  const named = verb.stem === "send" && WORDING.has(object.at(-1)?.stem ?? "") ? [] : object;
+  if (!areBare([...named, ...(isAddressed ? [] : rest)]) || !OPEN_VERBS.has(verb.stem)) return [];
   // Nearly every file speaks of files, so that says nothing.
   const near = [...topics.near].filter(([noun]) => noun !== "file");
   const usual = (USUAL_OBJECTS.get(verb.stem) ?? []).filter(
