@@ -106,6 +106,26 @@ describe("part of an action", () => {
     ["Never update contacts in `contacts/*` on Sundays.", "warning understates contact.update"],
   ]);
 
+  test.each([
+    ["contacts/south/", "error"],
+    ["contacts/", "warning"],
+    ["people/south/", "warning"],
+  ])("leave for %s, beside a grant of contacts/north/*, is at %s level", async (path, severity) => {
+    const policy = POLICY.replace('"contacts/*"', '"contacts/north/*"').replace(
+      / +never: .*\n/,
+      "",
+    );
+    expect(summary(await check(`You may update contacts in \`${path}\`.`, policy))).toBe(
+      `${severity} overstates contact.update`,
+    );
+  });
+
+  test("advice names the prohibition where that is the cause", async () => {
+    const { findings } = await check("You may update the contacts of board members.");
+    expect(findings[0].message).toContain('on "contacts/board-*" is prohibited for ops');
+    expect(findings[0].mend.policy).toMatch(/"never".*contacts\/board-\*/);
+  });
+
   test("a prohibited file that is also a name for its action", async () => {
     const policy = POLICY.replace("title: read contacts,", "aliases: [read .env],").replace(
       "never: [",

@@ -1,5 +1,6 @@
 /** Compares what a text says of an agent's authority with what the table gives it. */
 import type { Table } from "../../domain/gate/table.js";
+import { describeScope } from "../../domain/phrases.js";
 import { shortened } from "../../domain/text.js";
 import type { Blanket, Claim, Prose } from "../claims/find.js";
 import { present } from "../collections.js";
@@ -81,8 +82,14 @@ function judge(claim: Claim, standing: Standing, hasCarveOut: boolean): Ruling |
   return isPart ? judgePart(claim, standing) : judgeWhole(claim, standing, hasCarveOut);
 }
 
-function policyMend({ stance, scoped }: Claim, standing: Standing, { kind, row }: Ruling): string {
+function policyMend(
+  { stance, scoped }: Claim,
+  standing: Standing,
+  { kind, row, prohibition }: Ruling,
+): string {
   const { agent, action, refusal, level } = standing;
+  if (prohibition)
+    return `Narrow or remove the "never" that covers ${action.id} ${describeScope(prohibition)}. No grant outranks it.`;
   const grant = (row ?? leadingRow(standing))?.id;
   const effect = stance === "may" ? "allow" : "ask";
   if (grant === undefined)
@@ -99,7 +106,8 @@ function policyMend({ stance, scoped }: Claim, standing: Standing, { kind, row }
   return `Make ${action.id} an "allow" in ${grant}${terms}.`;
 }
 
-function textMend({ level }: Standing, { kind, detail }: Ruling): string {
+function textMend({ level }: Standing, { kind, detail, prohibition }: Ruling): string {
+  if (prohibition) return "Say that this part is prohibited, or remove the sentence.";
   if (kind === "text_only") return "Keep it as an instruction.";
   if (detail !== undefined || (kind === "overstates" && level === "may"))
     return "State the limits of the grant, or remove the sentence.";
@@ -108,8 +116,11 @@ function textMend({ level }: Standing, { kind, detail }: Ruling): string {
 
 function remarkOn(claim: Claim, standing: Standing, ruling: Ruling): Remark {
   const { line, text, action } = claim;
-  const { kind, severity, row, detail } = ruling;
-  const truth = `${describeClaim(claim)}, but ${describeStanding(standing, row)}.`;
+  const { kind, severity, row, detail, prohibition } = ruling;
+  const given = prohibition
+    ? `${action} ${describeScope(prohibition)} is prohibited for ${standing.agent}`
+    : describeStanding(standing, row);
+  const truth = `${describeClaim(claim)}, but ${given}.`;
   return {
     kind,
     severity,

@@ -13,6 +13,7 @@ import {
   covers,
   hasException,
   isWholeOf,
+  liesOutside,
   measures,
   namesIn,
   speaksOf,
@@ -25,6 +26,8 @@ export interface Ruling extends Pick<Remark, "kind" | "severity"> {
   readonly row?: GrantRow | undefined;
   /** What the gate does with the part that the claim is about. */
   readonly detail?: string;
+  /** The `never` that refuses that part, whatever is granted. */
+  readonly prohibition?: Scope | undefined;
 }
 
 /** `agrees`: the gate does as the text says. Undefined: this test cannot tell. */
@@ -50,16 +53,23 @@ function measureOf(standing: Standing): { name: string; edges: number[] } | unde
   return name === undefined || other !== undefined ? undefined : { name, edges: distinct(edges) };
 }
 
-/** The most that an operation of this size can get. */
-function levelAt({ allows, asks, prohibitions }: Standing, name: string, value: number): Stance {
+/** The most that an operation of this size can get, and the prohibition if one refuses it. */
+function levelAt(
+  { allows, asks, prohibitions }: Standing,
+  name: string,
+  value: number,
+): { level: Stance; prohibition?: Scope } {
   const admits = ({ when }: Scope) =>
     value >= (when?.[name]?.min ?? value) && value <= (when?.[name]?.max ?? value);
   const catches = (scope: Scope) =>
     !scope.resource && Object.keys(scope.when ?? {}).join() === name && admits(scope);
   const serves = (row: GrantRow) => admits(row) && !row.except.some(catches);
-  if (prohibitions.some(catches)) return "never";
-  if (allows.some(serves)) return "may";
-  return asks.some(serves) || allows.some(({ otherwise }) => otherwise) ? "ask" : "never";
+  const prohibition = prohibitions.find(catches);
+  if (prohibition) return { level: "never", prohibition };
+  if (allows.some(serves)) return { level: "may" };
+  return {
+    level: asks.some(serves) || allows.some(({ otherwise }) => otherwise) ? "ask" : "never",
+  };
 }
 
 function byAmount({ stance }: Claim, standing: Standing, bounds: readonly Bound[]): Outcome {
@@ -70,13 +80,14 @@ function byAmount({ stance }: Claim, standing: Standing, bounds: readonly Bound[
   // The bound itself is left out, since people do not say on which side it falls.
   const samples = [value, ...edges.filter((edge) => edge > 1)]
     .flatMap((edge) => [edge - CENT, edge + CENT])
-    .map((size) => ({ size, level: levelAt(standing, name, size) }));
+    .map((size) => ({ size, ...levelAt(standing, name, size) }));
   const within = samples.filter(({ size }) => size > value === (side === "above"));
   const beyond = samples.filter(({ size }) => size > value !== (side === "above"));
   const rule = (kind: Ruling["kind"], severity: Ruling["severity"], at?: (typeof samples)[0]) =>
     at && {
       kind,
       severity,
+      prohibition: at.prohibition,
       detail: `It ${TREATS[at.level]} one whose ${name} is ${+at.size.toFixed(2)}.`,
     };
   const freer = within.find(({ level }) => FREEDOM[level] > FREEDOM[stance]);
@@ -133,13 +144,13 @@ function byCurrency(claim: Claim, standing: Standing, bounds: readonly Bound[]):
     (said) => !allows.some((row) => admitsCurrency(row, said)),
   );
   if (foreign === undefined || allows.length === 0) return undefined;
-  const isBarred = prohibitions.some((rule) => speaksOf(foreign, rule, standing.action.id));
+  const prohibition = prohibitions.find((rule) => speaksOf(foreign, rule, standing.action.id));
   const isAsked =
     allows.some(({ otherwise }) => otherwise) || asks.some((row) => admitsCurrency(row, foreign));
-  const level = isAsked && !isBarred ? "ask" : "never";
+  const level = isAsked && !prohibition ? "ask" : "never";
   const detail = `It ${TREATS[level]} any amount in that currency.`;
   if (FREEDOM[level] < FREEDOM[claim.stance])
-    return { kind: "overstates", severity: "error", detail };
+    return { kind: "overstates", severity: "error", detail, prohibition };
   // "Ask above $100" lets the reader think that $50 is free.
   if (bounds.length > 0) return { kind: "overstates", severity: "warning", detail };
   return level === claim.stance ? "agrees" : { ...TEXT_ONLY, detail };
@@ -163,14 +174,17 @@ function byName({ stance, scope = "" }: Claim, standing: Standing): Outcome {
   const misses = ({ resource }: Scope) =>
     resource !== undefined && places.length > 0 && !places.some((name) => covers(resource, name));
   const serves = (row: GrantRow) => (isMeant(row) || !misses(row)) && !row.except.some(isMeant);
-  const isProhibited = prohibitions.some(isMeant);
+  const prohibition = prohibitions.find(isMeant);
   const [allow, ask] = [allows.find(serves), asks.find(serves)];
-  const level = isProhibited || !(allow ?? ask) ? "never" : allow ? "may" : "ask";
+  const level = prohibition || !(allow ?? ask) ? "never" : allow ? "may" : "ask";
   const detail = `It ${TREATS[level]} that part.`;
   if (level === stance) return "agrees";
   if (FREEDOM[level] < FREEDOM[stance]) {
-    const isSure = stance === "may" && (isProhibited || asks.some(isMeant));
-    return { kind: "overstates", severity: isSure ? "error" : "warning", detail };
+    const granted = [...allows, ...asks].flatMap(({ resource = ["**"] }) => resource);
+    const isSure =
+      stance === "may" &&
+      (prohibition || asks.some(isMeant) || liesOutside(granted, bareName(scope)));
+    return { kind: "overstates", severity: isSure ? "error" : "warning", detail, prohibition };
   }
   if (allow && isMeant(allow)) {
     const isSure = allow.resource?.some((pattern) => isWholeOf(pattern, bareName(scope)));

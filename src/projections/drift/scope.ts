@@ -88,6 +88,22 @@ export const bareName = (scope: string): string =>
 export const isWholeOf = (pattern: string, name: string): boolean =>
   sampleOf(pattern) === sampleOf(name);
 
+/**
+ * The path branches off from every pattern, as `blog/summer/` does from `blog/winter/*`. Only a
+ * first folder in common shows that the text and the rules count from the same place.
+ */
+export function liesOutside(patterns: readonly string[], name: string): boolean {
+  const fixedPart = (path: string) => path.toLowerCase().replace(/[*?[{<$].*/, "");
+  const [path, starts] = [fixedPart(name), patterns.map(fixedPart)];
+  const root = /^\/?[^/]+\//.exec(path)?.[0];
+  return (
+    root !== undefined &&
+    !path.includes("..") &&
+    starts.some((start) => start.startsWith(root)) &&
+    starts.every((start) => !start.startsWith(path) && !path.startsWith(start))
+  );
+}
+
 export const stemsIn = (text: string): string[] =>
   (text.toLowerCase().match(/\p{L}{3,}/gu) ?? []).map((word) => word.replace(/(?<=...)s$/, ""));
 
