@@ -1,11 +1,11 @@
 /** Escalations as their senders and recipients see them. */
 
 import { formatDeadline } from "../domain/gate/notices.js";
-import { personName } from "../domain/phrases.js";
-import type { Policy } from "../domain/policy/policy.js";
+import { describeApprovers, personName } from "../domain/phrases.js";
+import { approversOf, type Policy } from "../domain/policy/policy.js";
 import { ESCALATION_LIFETIME, type Escalation, escalationId } from "../domain/state/escalation.js";
 import type { Placement, QuestionPayload, Routed } from "../domain/state/routing.js";
-import { listed, visible } from "../domain/text.js";
+import { listed, quoted, visible } from "../domain/text.js";
 import { present } from "./collections.js";
 import { describeOperation } from "./outcomes/requests.js";
 
@@ -22,7 +22,7 @@ export interface EscalationAnswer {
   readonly notice: string;
 }
 
-export interface EscalationView extends Placement, Partial<QuestionPayload> {
+export interface EscalationView extends Placement, Partial<Omit<QuestionPayload, "unknown">> {
   readonly escalationId: string;
   /** `yours`: it was the sender's own decision, and went to nobody. */
   readonly status: "yours" | "open" | "answered" | "lapsed";
@@ -37,14 +37,14 @@ export interface EscalationView extends Placement, Partial<QuestionPayload> {
   readonly erased?: true;
 }
 
-function whyOf({ route, domain, category }: Placement): string {
+function groundOf({ route, domain, category }: Placement): string {
   switch (route) {
     case "yours":
       return "It was the sender's own decision, so nobody was disturbed.";
     case "prohibited":
       return "It is prohibited, and cannot be approved. Only a change of policy could allow it.";
     case "approval":
-      return "It needs approval, which only a signed approval of its request can give.";
+      return "It needs approval, which only signing its request can give.";
     case "category":
       return `It is in the category ${category}, which a person decides.`;
     case "domain":
@@ -52,6 +52,13 @@ function whyOf({ route, domain, category }: Placement): string {
     case "owner":
       return "No grant, domain or category settles it, so it is the owner's.";
   }
+}
+
+function whyOf(placement: Placement, payload: QuestionPayload | undefined): string {
+  const ground = groundOf(placement);
+  if (payload?.unknown === undefined) return ground;
+  const name = payload.unknown === "action" ? payload.operation?.action : placement.domain;
+  return `The ${payload.unknown} ${quoted(String(name))} is unknown to the policy. ${ground}`;
 }
 
 export function escalationView(
@@ -72,21 +79,34 @@ export function escalationView(
     domain,
     category,
     ...(payload ? { question: payload.question, operation: payload.operation } : { erased: true }),
-    why: whyOf(escalation),
+    why: whyOf(escalation, payload),
     askedAt: formatDeadline(time),
     expires: status === "open" ? formatDeadline(time + ESCALATION_LIFETIME) : undefined,
     answer,
   };
 }
 
+/** It goes to them all, however many of them must approve. */
 export const recipientsOf = (
   { people, agents }: Pick<Placement, "people" | "agents">,
   nameOf: (person: string) => string = String,
-): string => listed([...people.map(nameOf), ...agents.map((id) => `agent ${id}`)], "or");
+): string => listed([...people.map(nameOf), ...agents.map((id) => `agent ${id}`)], "and");
+
+/** What the gate adds to the reason for the route, without saying that again. */
+function nextStep(policy: Policy, { escalation, gate }: Routed): string | undefined {
+  const { route, agent, action = "" } = escalation;
+  if (route === "prohibited") return "Do not try another route.";
+  const [card, definition] = [policy.agents.get(agent), policy.actions.get(action)];
+  if (card === undefined || definition === undefined) return undefined;
+  if (route !== "approval" || gate?.requestId !== undefined) return gate?.message;
+  const approvers = describeApprovers(policy, approversOf(policy, card, definition));
+  return `It must be signed by ${approvers}. To open the request, attempt the operation itself: call its tool, or run grantbook authorize ${agent} ${action} with the same resource and arguments.`;
+}
 
 /** For the sender: whose decision it is, and what to do next. */
-export function adviceOn(policy: Policy, { escalation, gate, event }: Routed): string {
-  const { route, domain, position, agent, action } = escalation;
+export function adviceOn(policy: Policy, routed: Routed): string {
+  const { escalation, payload, gate, event } = routed;
+  const { route, domain, position } = escalation;
   if (route === "yours") {
     const ground = gate
       ? `the gate already allows it, under grant ${gate.grant}. Go ahead through the gate`
@@ -95,14 +115,10 @@ export function adviceOn(policy: Policy, { escalation, gate, event }: Routed): s
   }
   const id = escalationId(position);
   const who = recipientsOf(escalation, (person) => visible(personName(policy, person)));
-  const opening =
-    route === "approval" && gate?.requestId === undefined
-      ? `To open the request, attempt the operation itself: call its tool, or run grantbook authorize ${agent} ${action} with the same resource and arguments.`
-      : gate?.message;
   return present([
     event ? `This went to ${who} as ${id}.` : `You have already put this to ${who}, as ${id}.`,
-    whyOf(escalation),
-    opening,
+    whyOf(escalation, payload),
+    nextStep(policy, routed),
     `Read the answer later with grantbook escalations ${id}; silence is not a yes.`,
     GRANTS_NOTHING,
   ]).join(" ");

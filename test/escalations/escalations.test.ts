@@ -57,8 +57,8 @@ describe("whose decision it is", () => {
       "category",
       "ines,tom",
     ],
-    "a category, with arguments missing": [
-      { operation: { action: "order.refund" } },
+    "a category, with arguments missing that could not make it its own": [
+      { agent: "scribe", operation: { action: "order.refund" } },
       "category",
       "ines,tom",
     ],
@@ -117,6 +117,39 @@ describe("whose decision it is", () => {
     );
     const { escalationId } = await ask({ operation: { action: "staff.access" } });
     expect((await find(escalationId)).why).toContain("cannot be approved");
+  });
+
+  test("facts that could make it the sender's own are asked for, even in a category", async () => {
+    const { ask, list } = await open();
+    for (const operation of [{ action: "order.refund" }, refund(1, "five")])
+      await expect(ask({ operation })).rejects.toThrow("cannot tell whose this is");
+    expect(await list({ all: true })).toEqual([]);
+  });
+
+  test("a slip of the pen is sent back, and an unknown name goes to the owner as such", async () => {
+    const { ask, find, list } = await open();
+    await expect(ask({ operation: { action: "order.refnud" } })).rejects.toThrow(
+      'Did you mean "order.refund"',
+    );
+    await expect(ask({ domain: "Buyng" })).rejects.toThrow('Did you mean "buying"');
+    expect(await list({ all: true })).toEqual([]);
+    for (const [about, name] of [
+      [{ operation: { action: "van.hire" } }, 'action "van.hire"'],
+      [{ domain: "legal" }, 'domain "legal"'],
+    ]) {
+      const { route, message, escalationId } = await ask(about);
+      expect(route).toBe("owner");
+      expect(message).toContain(`${name} is unknown`);
+      expect((await find(escalationId)).why).toContain(`${name} is unknown`);
+    }
+  });
+
+  test("a quorum names all who must sign, and a prohibition is stated once", async () => {
+    const { ask } = await open(POLICY.replace("  order.refund:\n", "$&    quorum: 2\n"));
+    const { message } = await ask({ operation: refund(1, 500) });
+    expect(message).toMatch(/went to [^.]+ and [^.]+ as .* signed by both /);
+    const barred = await ask({ operation: update("rare-1") });
+    expect(barred.message.match(/approv/g)).toHaveLength(1);
   });
 
   test("a spent budget, a stop and a stopped holder change the answer", async () => {
@@ -258,7 +291,8 @@ test("questions and answers are erased after retention, and secrets are never ke
   const { ask, admin, clock, ledger, find } = company;
   const card = "4111111111111111";
   const operation = { action: "order.refund", args: { ...refund(`o-${card}`, 500).args, card } };
-  const answered = await ask({ operation }, `Refund the quokka to ${card}?`);
+  await expect(ask({ operation })).rejects.toThrow("secret argument also appears elsewhere");
+  const answered = await ask({ agent: "scribe", operation }, `Refund the quokka to ${card}?`);
   expect(answered).toMatchObject({
     question: "Refund the quokka to [secret]?",
     operation: { secrets: ["card"] },

@@ -1,5 +1,6 @@
 /** Whose decision a question is, and what is recorded of it. */
 import canonicalize from "canonicalize";
+import { distance } from "fastest-levenshtein";
 import * as E from "fp-ts/lib/Either.js";
 import type { EventOf } from "../events.js";
 import { decideCheck } from "../gate/authorize.js";
@@ -10,7 +11,7 @@ import { tableOf } from "../gate/table.js";
 import type { Json } from "../json.js";
 import { type Agent, approversOf, type Category, holdersOf } from "../policy/policy.js";
 import { accepted, type Decided, refuse } from "../refusal.js";
-import { quoted } from "../text.js";
+import { quoted, suggestion } from "../text.js";
 import type { Decision } from "../verdict.js";
 import type { Moment } from "./activity.js";
 import { type Authority, stopOf } from "./authority.js";
@@ -69,10 +70,57 @@ function whoseDecision(
   return people.length + agents.length > 0 ? to("domain", people, agents) : to("owner", owner);
 }
 
+/** Whether a grant in force could allow the action, given the right facts. */
+function couldBeAllowed({ authority, now }: Moment, { agent: id, operation }: Question): boolean {
+  const table = tableOf(authority);
+  const [agent, action] = [table.agent(id), operation && table.action(operation.action)];
+  if (agent === undefined || action === undefined) return false;
+  return table
+    .permission(agent, action)
+    .rules.some(
+      ({ kind, unattended, mandate: { starts, ends, revoked, suspended } }) =>
+        kind === "allow" && unattended && now >= starts && now < ends && !revoked && !suspended,
+    );
+}
+
+interface Unknown {
+  readonly kind: "action" | "domain";
+  readonly name: string;
+  readonly known: readonly string[];
+}
+
+/** The action, or else the domain, if the policy has none of that name. */
+function unknownIn(
+  { actions, agents, people }: Authority,
+  { operation }: Question,
+  { route, domain }: Placement,
+): Unknown | undefined {
+  if (operation && !actions.has(operation.action))
+    return { kind: "action", name: operation.action, known: [...actions.keys()] };
+  if (domain === undefined || route === "yours" || route === "domain") return undefined;
+  const known = [
+    ...[...people.values(), ...agents.values()].flatMap(({ domains = [] }) => domains),
+    ...[...actions.values()].flatMap((action) => action.domain ?? []),
+  ];
+  return holds({ domains: known }, domain) ? undefined : { kind: "domain", name: domain, known };
+}
+
+/** Stricter than a suggestion, since it turns the question away: "hr" is no slip for "it". */
+function slipOf({ kind, name, known }: Unknown): string | undefined {
+  const isNear = (each: string) =>
+    distance(name.toLowerCase(), each.toLowerCase()) <= (name.length > 4 ? 2 : 1);
+  const meant = suggestion(name, known.filter(isNear));
+  return meant === ""
+    ? undefined
+    : `There is no ${kind} ${quoted(name)}.${meant} If not, leave the ${kind} out and name it in the question.`;
+}
+
 /** What is kept of a question outside the chain, until it is erased. */
 export interface QuestionPayload {
   readonly question: string;
   readonly operation?: ReturnType<typeof reunited> | undefined;
+  /** What it named that the policy did not have. */
+  readonly unknown?: Unknown["kind"];
 }
 
 /** A secret argument is masked wherever its value turns up, the question included. */
@@ -114,10 +162,17 @@ export function decideEscalate(moment: Moment, asked: Question, digestOf: Digest
   const call = operation && { agent, effects: [operation], run: operation.run };
   const gate = call && decideCheck(moment, call, digestOf).decision;
   const placement = whoseDecision(authority, asked, gate);
-  // Told in full it may well be the agent's own, and the owner need not be disturbed to find out.
-  if (gate?.verdict === "insufficient_data" && placement.route === "owner")
+  // Told in full it may well be the agent's own, and nobody need be disturbed to find out.
+  if (
+    gate?.verdict === "insufficient_data" &&
+    (placement.route === "owner" || couldBeAllowed(moment, asked))
+  )
     return refuse("bad_input", `The gate cannot tell whose this is. ${gate.message}`);
-  return E.flatMap(withoutSecrets(authority, asked, digestOf), (payload): Decided<Routed> => {
+  return E.flatMap(withoutSecrets(authority, asked, digestOf), (kept): Decided<Routed> => {
+    const unknown = unknownIn(authority, asked, placement);
+    const slip = unknown && slipOf(unknown);
+    if (slip !== undefined) return refuse("bad_input", slip);
+    const payload = unknown ? { ...kept, unknown: unknown.kind } : kept;
     const { route, people, agents } = placement;
     const words = payload.question.normalize().toLowerCase().split(/\s+/);
     const digest = digestOf(
