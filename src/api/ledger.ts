@@ -1,4 +1,3 @@
-import * as E from "fp-ts/lib/Either.js";
 import { type Call, type Operation, readCall } from "../domain/gate/call.js";
 import type { Caller } from "../domain/gate/gate.js";
 import { orThrow } from "../domain/refusal.js";
@@ -6,7 +5,7 @@ import type { Decision } from "../domain/verdict.js";
 import type { Checkpoint } from "../ledger/integrity/checkpoint.js";
 import type { ExportLine } from "../ledger/integrity/export-line.js";
 import type { LogEntry } from "../projections/audit/audit.js";
-import { type KeyRow, keysOf } from "../projections/audit/keys.js";
+import type { KeyRow } from "../projections/audit/keys.js";
 import type { Story } from "../projections/audit/story.js";
 import type { EscalationView } from "../projections/escalations.js";
 import { type OperationSummary, summarize } from "../projections/outcomes/operations.js";
@@ -44,12 +43,12 @@ import type { Report, ReportOptions } from "../services/oversight/report.js";
 import type { Review, ReviewOptions } from "../services/oversight/review.js";
 import { findRequest, openRequests, type RequestFilter } from "../services/people/approvals.js";
 import { type Passphrase, unlock } from "../services/people/keyring.js";
-import { type Enrolled, enrol } from "../services/people/people.js";
+import { type Enrolled, enrol, listKeys } from "../services/people/people.js";
 import { keyFor } from "../services/people/signing.js";
 import type { Plan, PlanOptions } from "../services/policy/apply.js";
 import type { BackedUp } from "../services/project/backup.js";
 import type { Project } from "../services/project/project.js";
-import { query, unwrap } from "../services/result.js";
+import { unwrap } from "../services/result.js";
 import {
   type AllowedTools,
   allowedTools,
@@ -265,7 +264,7 @@ export class Ledger {
   }
 
   keys(): Promise<KeyRow[]> {
-    return unwrap(query(this.#project.log, ({ authority }) => E.right(keysOf(authority))));
+    return unwrap(listKeys(this.#project.log));
   }
 
   /** Makes this machine a key with an invitation's code. */

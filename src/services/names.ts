@@ -1,6 +1,6 @@
 import * as E from "fp-ts/lib/Either.js";
 import type { Policy } from "../domain/policy/policy.js";
-import { type Decided, refuse } from "../domain/refusal.js";
+import { type Decided, GrantbookError, refuse } from "../domain/refusal.js";
 import { quoted, suggestion } from "../domain/text.js";
 
 function known(kind: string, ids: ReadonlyMap<string, unknown>, name: string): Decided<string> {
@@ -12,3 +12,13 @@ function known(kind: string, ids: ReadonlyMap<string, unknown>, name: string): D
 export const knownAgent = ({ agents }: Policy, name: string) => known("agent", agents, name);
 
 export const knownAction = ({ actions }: Policy, name: string) => known("action", actions, name);
+
+/** The holder of an agent's token can name that agent, or none. */
+export function checkOwn(holder: string | undefined, named: unknown): void {
+  if (holder === undefined || (named ?? holder) === holder) return;
+  if (typeof named === "string" && named.normalize() === holder) return;
+  throw new GrantbookError(
+    "forbidden",
+    `This token is ${holder}'s, and speaks for no other agent.`,
+  );
+}

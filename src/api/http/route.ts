@@ -2,6 +2,7 @@
 import type { ServerResponse } from "node:http";
 import type { Codec } from "../../domain/codec.js";
 import { GrantbookError } from "../../domain/refusal.js";
+import { checkOwn } from "../../services/names.js";
 import type { Caller, Credential, Role } from "../../services/people/credentials.js";
 import type { Project } from "../../services/project/project.js";
 
@@ -74,12 +75,8 @@ export const route = <const Roles extends Access, Output, Query = undefined, Bod
 /** Whose things a caller asks about. An agent can ask only about its own. */
 export function agentMeant<Named>(caller: Caller, named: Named): Named | string {
   if (caller.role !== "agent") return named;
-  if (named === undefined || named === null || named === caller.agent) return caller.agent;
-  if (typeof named === "string" && named.normalize() === caller.agent) return caller.agent;
-  throw new GrantbookError(
-    "forbidden",
-    `This token is ${caller.agent}'s, and speaks for no other agent.`,
-  );
+  checkOwn(caller.agent, named);
+  return caller.agent;
 }
 
 /** To an agent, what is another's looks just like what does not exist. */

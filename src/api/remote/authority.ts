@@ -1,10 +1,11 @@
 /** A server's Authority, for work that is done on the client. */
+
 import { MINUTE } from "../../domain/policy/values.js";
-import { GrantbookError } from "../../domain/refusal.js";
 import { Activity, type Moment } from "../../domain/state/activity.js";
 import { authorityFromJson } from "../../domain/state/authority.js";
 import type { Point } from "../../services/history/history.js";
 import type { At, Standpoint } from "../../services/history/standpoint.js";
+import { checkOwn } from "../../services/names.js";
 import type { Client } from "./client.js";
 import type { ServedAuthority } from "./gateway.js";
 
@@ -36,14 +37,6 @@ export async function fetchOwn(
   const standpoint = await fetchStandpoint(client, { at: point });
   checkOwn(standpoint.agent, about);
   return standpoint;
-}
-
-export function checkOwn(holder: string | undefined, about: string | undefined): void {
-  if (holder === undefined || holder === (about?.normalize() ?? holder)) return;
-  throw new GrantbookError(
-    "forbidden",
-    `This token is ${holder}'s, and speaks for no other agent.`,
-  );
 }
 
 /** Enough to draft what Authority alone decides: a policy, an invitation or a token. */

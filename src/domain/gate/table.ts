@@ -85,6 +85,10 @@ export interface TableAgent {
   readonly granted: readonly TableAction[];
 }
 
+/** The instants at which time alone changes what the agent holds. */
+export const turningPointsOf = ({ mandates }: TableAgent): number[] =>
+  mandates.flatMap(({ starts, ends }) => [starts, ends]);
+
 /** Everything that decides one action for one agent. */
 export interface Permission {
   readonly action: TableAction;

@@ -1,4 +1,4 @@
-import type { Table, TableAgent } from "../../domain/gate/table.js";
+import { type Table, type TableAgent, turningPointsOf } from "../../domain/gate/table.js";
 import { sha256 } from "../../ledger/crypto.js";
 import { renderIdentity } from "../../projections/identity/identity.js";
 
@@ -18,9 +18,10 @@ export function identityVersion(table: Table, id: string, now: number): string |
   if (agent === undefined) return undefined;
   const known = stretches.get(agent);
   if (known && known.from <= now && now < known.until) return known.version;
-  const until = agent.mandates
-    .flatMap(({ starts, ends }) => [starts, ends])
-    .reduce((first, time) => (time > now ? Math.min(first, time) : first), Infinity);
+  const until = turningPointsOf(agent).reduce(
+    (first, time) => (time > now ? Math.min(first, time) : first),
+    Infinity,
+  );
   const version = versionOf(renderIdentity(table, id, now));
   stretches.set(agent, { version, from: now, until });
   return version;

@@ -10,7 +10,8 @@ import { escalationId } from "../../domain/state/escalation.js";
 import { operationId, requestId } from "../../domain/verdict.js";
 import type { Log } from "../../ledger/log.js";
 import { readEntry } from "../../ledger/record.js";
-import { continued } from "../../projections/audit/topics.js";
+import { PAGE } from "../../ledger/replica.js";
+import { continued, isCall } from "../../projections/audit/topics.js";
 import { distinct } from "../../projections/collections.js";
 import { query, unwrap } from "../result.js";
 
@@ -34,7 +35,6 @@ export interface News {
   readonly authority: Authority;
 }
 
-const PAGE = 1024;
 /** A busy ledger is read in pages, and a quiet one still gives a sign of life. */
 const PAUSE = 25;
 const LONGEST_WAIT = SECOND;
@@ -43,7 +43,7 @@ function subjectOf({ events, position }: Entry): Pick<Change, "subject" | "agent
   for (const event of events) {
     if (event.type === "escalated")
       return { subject: escalationId(position), agents: [event.agent, ...event.agents] };
-    if (!("effects" in event)) continue;
+    if (!isCall(event)) continue;
     const idOf = event.type === "approval_requested" ? requestId : operationId;
     return { subject: beginsSubject(event) ? idOf(position) : undefined, agents: [event.agent] };
   }

@@ -1,5 +1,5 @@
 /** One event of a host, in the terms that all hosts share, and the ledger as it meets it. */
-import type { TableAgent } from "../../domain/gate/table.js";
+import { type TableAgent, turningPointsOf } from "../../domain/gate/table.js";
 import { orThrow } from "../../domain/refusal.js";
 import type { Status } from "../../domain/verdict.js";
 import { knownAgent } from "../names.js";
@@ -53,9 +53,7 @@ export async function arrive(gateway: Gateway, hooked: Hooked, event: HookEvent)
 
 /** Changes whenever the agent's prose might: with Authority, and as its mandates start and end. */
 export function epochOf({ table: { authority }, agent, now }: Visit): string {
-  const passed = agent.mandates
-    .flatMap(({ starts, ends }) => [starts, ends])
-    .filter((at) => at <= now);
+  const passed = turningPointsOf(agent).filter((at) => at <= now);
   return `${authority.restoredAt} ${authority.version} ${passed.length}`;
 }
 

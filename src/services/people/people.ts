@@ -13,6 +13,8 @@ import { type Authority, authorityAfter, fingerprintOf } from "../../domain/stat
 import { hasHadKey } from "../../domain/state/roles.js";
 import { quoted } from "../../domain/text.js";
 import { randomId, SEED_BYTES, type SigningKey, signingKey } from "../../ledger/crypto.js";
+import type { Log } from "../../ledger/log.js";
+import { type KeyRow, keysOf } from "../../projections/audit/keys.js";
 import { Lifetime } from "../operations/milliseconds.js";
 import type { Project } from "../project/project.js";
 import { attempt, query, type Result } from "../result.js";
@@ -224,3 +226,6 @@ export const revokeKey =
         })),
       ),
     );
+
+export const listKeys = (log: Log): Result<KeyRow[]> =>
+  query(log, ({ authority }) => E.right(keysOf(authority)));

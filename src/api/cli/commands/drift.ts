@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { counted, shortened, visible } from "../../../domain/text.js";
 import type { FoundClaims } from "../../../services/drift/claims.js";
 import type { Drift, DriftOptions } from "../../../services/drift/drift.js";
+import { checkOwn } from "../../../services/names.js";
 import { unwrap } from "../../../services/result.js";
 import {
   type Answer,
@@ -52,7 +53,6 @@ async function driftFor(options: GlobalOptions, { files, agent }: DriftOptions):
   const { drift, withTable } = await import("../../../services/drift/drift.js");
   const server = options.server ?? (await hookedServer(options));
   if (server === undefined) return unwrap(drift({ dir: options.dir }, { files, agent }));
-  const { checkOwn } = await import("../../remote/authority.js");
   const { clientBasis, clientRoot } = await import("../../remote/files.js");
   const root = clientRoot(options);
   const basis = await withServer({ ...options, server }, (client) => clientBasis(client, { root }));

@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import * as E from "fp-ts/lib/Either.js";
 import { Duration } from "../../../domain/policy/values.js";
 import { orThrow } from "../../../domain/refusal.js";
-import { keysOf } from "../../../projections/audit/keys.js";
 import { announcedUrl } from "../../../services/jobs/scheduler-state.js";
 import { newPassphrase } from "../../../services/people/keyring.js";
 import {
@@ -10,11 +9,12 @@ import {
   type Invited,
   invitationLink,
   invitee,
+  listKeys,
   newInvitation,
   readCode,
 } from "../../../services/people/people.js";
 import { locate } from "../../../services/project/project.js";
-import { query, unwrap } from "../../../services/result.js";
+import { unwrap } from "../../../services/result.js";
 import { baseUrl } from "../../remote/address.js";
 import {
   answering,
@@ -27,9 +27,10 @@ import {
 } from "../command.js";
 import { askNewPassphrase } from "../prompts.js";
 import { fromAuthority, sign } from "../sign.js";
+import { DEFAULT_HOST, DEFAULT_PORT } from "./serve.js";
 import { tokenCommands } from "./tokens.js";
 
-const DEFAULT_URL = "http://127.0.0.1:7420";
+const DEFAULT_URL = `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;
 
 interface InviteFlags {
   readonly expires?: number;
@@ -88,7 +89,7 @@ function keyCommands(key: Command): void {
     answering(async (options) => {
       const keys = await fromLedger(
         options,
-        ({ log }) => query(log, ({ authority }) => E.right(keysOf(authority))),
+        ({ log }) => listKeys(log),
         (server) => server.all("/keys"),
       );
       const rows = keys.map((each) => [

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { scalar } from "../../../domain/codec.js";
 import { decodedBy, define, inProject } from "../command.js";
 
-const DEFAULT_PORT = 7420;
+export const DEFAULT_HOST = "127.0.0.1";
+export const DEFAULT_PORT = 7420;
 
 export interface ServeOptions {
   readonly port: number;
@@ -26,7 +27,7 @@ export function serveCommands(program: Command): void {
     server: "unneeded",
   })
     .option("--port <number>", "0 takes any that is free", decodedBy(Port), DEFAULT_PORT)
-    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--host <address>", "the address to listen on", DEFAULT_HOST)
     .option("--public-url <url>", "the address by which people reach it, as through a proxy")
     .option("--log-requests", "log every request, and not only those that fail")
     .action(

@@ -1,9 +1,7 @@
-import * as E from "fp-ts/lib/Either.js";
 import { boolean, integer, list, oneOf, scalar, string, struct } from "../../../domain/codec.js";
 import { Count } from "../../../domain/policy/values.js";
 import { Reason, Verdict } from "../../../domain/verdict.js";
 import { Checkpoint } from "../../../ledger/integrity/checkpoint.js";
-import { keysOf } from "../../../projections/audit/keys.js";
 import { drift } from "../../../services/drift/drift.js";
 import { LogFilter, readLog } from "../../../services/history/audit-log.js";
 import { why } from "../../../services/history/why.js";
@@ -14,8 +12,9 @@ import { withoutFindings } from "../../../services/operations/readback.js";
 import { replay } from "../../../services/oversight/replay.js";
 import { reportIn } from "../../../services/oversight/report.js";
 import { review } from "../../../services/oversight/review.js";
+import { listKeys } from "../../../services/people/people.js";
 import { listTokens } from "../../../services/people/tokens.js";
-import { query, unwrap } from "../../../services/result.js";
+import { unwrap } from "../../../services/result.js";
 import { BY_POSITION, page, pageOf, positionIn } from "../paging.js";
 import { AGENTS_AND_READERS, ifOwn, READERS, route } from "../route.js";
 import { anObject, instant, named, names, objects } from "../shapes.js";
@@ -220,7 +219,7 @@ export const auditRoutes = [
     query: PAGED,
     output: pageOf(Key),
     async handle({ project, query: paging }) {
-      const keys = await unwrap(query(project.log, ({ authority }) => E.right(keysOf(authority))));
+      const keys = await unwrap(listKeys(project.log));
       return page(keys, paging, ({ position }) => position);
     },
   }),

@@ -2,7 +2,6 @@ import { basename } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { boolean, integer, list, oneOf, string, struct } from "../../../domain/codec.js";
 import { tableOf } from "../../../domain/gate/table.js";
-import { keysOf } from "../../../projections/audit/keys.js";
 import { agentDetail, agentRow } from "../../../projections/console/agents.js";
 import {
   actionRows,
@@ -16,6 +15,7 @@ import { inbox, trends } from "../../../services/console/views.js";
 import { standpointAt } from "../../../services/history/standpoint.js";
 import { knownAgent } from "../../../services/names.js";
 import type { Caller } from "../../../services/people/credentials.js";
+import { listKeys } from "../../../services/people/people.js";
 import { query, unwrap } from "../../../services/result.js";
 import { BY_NAME, BY_POSITION, page, pageOf } from "../paging.js";
 import { READERS, route } from "../route.js";
@@ -69,7 +69,7 @@ export const consoleRoutes = [
     query: struct({}, BY_POSITION),
     output: pageOf(anObject),
     async handle({ project, caller, query: paging }) {
-      const keys = await unwrap(query(project.log, ({ authority }) => E.right(keysOf(authority))));
+      const keys = await unwrap(listKeys(project.log));
       const own = keys.filter(({ person }) => person === caller.person);
       return page(own, paging, ({ position }) => position);
     },
