@@ -1,11 +1,14 @@
 """Puts a function behind a Grantbook server. Set GRANTBOOK_SERVER and GRANTBOOK_TOKEN."""
 import functools
+import hashlib
 import http.client
 import inspect
 import json
 import os
+import socket
 import time
 import warnings
+from pathlib import Path
 from urllib.parse import urlsplit
 
 
@@ -36,6 +39,13 @@ def post(path, body):
     if response.status != 200:
         raise OSError(f"The server answered {response.status}: {answer.get('detail')}")
     return answer
+
+
+def folder_mark():
+    """Lets a server that runs in this very folder read files back."""
+    boot, here = Path("/proc/sys/kernel/random/boot_id"), os.stat(".")
+    machine = boot.read_text().strip() if boot.exists() else socket.gethostname()
+    return hashlib.sha256(f"{machine} {here.st_dev} {here.st_ino}".encode()).hexdigest()
 
 
 def authorize(operation, wait):
@@ -75,7 +85,8 @@ def guard(action, wait=0):
         def guarded(*args, **kwargs):
             bound = inspect.signature(function).bind(*args, **kwargs)
             bound.apply_defaults()
-            operation_id = authorize({"action": action, "args": dict(bound.arguments)}, wait)
+            operation = {"action": action, "args": dict(bound.arguments), "folder": folder_mark()}
+            operation_id = authorize(operation, wait)
             try:
                 result = function(*args, **kwargs)
             except BaseException as error:

@@ -129,6 +129,7 @@ export const OperationState = struct(
     /** It has counted as a failure, whatever it was found to be since. */
     hasFailed: boolean,
     inHost: boolean,
+    elsewhere: boolean,
   },
 );
 export type OperationState = t.TypeOf<typeof OperationState>;
@@ -158,7 +159,8 @@ export const RecordEvent = tagged({
       leaseEnds: integer,
     },
     // `inHost`: the host is to ask its user. Only a later report shows that they agreed.
-    { ...callOptions, request: integer, inHost: boolean },
+    // `elsewhere`: it came to a server, from an agent that was not known to work in its folder.
+    { ...callOptions, request: integer, inHost: boolean, elsewhere: boolean },
   ],
   operation_refused: [
     { ...callFields, effects: list(RecordedEffect), verdict: Verdict, reason: Reason },

@@ -1,6 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { folderMark } from "../../src/services/project/folder-mark.js";
 import { serveCompany } from "../support/server.js";
 import { policyOf } from "./support.js";
 
@@ -13,7 +14,8 @@ async function serverWith(readback, more) {
   const agent = await company.asAgent("bot");
   const finish = async (id, result) =>
     (await agent.post(`/operations/${id}/finish`, { status: "succeeded", result })).json;
-  const begin = async (call) => (await agent.post("/authorize", call)).json.operationId;
+  const begin = async (call) =>
+    (await agent.post("/authorize", { ...call, folder: folderMark(company.dir) })).json.operationId;
   return {
     ...company,
     agent,

@@ -74,11 +74,13 @@ test("it waits for a person's approval", async () => {
   expect(await running).toEqual(["refunded 90"]);
 });
 
-test("a readback that does not match raises", async () => {
+test("a file that does not match raises, but only in the server's own folder", async () => {
   const company = await serveCompany();
   const { token } = await company.asAgent("scribe");
   const code = `attempt(guard("review.draft")(lambda path, content: "saved"), "drafts/a.md", "Good.")`;
-  expect(await python(company.url, token, code)).toEqual(["refused mismatched"]);
+  expect(await python(company.url, token, code)).toEqual(["saved"]);
+  const inFolder = `import os; os.chdir(${JSON.stringify(company.dir)}); ${code}`;
+  expect(await python(company.url, token, inFolder)).toEqual(["refused mismatched"]);
 });
 
 test("with a revoked token, or with no server, nothing runs", async () => {

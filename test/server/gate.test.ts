@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { View } from "../../src/api/view.js";
 import { authorityFromJson } from "../../src/domain/state/authority.js";
+import { folderMark } from "../../src/services/project/folder-mark.js";
 import { manualClock } from "../support/company.js";
 import { open, send, serveCompany } from "../support/server.js";
 
@@ -89,7 +90,8 @@ describe("the gate over HTTP", () => {
     const company = await serveCompany();
     const scribe = await company.asAgent("scribe");
     const outcomeOf = async (path) => {
-      const draft = { action: "review.draft", args: { path, content: "Good." } };
+      const args = { path, content: "Good." };
+      const draft = { action: "review.draft", args, folder: folderMark(company.dir) };
       const { operationId } = (await scribe.post("/authorize", draft)).json;
       const report = { status: "succeeded", result: { verified: true }, wait: 0 };
       return (await scribe.post(`/operations/${operationId}/finish`, report)).json.outcome;

@@ -15,6 +15,7 @@ import { elapsed } from "../../ledger/elapsed.js";
 import type { EscalationView } from "../../projections/escalations.js";
 import type { RequestView } from "../../projections/outcomes/requests.js";
 import type { Escalated, EscalateOptions } from "../../services/escalations/escalate.js";
+import { rootOf } from "../../services/hosts/kept-tokens.js";
 import type { Enquiries } from "../../services/operations/enquiries.js";
 import type { FinishOptions, Own } from "../../services/operations/finish.js";
 import {
@@ -26,6 +27,7 @@ import {
 } from "../../services/operations/gateway.js";
 import { Wait } from "../../services/operations/milliseconds.js";
 import type { Finished } from "../../services/operations/readback.js";
+import { folderMark } from "../../services/project/folder-mark.js";
 import { type Client, hasCode, isOutage } from "./client.js";
 
 /** What `GET /authority` answers. */
@@ -73,6 +75,7 @@ export class RemoteGateway implements Gateway, Enquiries {
   readonly folder: string;
   readonly remote: Workplace["remote"];
   #table: Table | undefined;
+  #mark: string | undefined;
 
   constructor(
     readonly client: Client,
@@ -175,7 +178,9 @@ export class RemoteGateway implements Gateway, Enquiries {
   async #decide(path: string, call: HostedCall): Promise<Decision> {
     const { agent, key, run, requestedBy, canPrompt, canObserve } = call;
     const effects = call.effects.map(portable);
-    const body = { agent, effects, key, run, requestedBy, canPrompt, canObserve };
+    this.#mark ??= folderMark(rootOf({ dir: this.root, home: this.place.home }));
+    const folder = path === "/authorize" ? this.#mark : undefined;
+    const body = { agent, effects, key, run, requestedBy, canPrompt, canObserve, folder };
     const decision = await this.client.post<Decision>(path, body);
     if (Verdict.is(decision?.verdict)) return decision;
     throw new GrantbookError("ledger_fault", `The server at ${this.client.url} gave no decision.`);

@@ -37,6 +37,8 @@ export interface HostedCall extends Call {
   readonly canObserve?: boolean | undefined;
   /** The hash of the token that it came with, which must still be good when it is decided. */
   readonly token?: string | undefined;
+  /** It came to a server, from an agent that is not known to work in the server's folder. */
+  readonly elsewhere?: boolean | undefined;
 }
 
 export const MAX_EFFECTS = 256;

@@ -111,6 +111,7 @@ export function started(
     leaseEnds: moment.now + lease,
     request: request?.position,
     inHost: inHost || undefined,
+    elsewhere: call.elsewhere || undefined,
     key,
     run,
     requestedBy,

@@ -27,6 +27,7 @@ export const startedState = (
   keptUntil: undefined,
   hasFailed: undefined,
   inHost: event.inHost,
+  elsewhere: event.elsewhere,
 });
 
 /** A host reports nothing of a declined prompt, so until it reports, nothing is known to have run. */

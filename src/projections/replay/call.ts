@@ -208,9 +208,10 @@ export function redecide(moment: Moment, recorded: Recorded): Redecided {
   // What the host could do is known only from what came of it. The card still decides.
   const canPrompt = event.type === "operation_started" && event.inHost;
   const canObserve = event.type === "operation_refused" && event.observed;
+  const elsewhere = event.type === "operation_started" && event.elsewhere;
   const ruling = decideAuthorize(
     isPartial ? { ...moment, authority: lenient(moment.authority) } : moment,
-    { agent, effects, key, run, requestedBy, canPrompt, canObserve },
+    { agent, effects, key, run, requestedBy, canPrompt, canObserve, elsewhere },
     recordedDigests(event, moment),
   );
   const lost = parts.flatMap((each) => each.lost);

@@ -77,6 +77,9 @@ const FOUND_BEFORE: Observation = {
   problem: "The agent named what was read, and that already stands for another effect.",
 };
 
+const ELSEWHERE =
+  "The file was not read, since the agent is not known to work in the server's own folder. An http readback works from anywhere.";
+
 async function observe(
   project: Project,
   authority: Authority,
@@ -97,6 +100,8 @@ async function observe(
     const action = authority.actions.get(effect.action);
     // An effect that changes something and that nothing checks keeps the call from being verified.
     if (action?.readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
+    if (state.elsewhere && action.readback.file !== undefined)
+      return [{ outcome: "unreadable", problem: ELSEWHERE }];
     const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
     const seen = await probe(action.readback, { root, home, values, result, isHearsay, server });
     return [isHearsay && seen.found && !isTiedToOperation(action, values) ? UNTIED : seen];
@@ -127,6 +132,9 @@ export interface Patience {
 const needsServer = ({ actions }: Authority, { effects }: OperationState): boolean =>
   effects.some(({ action }) => actions.get(action)?.readback?.tool !== undefined);
 
+const needsFarFile = ({ actions }: Authority, { effects, elsewhere }: OperationState): boolean =>
+  elsewhere === true && effects.some(({ action }) => actions.get(action)?.readback?.file);
+
 /** Reads until the effect is seen, the operation's window ends, or the patience does. */
 async function watch(
   project: Project,
@@ -137,8 +145,9 @@ async function watch(
   const { log } = project;
   const { authority } = head;
   const began = performance.now();
-  // No amount of waiting brings a server that is not there.
-  const wait = needsServer(authority, state) && means.server === undefined ? 0 : means.wait;
+  // No amount of waiting brings a server or a file that is not there.
+  const lacksServer = needsServer(authority, state) && means.server === undefined;
+  const wait = lacksServer || needsFarFile(authority, state) ? 0 : means.wait;
   const withheld = await withheldBy(log, state.position);
   let seen: Seen | undefined;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
@@ -215,6 +224,7 @@ type Findings = Omit<Observation, "outcome">;
 export function withoutFindings<A extends Findings>(told: A): A {
   const { differences, problem, ...rest } = told;
   if (differences === undefined && problem === undefined) return told;
+  if (differences === undefined && problem?.replaceAll(ELSEWHERE, "").trim() === "") return told;
   const places = [...new Set(differences?.map(({ at }) => at))];
   const lead = differences
     ? `What was read differs in ${listed(places, "and")}.`

@@ -10,6 +10,7 @@ import { standpointAt } from "../../../services/history/standpoint.js";
 import { awaitApproval, check } from "../../../services/operations/gate.js";
 import { authorizeIn } from "../../../services/operations/upkeep.js";
 import type { Caller } from "../../../services/people/credentials.js";
+import { folderMark } from "../../../services/project/folder-mark.js";
 import type { Project } from "../../../services/project/project.js";
 import { unwrap } from "../../../services/result.js";
 import { View } from "../../view.js";
@@ -33,6 +34,9 @@ const callFields = {
   requestedBy: string,
   canPrompt: boolean.about("A host will ask its user, where the card has approve_in_host."),
   canObserve: boolean.about("A refusal will not be enforced, where the card has mode: observe."),
+  folder: string.about(
+    "The mark of the agent's folder. File readbacks need it to be the server's.",
+  ),
 };
 
 /** `readCall` reads it. Faults in a resource or in arguments get a verdict, not a problem. */
@@ -42,12 +46,13 @@ const callBody = (fields: Parameters<typeof struct>[1]) =>
     additionalProperties: true,
   });
 
-function callOf(caller: Caller, body: Record<string, unknown>): HostedCall {
+function callOf({ root }: Project, caller: Caller, body: Record<string, unknown>): HostedCall {
   body.agent = agentMeant(caller, body.agent);
   const { agent, effects, key, run, requestedBy } = orThrow(readCall(body));
   const [canPrompt, canObserve] = [body.canPrompt === true, body.canObserve === true];
   const token = caller.role === "agent" ? caller.hash : undefined;
-  return { agent, effects, key, run, requestedBy, canPrompt, canObserve, token };
+  const elsewhere = body.folder === undefined || body.folder !== folderMark(root);
+  return { agent, effects, key, run, requestedBy, canPrompt, canObserve, token, elsewhere };
 }
 
 function stamped({ log }: Project, { agent }: HostedCall, decision: Decided): Decided {
@@ -80,7 +85,7 @@ export const gateRoutes = [
       const { project, caller, body } = exchange;
       if (exchange.response.req.headers["idempotency-key"] !== undefined && !body.key)
         throw new GrantbookError("bad_input", 'Give the Idempotency-Key as "key" in the body.');
-      const call = callOf(caller, body);
+      const call = callOf(project, caller, body);
       const wait = orThrow(readOptional("wait", Wait, body.wait ?? undefined));
       const decision = await authorizeIn(project, call);
       if (!wait || decision.verdict !== "needs_approval") return stamped(project, call, decision);
@@ -97,7 +102,7 @@ export const gateRoutes = [
     body: callBody({ at: Point }),
     output: Decision,
     async handle({ project, caller, body }) {
-      const call = callOf(caller, body);
+      const call = callOf(project, caller, body);
       if (body.at !== undefined) return checkAt(project, caller, call, body.at);
       return stamped(project, call, await check(project.log, call));
     },

@@ -1,0 +1,72 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { connect } from "../../src/api/library.js";
+import { HOUR, policyOf } from "../operations/support.js";
+import { manualClock, runCli, temporaryPlace } from "../support/company.js";
+import { serveCompany } from "../support/server.js";
+
+const put = (id) => ({ action: "put", args: { id } });
+const UNREAD = { outcome: "unreadable", problem: expect.stringContaining("server's own folder") };
+
+/** The server's folder holds `right`, which reads back as it should. */
+async function serveFiles(clock) {
+  const readback = { file: "{id}", expect: "x" };
+  const company = await serveCompany({
+    clock,
+    policy: policyOf({
+      actions: { put: { risk: "R2", recovery: "undo", args: { id: "string" }, readback } },
+      grants: { put: { allow: "put" } },
+      mandate: { stop_after: { mismatched: 1 } },
+    }),
+  });
+  writeFileSync(join(company.dir, "right"), "x");
+  const agent = await company.asAgent("bot");
+  async function agentIn(dir) {
+    const remote = await connect({ url: company.url, token: agent.token, dir });
+    onTestFinished(() => remote.close());
+    return remote;
+  }
+  return { ...company, agent, agentIn };
+}
+
+test("the server's files neither verify nor refute what an agent did elsewhere", async () => {
+  const { agent, agentIn, ledger } = await serveFiles();
+  const { dir } = temporaryPlace();
+  const remote = await agentIn(dir);
+  for (const id of ["right", "new"]) {
+    const execute = () => writeFileSync(join(dir, id), "x");
+    expect(await remote.run(put(id), { execute })).toMatchObject(UNREAD);
+  }
+  const { operationId } = (await agent.post("/authorize", put("right"))).json;
+  const finished = await agent.post(`/operations/${operationId}/finish`, { status: "succeeded" });
+  expect(finished.json).toMatchObject(UNREAD);
+  expect((await remote.check(put("more"))).verdict).toBe("allow");
+  expect(await ledger.replay()).toMatchObject({ decisions: 3, same: 3 });
+});
+
+test("nor do they later, when such an operation is in doubt or a person resolves it", async () => {
+  const clock = manualClock();
+  const { agentIn, ledger, admin } = await serveFiles(clock);
+  const remote = await agentIn(temporaryPlace().dir);
+  await remote.authorize(put("right"));
+  const { operationId } = await remote.authorize(put("new"));
+  clock.advance(HOUR);
+  expect(await ledger.readback()).toMatchObject([{ outcome: "unknown" }, { outcome: "unknown" }]);
+  expect(await admin.resolve(operationId, { status: "succeeded" })).toMatchObject(UNREAD);
+});
+
+test("an agent that works in the server's own folder is read back there", async () => {
+  const { agent, agentIn, dir, url } = await serveFiles();
+  const place = { dir, home: temporaryPlace().home };
+  const env = { GRANTBOOK_SERVER: url, GRANTBOOK_TOKEN: agent.token };
+  const cli = async (...words) => (await runCli(place, [...words, "--json"], { env })).json;
+  const { operationId } = await cli("authorize", "bot", "put", "--args", '{"id":"right"}');
+  expect((await cli("finish", operationId, "--status", "succeeded")).outcome).toBe("verified");
+
+  mkdirSync(join(dir, "inner"));
+  const remote = await agentIn(join(dir, "inner"));
+  expect((await remote.run(put("right"), { execute() {} })).outcome).toBe("verified");
+  expect((await remote.run(put("new"), { execute() {} })).outcome).toBe("mismatched");
+  expect((await remote.check(put("more"))).reason).toBe("stopped");
+});
