@@ -103,6 +103,24 @@ export const describeOperation = (operation: Operation): string[] =>
     ]),
   ]);
 
+/** All that an approver is shown of a request and that never changes, as one text to hash. */
+export function shownOf(view: RequestView, salt: string): string {
+  const { requestId: id, agent, key, run, requestedBy, requestedAt } = view;
+  const effects = (view.effects ?? [view]).map((each) => [
+    each.action,
+    each.resource,
+    each.args,
+    each.secrets,
+  ]);
+  return JSON.stringify([salt, id, agent, effects, key, run, requestedBy, requestedAt]);
+}
+
+export const describeApproval = (view: RequestView, expires: number): string[] => [
+  "Approve this operation, for one use:",
+  ...describeRequest(view),
+  `The approval lasts until ${formatDeadline(expires)}.`,
+];
+
 export function describeRequest(view: RequestView): string[] {
   const { requestId: id, status, agent, approvers, quorum, approvedBy, rejection } = view;
   const labels = { run: view.run, key: view.key, "says it acts for": view.requestedBy };

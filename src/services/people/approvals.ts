@@ -3,7 +3,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as TE from "fp-ts/lib/TaskEither.js";
 import type { Entry } from "../../domain/entry.js";
-import type { SignedEvent } from "../../domain/events.js";
+import type { EventOf } from "../../domain/events.js";
 import { showsWhatItAllows } from "../../domain/gate/digest.js";
 import type { CallPayload } from "../../domain/gate/disclosure.js";
 import { readOptional } from "../../domain/input.js";
@@ -21,9 +21,11 @@ import { operationId, positionOf, requestId } from "../../domain/verdict.js";
 import type { Present } from "../../ledger/batch.js";
 import type { Log } from "../../ledger/log.js";
 import {
+  describeApproval,
   describeRequest,
   type RequestView,
   requestView,
+  shownOf,
 } from "../../projections/outcomes/requests.js";
 import { storyOf } from "../history/story.js";
 import { knownAgent } from "../names.js";
@@ -181,11 +183,20 @@ function statusAfterApproval(
     : "pending";
 }
 
+type Answer = EventOf<"approved" | "rejected">;
+
+function wordsFor(view: RequestView, event: Answer, salt: string) {
+  if (event.type === "approved")
+    return { summary: describeApproval(view, event.expires), shown: shownOf(view, salt), salt };
+  const told = event.reason ? [`The agent is told: ${visible(event.reason)}`] : [];
+  return { summary: ["Reject this operation:", ...describeRequest(view), ...told] };
+}
+
 const answering =
   (
     id: string,
     type: "approve" | "reject",
-    eventFor: (request: Request, now: number) => SignedEvent,
+    eventFor: (request: Request, now: number) => Answer,
   ): Preparation<Answered> =>
   ({ log }, signer) =>
     pipe(
@@ -202,15 +213,10 @@ const answering =
               type === "reject" ? "rejected" : statusAfterApproval(head, position, signer.person),
           });
           const event = eventFor(request, moment.now);
-          const reason = event.type === "rejected" ? event.reason : undefined;
-          const summary = [
-            type === "approve" ? "Approve this operation, for one use:" : "Reject this operation:",
-            ...describeRequest(view),
-            ...(reason ? [`The agent is told: ${visible(reason)}`] : []),
-          ];
+          const words = wordsFor(view, event, moment.digest(`salt ${position}`));
           return pipe(
             draft(moment, signer, type, [event]),
-            E.map((draft) => ({ signer, draft, summary, answer })),
+            E.map((draft) => ({ signer, draft, ...words, answer })),
           );
         }),
       ),

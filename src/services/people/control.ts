@@ -152,6 +152,9 @@ function stopsLifted(authority: Authority, agent: string): string[] {
   });
 }
 
+export const noLongerSuspended = (mandate: string): string =>
+  `  Mandate ${mandate} is no longer suspended.`;
+
 export const resume =
   (agent: string, cause: string): Preparation<{ resumed: string; mandates: readonly string[] }> =>
   ({ log }, signer) =>
@@ -171,7 +174,7 @@ export const resume =
             `Resume ${nameAgents([agent])}.`,
             ...because(cause),
             ...stopsLifted(moment.authority, agent),
-            ...mandates.map((id) => `  Mandate ${id} is no longer suspended.`),
+            ...mandates.map(noLongerSuspended),
           ],
           answer: () => ({ resumed: agent, mandates }),
         })),

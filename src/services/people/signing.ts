@@ -37,6 +37,8 @@ export interface Act<A extends object = object> {
   readonly payload?: Required<AnswerPayload>;
   /** What the signer is shown that must still be so, and that the basis does not pin. */
   readonly shown?: string;
+  /** Part of `shown`, and kept out of the chain, so that its hash gives no payload away. */
+  readonly salt?: string;
   /** Adds the unsigned events that belong in the same record. */
   readonly surround?: (moment: Moment, statement: RecordEvent) => Decided<readonly RecordEvent[]>;
   /** What the caller is told, given the head just before the record. */

@@ -60,6 +60,7 @@ export const Drafted = struct(
   {
     statement: string.about("The exact text to sign. Absent if there is nothing to sign."),
     ...attachments,
+    salt: string.about("Of an approval: hashed with the request, to end the statement's id."),
     answer: scalar<object>("an object", isObject, { type: "object" }).about(
       "With nothing to sign: how things stand.",
     ),
@@ -74,9 +75,10 @@ export const Submission = struct(
 export type Submission = t.TypeOf<typeof Submission>;
 
 /** It ends a draft's id, so that the statement tells what its signer was shown. */
-const markOf = ({ shown }: Act): string => (shown ? `:${sha256(shown).slice(0, 12)}` : "");
+export const markOf = ({ shown }: Pick<Act, "shown">): string =>
+  shown ? `:${sha256(shown).slice(0, 32)}` : "";
 
-const ID = /^[\w-]{1,64}(:[\da-f]{12})?$/;
+const ID = /^[\w-]{1,64}(:[\da-f]{32})?$/;
 
 /** An invitation's key signs its enrolment and nothing else, and must learn nothing by asking. */
 const mayAsk =
@@ -91,11 +93,11 @@ export const draftFor = (project: Project, signer: Signer, intent: Intent): Resu
     TE.bindTo("act"),
     TE.bind("now", ({ act }) => signingTime(project, act.draft)),
     TE.flatMap(({ act, now }): Result<Drafted> => {
-      const { summary, payload } = act;
+      const { summary, payload, salt } = act;
       if (act.draft.events.length === 0)
         return query(project.log, (head) => E.right({ summary, answer: act.answer(head) }));
       const wording = { ledger: project.ledger, key: signer.key, now, mark: markOf(act) };
-      return TE.right({ ...wordStatement(act.draft, wording), summary, payload });
+      return TE.right({ ...wordStatement(act.draft, wording), summary, payload, salt });
     }),
   );
 
