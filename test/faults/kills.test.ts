@@ -65,10 +65,10 @@ test(`${KILLS} kills inside writes lose nothing acknowledged, and allow nothing 
   expect(found.approvalsUsed).toBeGreaterThan(0);
   expect((await runCli(place, ["sync"])).exit).toBe(0);
   expect((await runCli(place, ["sync", "--check"])).exit).toBe(0);
+  expect(readdirSync(place.dir).filter((name) => name.includes("draft"))).toEqual([]);
   if (process.env.FAULT_KILLS) {
     const paid = facts().filter((fact) => fact.includes(" key-")).length;
-    const drafts = readdirSync(place.dir).filter((name) => name.startsWith("AGENTS.md.")).length;
     const unanswered = found.payments - paid;
-    console.log({ kills, acknowledged: facts().length, ...found, unanswered, drafts });
+    console.log({ kills, acknowledged: facts().length, ...found, unanswered });
   }
 });

@@ -43,12 +43,12 @@ function watchFiles() {
   const { openSync, renameSync } = fs;
   fs.openSync = (path, flags, mode) => {
     const file = openSync(path, flags, mode);
-    if (flags === "w" && String(path).includes("AGENTS.md")) enter("instruction file");
+    if (flags === "w" && String(path).includes(".grantbook-draft-")) enter("instruction file");
     return file;
   };
   fs.renameSync = (from, to) => {
     renameSync(from, to);
-    leave();
+    if (String(to).endsWith("AGENTS.md")) leave();
   };
   syncBuiltinESMExports();
 }

@@ -25,7 +25,7 @@ import {
 } from "../../projections/identity/hosts.js";
 import { renderIdentity } from "../../projections/identity/identity.js";
 import { lineNumber } from "../../projections/identity/outline.js";
-import { absolutePath, replaceFile, targetOf } from "./replace-file.js";
+import { absolutePath, clearDrafts, replaceFile, targetOf } from "./replace-file.js";
 import { causeOf, inFile, readBytes, readText, refuseIfTooLarge } from "./text-file.js";
 
 export interface AgentFile {
@@ -231,6 +231,8 @@ export function syncFiles(input: SyncInput): FileReport[] {
       fail(entry, error);
     }
   }
+  if (input.write)
+    for (const folder of new Set([...targets.keys()].map(dirname))) clearDrafts(folder);
   for (const target of targets.values()) {
     try {
       for (const [entry, report] of syncTarget(input, target)) reports.set(entry, report);

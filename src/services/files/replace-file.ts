@@ -1,9 +1,21 @@
 /** Finds a file of the user's and replaces it whole. Each function throws the cause of a failure. */
-import { lstatSync, mkdirSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { quoted } from "../../domain/text.js";
+import { randomId } from "../../ledger/crypto.js";
+import { clearIfLeft } from "./leftovers.js";
 import { CAUSES, codeOf } from "./text-file.js";
 
 const MAX_LINKS = 40;
@@ -39,8 +51,36 @@ export function targetOf(path: string): string {
   return target;
 }
 
+/** With the number that the library adds while it writes. */
+const DRAFT = /^\.grantbook-draft-(\d+)-[\da-f]{8}(?:\.\d+)?$/;
+
+/** The library would name its draft `AGENTS.md.20270102`, as a person might name a copy. */
 export function replaceFile(path: string, bytes: Uint8Array | string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  // The library ignores a short write, and on a full disk would put half a file in place.
-  writeFileAtomic.sync(path, "", { tmpfileCreated: (draft) => writeFileSync(draft, bytes) });
+  const old = statSync(path, { throwIfNoEntry: false });
+  const target = old ? realpathSync(path) : path;
+  const draft = join(dirname(target), `.grantbook-draft-${process.pid}-${randomId(4)}`);
+  mkdirSync(dirname(target), { recursive: true });
+  writeFileAtomic.sync(draft, "", {
+    mode: old?.mode,
+    chown: old && { uid: old.uid, gid: old.gid },
+    // The library ignores a short write, and on a full disk would put half a file in place.
+    tmpfileCreated: (file) => writeFileSync(file, bytes),
+  });
+  try {
+    renameSync(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Removes the drafts of writers that were killed. It never throws. */
+export function clearDrafts(folder: string): void {
+  try {
+    for (const name of readdirSync(folder)) {
+      const pid = DRAFT.exec(name)?.[1];
+      if (pid !== undefined) clearIfLeft(join(folder, name), Number(pid));
+    }
+  } catch {
+    // A folder that is missing or read-only is reported if a file has to be written there.
+  }
 }
