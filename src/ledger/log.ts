@@ -17,6 +17,8 @@ import { type Store, storeFault } from "./store.js";
 
 export interface LogOptions extends ReplicaOptions {
   readonly clock?: (() => number) | undefined;
+  /** The URL at which the store was opened. */
+  readonly address?: string;
 }
 
 interface Job {
@@ -31,6 +33,7 @@ const CONFLICT_PATIENCE = 10_000;
 export class Log {
   readonly store: Store;
   readonly folder: string;
+  readonly address: string | undefined;
   readonly clock: () => number;
   /** As of the last answer given. It may be stale, so nothing may be allowed on its word. */
   lastAuthority: Authority | undefined;
@@ -43,6 +46,7 @@ export class Log {
   constructor(options: LogOptions) {
     this.store = options.store;
     this.folder = options.folder;
+    this.address = options.address;
     this.clock = options.clock ?? Date.now;
     this.replica = new Replica(options);
   }

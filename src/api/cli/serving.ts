@@ -2,11 +2,10 @@
 
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import * as E from "fp-ts/lib/Either.js";
 import { isLoopback } from "../../domain/policy/alerts.js";
-import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { announce } from "../../services/jobs/scheduler-state.js";
+import { followLedger } from "../../services/project/following.js";
 import type { Project } from "../../services/project/project.js";
 import { Aside } from "../http/aside.js";
 import { readPublicUrl } from "../http/origin.js";
@@ -42,7 +41,7 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
     aside: (route, exchange) => aside.answer(route, exchange),
   });
   const { url } = server;
-  const aside: Aside = new Aside(project, publicUrl ?? url, report);
+  let aside: Aside = new Aside(project, publicUrl ?? url, report);
   // `invite` may follow at once. If the store is away, the jobs do this later.
   await announce(project, publicUrl ?? url).catch(() => undefined);
   report({ event: "listening", url, publicUrl, ledger: project.ledger });
@@ -55,11 +54,22 @@ export async function serveUntilStopped(project: Project, options: ServeOptions 
   ];
   print({ json: { url, publicUrl, port: Number(new URL(url).port || 80) }, text }, options);
 
-  // Else an idle server would fold all that others wrote in its next commit, holding the write lock.
-  const following = setInterval(() => project.log.query(E.right), 5 * SECOND);
+  const stopping = new AbortController();
+  const following = followLedger(project.log, {
+    signal: stopping.signal,
+    async onMoved(log) {
+      const [old, moved] = [aside, { ...project, log }];
+      aside = new Aside(moved, publicUrl ?? url, report);
+      server.use(moved);
+      report({ event: "store", message: "The ledger is now served from its new store." });
+      await old.stop();
+    },
+    onTrouble: (cause) => report({ level: "error", event: "store", cause }),
+  });
   report({ event: "stopping", signal: await stopped });
-  clearInterval(following);
-  await server.close();
+  stopping.abort();
+  const [log] = await Promise.all([following, server.close()]);
   await aside.stop();
+  await log.close();
   report({ event: "stopped" });
 }

@@ -5,6 +5,7 @@ import type { AddressInfo, Socket } from "node:net";
 import type { Express } from "express";
 import { SECOND } from "../../domain/policy/values.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
+import type { Project } from "../../services/project/project.js";
 import { type AppOptions, createApp } from "./app.js";
 
 export interface ListenOptions extends Omit<AppOptions, "stopping"> {
@@ -15,6 +16,8 @@ export interface ListenOptions extends Omit<AppOptions, "stopping"> {
 export interface Listening {
   /** Where it can be reached from this machine. */
   readonly url: string;
+  /** Later requests are answered from this one. Each in flight keeps the one that it began with. */
+  use(project: Project): void;
   /** Ends waits and streams, and resolves once every other request has had its answer. */
   close(): Promise<void>;
 }
@@ -66,7 +69,8 @@ async function drain(server: Server, sockets: ReadonlySet<Socket>): Promise<void
 export async function listen(options: ListenOptions): Promise<Listening> {
   const { host, port } = options;
   const stopping = new AbortController();
-  const server = serverFor(createApp({ ...options, stopping: stopping.signal }));
+  const live = { ...options, stopping: stopping.signal };
+  const server = serverFor(createApp(live));
   const sockets = new Set<Socket>();
   server.on("connection", (socket) =>
     sockets.add(socket.on("close", () => sockets.delete(socket))),
@@ -78,6 +82,9 @@ export async function listen(options: ListenOptions): Promise<Listening> {
   });
   return {
     url: urlOf(server.address() as AddressInfo),
+    use(project) {
+      live.project = project;
+    },
     close() {
       stopping.abort();
       return drain(server, sockets);

@@ -79,7 +79,7 @@ export function describeHold(hold: Hold): string {
     hold.kind === "migrated"
       ? " If the move was interrupted, an admin must run migrate again."
       : "";
-  return `The ledger has moved to ${visible(hold.store)}, and this store is closed. Run grantbook attach --store URL with the new address, and restart whatever has the ledger open.${unfinished}`;
+  return `The ledger has moved to ${visible(hold.store)}, and this store is closed. Run grantbook attach --store URL with the new address, and restart whatever has the ledger open, except serve, which follows by itself.${unfinished}`;
 }
 
 /** A log on hold takes only the statement that ends the hold. */

@@ -135,7 +135,7 @@ export const prepareMigration = (
     TE.map(({ from, to, root }) => ({
       summary: [
         `Close the ledger in ${visible(from.label)}, and reopen it in ${visible(to.label)}.`,
-        "Other machines are blocked until they attach to it, and running processes until they restart.",
+        "Other machines are blocked until they attach to it, and running processes other than serve until they restart.",
         "The payloads of operations move with it, and are then erased from the old store.",
       ],
       perform: (key) =>

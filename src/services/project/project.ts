@@ -80,7 +80,7 @@ export async function openLog(folder: string, clock?: () => number): Promise<Log
   try {
     const { root, url } = pinnedStore(folder);
     store = await openStore(url.url, false);
-    return new Log({ store, folder, root, clock });
+    return new Log({ store, folder, root, clock, address: url.url });
   } catch (error) {
     await store?.close().catch(() => undefined);
     const cause = messageOf(error).replace(/\.$/, "");
