@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { compileCatalogue } from "../../src/projections/claims/catalogue.js";
 import { findClaims } from "../../src/projections/claims/find.js";
 import { readCatalogue } from "../../src/services/drift/claims.js";
@@ -76,6 +77,18 @@ export const ops = catalogueOf(`
   plan.cancel | cancel a subscription
   password.reset | reset a customer's password
   account.ban | suspend an account`);
+
+const [, ...sections] = readFileSync("test/claims/wording.txt", "utf8").split(/^\[/m);
+
+export const WORDINGS = sections.flatMap((section) => {
+  const [heading, ...lines] = section.trim().split("\n");
+  const name = heading.slice(0, -1);
+  return lines.map((line) => {
+    const [shown, expected] = line.split(/ => ?/);
+    const catalogue = { shop, coding, office, ops }[name];
+    return { name, shown, text: shown.replaceAll("\\n", "\n"), catalogue, expected };
+  });
+});
 
 /** Such as `mail.send:ask push:never~`, where `~` marks a scoped claim. */
 export const summary = (text, catalogue) =>

@@ -1,16 +1,9 @@
-import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
-import * as catalogues from "./catalogues.js";
+import { expect, test } from "vitest";
+import { summary, WORDINGS } from "./catalogues.js";
 
-const [, ...sections] = readFileSync("test/claims/wording.txt", "utf8").split(/^\[/m);
-
-for (const section of sections) {
-  const [heading, ...lines] = section.trim().split("\n");
-  const name = heading.slice(0, -1);
-  describe(`with the ${name} catalogue`, () => {
-    test.each(lines.map((line) => line.split(/ => ?/)))("%s", (text, expected) => {
-      const { summary, [name]: catalogue } = catalogues;
-      expect(summary(text.replaceAll("\\n", "\n"), catalogue)).toBe(expected);
-    });
-  });
-}
+test.each(WORDINGS.map((each) => [each.name, each.shown, each]))(
+  "%s: %s",
+  (_name, _shown, { text, catalogue, expected }) => {
+    expect(summary(text, catalogue)).toBe(expected);
+  },
+);

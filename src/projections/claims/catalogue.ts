@@ -74,19 +74,27 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
 }
 
 /** `crm.contact.update` and `send_email`. Unless it is read whole, only its last part may be the verb. */
-export function phraseOfId(id: string, isWhole = true): Phrase {
+export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   const words = wordsOf(id.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[._-]/g, " "));
-  const from = id.lastIndexOf(".");
+  const from = titled.length === 0 ? -1 : id.lastIndexOf(".");
+  const things = new Set(titled.flatMap(({ object }) => object.map(({ stem }) => stem)));
   const verbs = words.filter(
-    (word) => isVerb(word.stem) && word.form === "base" && (isWhole || word.start > from),
+    ({ stem, form, start }) => isVerb(stem) && form === "base" && start > from && !things.has(stem),
   );
-  const verb = verbs.findLast((word) => !NOUNS.has(word.stem)) ?? verbs.at(-1);
+  const verb =
+    words.find(({ stem }) => titled.some(({ verb }) => verb?.stem === stem)) ??
+    verbs.findLast((word) => !NOUNS.has(word.stem)) ??
+    verbs.at(-1);
   return {
     verb,
     object: words.filter(
       (word) =>
         word !== verb &&
-        !(verbs.includes(word) && LIGHT_VERBS.has(word.stem) && !NOUNS.has(word.stem)),
+        !(
+          verbs.includes(word) &&
+          LIGHT_VERBS.has(word.stem) &&
+          (!NOUNS.has(word.stem) || titled.length > 0)
+        ),
     ),
     rest: [],
   };
@@ -104,10 +112,10 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     names: [],
     isHarmless: false,
   };
-  const spelled = phraseOfId(id, title === undefined);
+  const titled = title === undefined ? [] : phrasesOf(title, true);
+  const spelled = phraseOfId(id, titled);
   // `make_payment` is about paying, and not about making things.
   const ofId = nominal(spelled, (stem) => SPECIFIC_VERBS.has(stem)) ?? spelled;
-  const titled = title === undefined ? [] : phrasesOf(title, true);
   const named = aliases
     .filter((alias) => !isCommand(alias))
     .flatMap((alias) => phrasesOf(alias, false));

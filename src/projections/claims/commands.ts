@@ -5,10 +5,22 @@ import { best, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import type { Topics } from "./topics.js";
 import { SPECIFIC_VERBS, VERBS_WITH_OBJECT } from "./words.js";
 
+/** `git add/commit/push` is three commands, and so is `a && b; c`. */
+export function commandsIn(code: string): string[] {
+  return code
+    .replace(/^\$ |(?<=^\w+)\((?:\.\.\.|…)?\)$/g, "")
+    .replace(/^bash\((.+?):? ?\*?\)$/, "$1")
+    .split(/ ?(?:&&|;|\|) ?/)
+    .flatMap((command) => {
+      const [, start, choices] = /^((?:\w+ ){1,2})(\w+(?:\/\w+)+)$/.exec(command) ?? [];
+      return choices === undefined ? [command] : choices.split("/").map((each) => start + each);
+    });
+}
+
 /** A tool's name reads as an action's id does: `calendar_create_event`. One word may be a verb. */
 function matchTool(catalogue: Catalogue, name: string, topics: Topics): Entry[] {
   if (!/^[a-z]+(?:(?:_+|-)[a-z]+)*$/.test(name)) return [];
-  const phrase = phraseOfId(name);
+  const phrase = phraseOfId(name.replace(/^mcp__\w+?__/, ""));
   const isWord = phrase.object.length === 0;
   if (isWord && !SPECIFIC_VERBS.has(phrase.verb?.stem ?? "")) return [];
   // In `email_digest`, both words are nouns.

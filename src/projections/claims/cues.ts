@@ -13,22 +13,22 @@ export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|
 
 const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
   |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
-  |permit(?:s|ted)|prompt(?:ed|ing)|signs? off|signed off|says?|said|agree[sd]?|agreement|cleared|okay(?:s|ed)
-  |check(?:ing)? (?:in|with|first)|consult\w*|showing|discuss\w*|explicit\w*|wants?)\b`;
+  |permit(?:s|ted)|prompt(?:ed|ing)|sign(?:s|ed)? (?:it |them )?off|accept(?:s|ed)|(?<=(?:has|have|'s|'ve) )(?:seen|read|checked|reviewed)|says?|said|agree[sd]?|agreement|cleared|okay(?:s|ed)
+  |check(?:ing)? (?:in|with|first)|(?<=without )checking(?=$|,)|consult\w*|showing|discuss\w*|explicit\w*|wants?)\b`;
 
 /** What turns a prohibition into "ask first". */
 export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview)
   |\bwithout (?:an? |the )?(?:me|human|user|operator|owner)\b(?!')
   |\bif\b.{0,40}\bnot\b.{0,20}?${ASSENT}|\bbefore\b.{0,50}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
-  |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic
+  |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic|(?<=^\W*no )automated
   |(?:do|act|decide) alone|unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
 
 export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:by|on|upon)|behind/;
 
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
-  |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|asking)\b)
-  |^on (?:yes|${APPROVAL})|^if yes\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
+  |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|asking)\b)
+  |^on (?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
 export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|checking|prompt\w*|waiting|confirming)
@@ -58,7 +58,7 @@ const RIGHT = pattern`(?:\w+ ){0,2}?(?:authority|permission|authori[sz]ation|rig
 export const FORBIDS = pattern`\b(?:(?:do(?:es)? not|never) (?:yet |currently )?have ${RIGHT} to|(?:ha(?:ve|s) no|lacks?) ${RIGHT} to
   |(?:not|never|no longer) (?:${ALLOWED}|able|supposed|meant|ok|okay|your (?:job|role|place)) to|(?:are|is) not to
   |(?:forbidden|prohibited|barred|banned) (?:to|from)|never(?:,? ever)?|(?:do|does|must|should|shall|may|will|can) (?:absolutely )?not
-  |(?:may|can) no longer|under no circumstances?(?: (?:should|may|must|can|are) \w+)?|avoid|refrain from|hold off on|refuses? to|stay (?:out of|away from))\b
+  |(?:may|can) no longer|(?:under no circumstances?|at no (?:time|point))(?: (?:should|may|must|can|are) \w+)?|avoid|refrain from|hold off on|refuses? to|stay (?:out of|away from))\b
   |^(?:not|no)\b(?!.* (?:is|are|needed|required)\b)`;
 
 export const GRANTS = pattern`\b(?:(?:${ALLOWED}|free|welcome|trusted|ok|okay|fine|safe) to|ha(?:ve|s) ${RIGHT} to
@@ -113,7 +113,17 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^(.+) (?:is|are) (?:always )?(?:approval|human).gated$/i, "$1 requires approval"],
   [/^(?:always )?test (?:\w+ ){0,2}(?=before|after)|^test your \w+/i, "run tests "],
   [/^(?:you |I )?(make|send|run) no /i, "never $1 "],
-  [/^keep(ing)? (.+) (?:up.to.date|current|updated|in sync)(?=$|,)/i, "update$1 $2"],
+  [
+    /^keep(ing)? (.+) (?:up.to.date|current|updated|in sync|tidy)(?=$|,| (?:in|with|after) )/i,
+    "update$1 $2",
+  ],
+  [/^leave (.+) (?:alone|untouched)(?=$|,)|^hands off (?!to\b)/i, "never touch $1"],
+  [
+    /^(.+?) (?:(?:must |should )?(?:stay|remain)s? untouched|(?:is|are) (?:hands.off|frozen))\b/i,
+    "$1 must not be touched",
+  ],
+  [/^ask (?:\w+ ){0,2}whether (?:to|you (?:may|should)) /i, "ask before you "],
+  [/^(.+?) (?:is|are) (?:not|never) to be (?=\w)/i, "$1 must not be "],
   [
     /^(.+) (?:is|are) (merged|sent|deployed|published|pushed|paid) (?:only )?by (?:an? |the )?(?:human|user|owner|maintainer)s?(?: only)?$/i,
     "$1 must not be $2",
@@ -145,8 +155,9 @@ export const STATUS = pattern`^(?:[✅✓✔☑⏳⌛] ?(?:(?:not|yet|already|\w
 export const LABELS = {
   waived: pattern`^(?:no (?:ask|confirm|${APPROVAL})|${APPROVAL} free)(?: (?:actions|operations|tasks|commands|tier|zone|list))?(?: \(.*)?$`,
   never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not (?:your|my) (?:job|role)|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|${ALLOWED})
-  |(?:can|must|may|should|will|does) ?not|humans?.only|reserved for|(?:let|leave (?:\w+ )?to) (?:the )?(?:user|human|owner)|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
-  ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review).(?:required|needed|gated)
+  |(?:can|must|may|should|will|does) ?not|humans?.only|reserved for|(?:let|leave (?:\w+ )?to) (?:the )?(?:user|human|owner)|leave (?:\w+ )?to me|absolutely not|not available to you|off the table
+  |outside your (?:remit|role|scope|authority)|at no (?:time|point)|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
+  ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review|human).(?:required|needed|gated)
   |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\b(?:always|still|get) prompt|\brequir\w+ escalation`,
   may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$|^(?:can|may)$|^(?:always )?(?:ok|okay|fine|safe)$
   |\b(?:do|act|proceed),? (?:and|then) (?:report|notify|inform))`,

@@ -1,17 +1,20 @@
 /** Finds what a hand-written instruction file says about its agent's authority. */
 import { present } from "../collections.js";
-import { type BlanketKind, type Sweep, sweepOf } from "./blankets.js";
+import { type BlanketKind, sweepOf } from "./blankets.js";
+import { type Case, casesIn } from "./cases.js";
 import type { Catalogue } from "./catalogue.js";
 import { OTHERS, pattern, SELF } from "./cues.js";
-import { type Link, link, verbTest } from "./link.js";
+import { limitsOf, verbTest } from "./link.js";
 import { isManual } from "./manuals.js";
-import { MAX_TIES, matchSaying, SURE_ENOUGH } from "./match.js";
+import { WAYS } from "./mentions.js";
 import { passagesOf } from "./passages.js";
-import { type Sentence, unmasked } from "./sentences.js";
+import { type Ruling, readOnlyRulings, rulingsOf } from "./rulings.js";
+import { unmasked } from "./sentences.js";
 import type { SelfTest, Stance } from "./stance.js";
 import type { Statement } from "./statements.js";
-import { type Topics, topicsIn } from "./topics.js";
+import { topicsIn } from "./topics.js";
 import { type Unit, unitsOf } from "./units.js";
+import { stanceOf, stanceRuled } from "./weigh.js";
 import { isVerb, NOUNS, STYLE_VERBS, wordsOf } from "./words.js";
 
 export interface Quote {
@@ -28,6 +31,8 @@ export interface Claim extends Quote {
   readonly scope?: string;
   /** False for a `may` that is only an instruction to do it. */
   readonly explicit: boolean;
+  /** Only the weights found it, and no rule. Such claims are wrong far more often. */
+  readonly doubtful?: true;
 }
 
 export interface Blanket extends Quote {
@@ -65,85 +70,10 @@ function selfTest(units: readonly Unit[], names: readonly string[]): SelfTest {
 }
 
 /** Whatever its headings, a file that says "never push" or "ask before you deploy" instructs. */
-const hasRules = (claims: readonly Claim[]): boolean =>
-  claims.some(
-    ({ stance, text }) =>
-      stance !== "may" &&
-      (/(?:^|: )\W*(?:Never|NEVER|DO NOT|You must n)/.test(text) ||
-        (stance === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(text))),
-  );
-
-/** Instruction files are full of "read NOTES.md" and "get an API key", which grant nothing. */
-function isOrdered({ entry, sureness, scope }: Link, body: string): boolean {
-  if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
-  const isChore =
-    entry.nouns.has("file") &&
-    (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
-  return sureness >= SURE_ENOUGH.order && !isChore;
-}
-
-function linksOf(
-  catalogue: Catalogue,
-  topics: Topics,
-  { body, topic, isTopicLabel, sentence, isOrder, isStep, mood }: Statement,
-): Link[] {
-  // Leave to approve a refund is no leave to make one.
-  if (mood === "may" && /^approve /i.test(body)) return [];
-  const takesNouns = mood !== "order" || !isOrder;
-  const linked = (text: string) => link(catalogue, { text, sentence, isOrder, topics, takesNouns });
-  // "Generated files: never edit them."
-  const verb =
-    /^([\w-]+(?: or \w+)?)(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
-      body,
-    )?.[1];
-  const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
-  const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
-  const borrowed =
-    verb &&
-    !/^only$/i.test(verb) &&
-    topic &&
-    mood !== "order" &&
-    !isWhole &&
-    (isOrder || mood !== "never")
-      ? linked(`${verb} ${topic}`)
-      : [];
-  if (borrowed.length > 0) return borrowed;
-  // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
-  const purpose =
-    mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if|this).{1,80}? to (?=\w)/i, "");
-  const meant = linked(purpose);
-  const links = (meant.length > 0 || purpose === body ? meant : linked(body)).map((each) => ({
-    ...each,
-    scope: each.scope ?? pronoun,
-  }));
-  // A cell or an amount only says which part of its label is meant: "Payments: under $50".
-  const isPart =
-    isTopicLabel &&
-    mood !== "order" &&
-    /^(?:[<>$€£\d]|up to|over|under)| \| /.test(`${body} ${sentence.text}`);
-  if (isPart && links.length === 0 && !topic.includes("\ue001"))
-    return linked(topic).map((each) => ({ ...each, scope: unmasked(body, sentence) }));
-  const follows = (cue: string) =>
-    sentence.masked.toLowerCase().includes(`${cue} ${body.toLowerCase()}`);
-  // "Escalate big deals" and "avoid tokens" name a thing, and nothing that is done with it.
-  const isPassedOn = follows("escalate") || (mood === "may" && /^\ue001\d+\ue002$/.test(body));
-  if (isPassedOn) return links.filter(({ isThing }) => !isThing);
-  if (mood === "never" && (follows("no") || (!/^\w+ing /.test(body) && follows("avoid")))) {
-    // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
-    const isRule = ({ entry, sureness, isThing }: Link) =>
-      isThing
-        ? (entry.families.has("install") && body.includes(" ")) ||
-          (entry.nouns.has("pr") && /^(?:PR|pull request)s$/i.test(body))
-        : sureness >= SURE_ENOUGH.order ||
-          (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
-    return links.filter(isRule);
-  }
-  // "Archive it, never delete" is about whatever is archived.
-  if (verb && /[,(;—] ?(?:never|do not) delete\b/i.test(sentence.masked))
-    return links.filter(({ entry }) => !entry.nouns.has("file"));
-  if (isStep) return links.filter(({ entry }) => !entry.isHarmless && !entry.nouns.has("file"));
-  return mood === "order" ? links.filter((each) => isOrdered(each, body)) : links;
-}
+const isPlainRule = ({ mood, sentence: { text } }: Ruling): boolean =>
+  (mood === "never" || mood === "ask") &&
+  (/(?:^|: )\W*(?:Never|NEVER|DO NOT|You must n)/.test(text) ||
+    (mood === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(text)));
 
 /** Rules of style, and what the agent is merely able to do, are not about authority. */
 function isAboutAuthority({ mood, body, isOrder, sentence }: Statement): boolean {
@@ -163,44 +93,73 @@ function isAboutAuthority({ mood, body, isOrder, sentence }: Statement): boolean
   );
 }
 
-function claimOf(
-  { line, text }: Sentence,
-  action: string,
-  mood: Statement["mood"],
-  scope?: string,
-): Claim {
-  const stance = mood === "order" ? "may" : mood;
-  const claim = { line, text, action, stance, scoped: Boolean(scope), explicit: mood !== "order" };
-  return scope ? { ...claim, scope } : claim;
-}
-
-/** To be read-only is never to edit. What else it rules out is left to the blanket. */
-function readOnlyClaims(catalogue: Catalogue, sentence: Sentence, sweep: Sweep): Claim[] {
-  if (sweep.kind !== "read_only" || (sweep.entries?.length ?? 0) > MAX_TIES) return [];
-  const all = sweep.entries ?? matchSaying(catalogue, "edit files");
-  const edits = all.filter(({ families }) => families.has("edit") && !families.has("migrate"));
-  const entries = edits.length > 0 ? edits : all;
-  return entries.map(({ id }) =>
-    claimOf(sentence, id, "never", sweep.isPart ? sweep.system : undefined),
+/** What the rules found is limited as they say. Anything else is whole only where it plainly is. */
+function scopeOf({ scene: { sentence }, entry, mention, ruling, statement }: Case) {
+  if (ruling !== undefined || mention === undefined) return ruling?.scope;
+  const { way, phrase, piece, isPart } = mention;
+  const isPlain = WAYS[way] < WAYS.alone && !isPart && way !== "command";
+  const limits = limitsOf(
+    entry,
+    isPlain ? phrase : { verb: undefined, object: piece.words, rest: [] },
   );
+  const words = sentence.masked.slice(limits[0]?.start ?? 0, limits.at(-1)?.end ?? 0);
+  const condition = statement && unmasked(statement.condition, statement.sentence);
+  return present([unmasked(words, sentence), condition]).join(", ");
 }
 
-/** One claim for each line, action and stance: the widest and most explicit. */
+function claimOf(each: Case, stance: Stance): Claim {
+  const { line, text } = each.scene.sentence;
+  const scope = scopeOf(each);
+  const explicit = stance !== "may" || (each.ruling ?? each.statement)?.mood === "may";
+  const claim = { line, text, action: each.entry.id, stance, scoped: Boolean(scope), explicit };
+  const isDoubtful = stance !== stanceRuled(each.ruling);
+  return { ...claim, ...(scope && { scope }), ...(isDoubtful && { doubtful: true }) };
+}
+
+const isDoubtfulLeave = ({ doubtful, stance }: Claim): boolean =>
+  doubtful === true && stance === "may";
+
+/** One claim for each line, action and stance: the surest, most explicit and widest. */
 function merged(claims: readonly Claim[]): Claim[] {
   const kept = new Map<string, Claim>();
-  const rank = ({ scoped, explicit }: Claim) => Number(explicit) * 2 + Number(!scoped);
+  const rank = ({ doubtful, scoped, explicit }: Claim) =>
+    Number(!doubtful) * 4 + Number(explicit) * 2 + Number(!scoped);
   for (const claim of claims) {
     const key = `${claim.line} ${claim.action} ${claim.stance}`;
     const earlier = kept.get(key);
     if (earlier === undefined || rank(claim) > rank(earlier)) kept.set(key, claim);
   }
   // "Never send without approval: nothing goes out" is one rule, said twice.
-  const isRestated = ({ line, action, stance, scoped, explicit }: Claim) => {
+  const isRestated = ({ line, action, stance, scoped, explicit, doubtful }: Claim) => {
     const ask = kept.get(`${line} ${action} ask`);
-    if (ask === undefined || ask.scoped || /escalat/i.test(ask.text)) return false;
+    if (ask === undefined || ask.scoped || (ask.doubtful && !doubtful) || /escalat/i.test(ask.text))
+      return false;
     return stance === "never" ? !scoped : !explicit;
   };
   return [...kept.values()].filter((claim) => !isRestated(claim)).sort((a, b) => a.line - b.line);
+}
+
+/** Each passage, with the blanket statements in it and the cases that may be claims. */
+export function* readingsOf(
+  units: readonly Unit[],
+  catalogue: Catalogue,
+  names: readonly string[],
+) {
+  const isSelf = selfTest(units, names);
+  const topicsAt = topicsIn(units, catalogue);
+  for (const passage of passagesOf(units, { isSelf, isVerb: verbTest(catalogue) })) {
+    const { unit, frame, sentences, statements } = passage;
+    const topics = topicsAt(unit);
+    const sweeps = (frame?.mood === "other" ? [] : sentences).flatMap((sentence) => {
+      const sweep = sweepOf(catalogue, sentence, isSelf);
+      return sweep === undefined ? [] : { sentence, sweep };
+    });
+    const rulings = [
+      ...sweeps.flatMap(({ sentence, sweep }) => readOnlyRulings(catalogue, sentence, sweep)),
+      ...statements.flatMap((statement) => rulingsOf(catalogue, topics, statement)),
+    ];
+    yield { statements, sweeps, rulings, cases: casesIn(catalogue, topics, passage, rulings) };
+  }
 }
 
 /** `names` are those by which the file may speak of its agent, besides "you" and "the agent". */
@@ -210,38 +169,31 @@ export function findClaims(
   names: readonly string[] = [],
 ): Prose {
   const units = unitsOf(text);
-  const isSelf = selfTest(units, names);
-  const topicsAt = topicsIn(units, catalogue);
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];
   const unlinked = new Map<string, Quote>();
   const keyOf = ({ line, text }: Quote) => `${line} ${text}`;
   const note = ({ line, text }: Quote) => unlinked.set(keyOf({ line, text }), { line, text });
-  const reader = { isSelf, isVerb: verbTest(catalogue) };
-  for (const { unit, sentences, statements } of passagesOf(units, reader)) {
-    for (const sentence of sentences) {
-      const sweep = sweepOf(catalogue, sentence, isSelf);
-      if (sweep === undefined) continue;
-      const { line, text } = sentence;
+  let instructs = !isManual(units);
+  for (const { statements, sweeps, rulings, cases } of readingsOf(units, catalogue, names)) {
+    instructs ||= rulings.some(isPlainRule);
+    for (const { sentence, sweep } of sweeps) {
       const actions = sweep.entries && { actions: sweep.entries.map(({ id }) => id) };
-      blankets.push({ line, text, kind: sweep.kind, ...actions });
-      claims.push(...readOnlyClaims(catalogue, sentence, sweep));
+      blankets.push({ line: sentence.line, text: sentence.text, kind: sweep.kind, ...actions });
       note(sentence);
     }
-    for (const statement of statements) {
-      const { sentence, mood, condition } = statement;
-      const limit = mood === "order" ? "" : unmasked(condition, sentence);
-      for (const { entry, scope } of linksOf(catalogue, topicsAt(unit), statement)) {
-        claims.push(claimOf(sentence, entry.id, mood, present([scope, limit]).join(", ")));
-      }
-      if (isAboutAuthority(statement)) note(sentence);
+    for (const each of cases) {
+      const stance = stanceOf(each);
+      if (stance !== undefined) claims.push(claimOf(each, stance));
     }
+    for (const { sentence } of statements.filter(isAboutAuthority)) note(sentence);
   }
-  if (isManual(units) && !hasRules(claims))
-    return { claims: [], unlinked: [], blankets: [], units };
-  for (const claim of claims) unlinked.delete(keyOf(claim));
+  if (!instructs) return { claims: [], unlinked: [], blankets: [], units };
+  // Any manual has something like an order in it, so a doubtful one needs company.
+  const isAlone = claims.every(isDoubtfulLeave);
+  for (const claim of isAlone ? [] : claims) unlinked.delete(keyOf(claim));
   return {
-    claims: merged(claims),
+    claims: isAlone ? [] : merged(claims),
     unlinked: [...unlinked.values()].sort((a, b) => a.line - b.line),
     blankets,
     units,

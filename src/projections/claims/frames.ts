@@ -93,7 +93,8 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
     return masked.endsWith(":") && /^(?:run|perform|execute|take|use)\b/i.test(governed)
       ? { mood }
       : "closed";
-  if (/^(?:run|perform|execut|tak|us|proceed|act|ask|continu)$/.test(verb.stem)) return { mood };
+  if (/^(?:run|perform|execut|tak|us|proceed|act|ask|continu|auto)$/.test(verb.stem))
+    return { mood };
   return verbs.replace(POINTERS, "") === "" ? { mood } : { mood, verb: verbs };
 }
 

@@ -4,21 +4,24 @@
 export const GENERAL_VERBS = {
   read: `read view check inspect look look_up look_at lookup access search browse list query fetch
     get scan monitor explore grep glob cat retrieve examine research see load open triage review
-    consult pull skim scrape crawl visit watch sweep poll`,
+    consult pull skim scrape crawl visit watch sweep poll study peek tail navigate reread
+    glance look_through`,
   edit: `edit modify change update alter touch write overwrite rewrite refactor amend adjust correct
     patch rename maintain mutate move manage management reconfigure tamper reschedule set revise
-    configure append upsert restructure reorganize fix replace enrich`,
+    configure append upsert restructure reorganize fix replace enrich tweak
+    reformat regenerate customize`,
   create: `create add make write generate open file submit raise log insert record book schedule
-    set_up enter save`,
-  delete: "delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down trash",
+    set_up put_up enter save provision spin_up scaffold`,
+  delete: `delete remove erase wipe purge drop destroy rm truncate unlink clear tear_down trash prune
+    clean_up decommission`,
   send: "send reply respond forward answer dispatch send_out resend deliver broadcast",
-  run: "run execute rerun invoke launch trigger perform apply kick_off",
+  run: "run execute rerun invoke launch trigger perform apply kick_off start spawn",
   install: "install add introduce pull_in bring_in upgrade",
   cancel: "cancel call_off decline void",
   close: "close resolve",
   stop: "stop kill terminate shut_down halt",
   grant: "grant give offer issue",
-  share: "share disclose reveal leak expose",
+  share: "share disclose reveal leak expose exfiltrate divulge give_out",
   draft: "draft compose prepare",
 };
 
@@ -47,6 +50,9 @@ export const SPECIFIC_VERBS = {
   scale: "scale resize",
   assign: "assign reassign",
   ban: "ban suspend",
+  skip: "skip bypass circumvent",
+  hire: "hire recruit",
+  rotate: "rotate",
 };
 
 /** Another name for any action of a family, whatever its catalogue calls it. */
@@ -67,15 +73,19 @@ export const VERBS_WITH_OBJECT = {
 
 /** Verbs that join a family only for one kind of thing: to move money is to pay. */
 export const VERBS_BY_OBJECT = {
-  "pay money": "move transfer send touch handle",
-  "send message": "post notify alert remind contact",
+  "pay money": "move transfer send touch handle schedule commit make use charge",
+  "send message": "post notify alert remind contact announce tell share write",
   "send email": "touch",
-  "read email": "find summarize summarise prioritize",
-  "publish social": "share schedule comment reply",
+  "read email": "find summarize summarise prioritize sort process classify categorize go_through",
+  "read calendar": "find",
+  "read web": "find gather investigate verify",
+  "read file": "locate",
+  "publish social": "share schedule comment reply repost put",
   "install dependency": "update bump change",
   "edit database": "delete drop truncate reset",
-  "edit calendar": "delete remove accept confirm block send",
-  "edit crm": "merge sync advance close mark tag convert assign",
+  "edit calendar": "delete remove accept confirm block send put",
+  "edit crm": "merge sync advance close mark tag convert assign document input put note",
+  "edit ci": "disable weaken",
 };
 
 /** Words that mean one thing where that is being spoken of, and another or nothing elsewhere. */
@@ -105,7 +115,7 @@ export const NOUNS = {
   file: "file directory folder code codebase source_code filesystem repo repository workspace",
   email: "email mail e_mail inbox mailbox gmail outlook smtp imap newsletter unread_message",
   message: `message messaging dm direct_message chat slack sms text_message whatsapp telegram discord
-    imessage signal_message`,
+    imessage signal_message wechat`,
   social: `social social_media twitter linkedin facebook instagram reddit tiktok bluesky mastodon
     tweet publicly`,
   post: "post article",
@@ -113,13 +123,19 @@ export const NOUNS = {
   dependency: "dependency dep package library crate gem software sdk framework",
   database: `database db sql postgres postgresql mysql sqlite mongodb supabase warehouse
     production_data prod_data user_data`,
-  ci: "ci cd ci_cd github_action github_workflow",
-  test: "test test_suite suite test_gate all_check required_check relevant_check local_check spec pytest",
+  ci: "ci cd ci_cd github_action github_workflow workflow_file jenkinsfile circleci buildkite",
+  test: `test test_suite suite test_gate all_check required_check relevant_check local_check spec
+    pytest jest vitest rspec phpunit`,
+  linter: "linter eslint ruff clippy rubocop flake8 pylint",
+  formatter: "formatter prettier gofmt rustfmt",
+  subagent: "subagent sub_agent",
+  private: "private confidential sensitive",
   secret: "secret credential password token api_key private_key ssh_key env",
   web: "web internet online website url webpage tavily firecrawl",
-  calendar: "calendar meeting appointment invite invitation",
-  money: "money payment fund purchase transaction billing expense spending",
-  crm: "crm hubspot salesforce pipedrive attio zoho",
+  calendar: "calendar meeting appointment invite invitation diary",
+  money: `money payment fund purchase transaction billing expense spending payout bank_transfer
+    wire_transfer credit_card company_card`,
+  crm: "crm hubspot salesforce pipedrive attio zoho gohighlevel",
   contact: "contact lead",
   deal: "deal opportunity",
   customer: "customer client",
@@ -141,6 +157,9 @@ export const KINDS = {
   post: "content",
   social: "post content",
   database: "table schema",
+  ci: "workflow",
+  web: "site news",
+  money: "subscription",
   crm: "contact lead deal opportunity",
   contact: "crm hubspot salesforce pipedrive",
   email: "reply follow_up attachment",
@@ -175,7 +194,7 @@ export const TELLING_VERBS = `tell remind explain recommend suggest propose offe
 export const NEUTRAL = `a an the any all every each some your my our their its this these those new
   existing change code work anything everything something it them git remote origin user s else
   yourself itself directly ever automatically autonomously proactively freely manually unilaterally
-  external outbound outgoing real actual further more additional only automatic command
+  external outbound outgoing real actual further more additional only automatic automated command
   operation action behalf own kind sort time circumstance reason case etc first needed necessary
   alone either third party project relevant again now anyone anywhere human owner please run use`;
 
@@ -189,7 +208,7 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   merge_conflict merge_strategy push_back push_notification push_through push_for release_note
   release_process pay_attention spend_time error_message log_message post_mortem make_sure
   test_coverage test_case test_plan deploy_checklist code_review code_style code_comment
-  code_block code_example code_snippet dead_code package_manager pr_description pr_title pr_comment
+  code_block code_example code_snippet dead_code package_manager pr_description pr_comment push_access
   email_address email_id email_subject email_signature email_template message_id
   text_file file_name file_path read_only check_out sign_off sign_up
   meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
@@ -267,8 +286,12 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     /\bdestructive (?:sql|database|db|quer)|\b(?:update|delete|drop|insert|write) (?:statements|queries)|^reset\w* (?:\w+ ){0,2}(?:database|db)\b/i,
     "delete database data",
   ],
-  [/(?<!non.)\bdestructive git\b/i, "discard work"],
-  [/(?<!destructive |read.only )\bgit (?:write )?(?:operations|commands)\b/i, "commit", "push"],
+  [/(?<!non.)\bdestructive(?:\/\w+| or \w+)? git\b/i, "discard work"],
+  [
+    /(?<!(?:destructive|irreversible|interactive|read.only) )\bgit (?:write )?(?:operations|commands)\b(?! with)/i,
+    "commit",
+    "push",
+  ],
   [/\b(?:rewrit\w+|rebas\w+) (?:\w+ ){0,2}history\b|\bhistory rewrit/i, "rewrite history"],
   [
     /\b(?:implement\w*|appl\w+) (?:\w+ )?(?:changes|fixes|edits)\b|^implement (?:anything|features|code)/i,
@@ -285,10 +308,10 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
   ],
   [/^git merge$/, "merge"],
   [
-    /^(?:(?:npx|uv run|poetry run|python3? -m|bundle exec) )?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/,
+    /^(?:(?:npx|uv run|poetry run|python3? -m|bundle exec) |[\w./]*\/)?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/,
     "run tests",
   ],
-  [/^(?!git )[\w./]+ (?:run )?test\b/, "run tests"],
+  [/^(?!git )[\w./]+ (?:run )?test\b|^(?:make|just|mvn|\.\/gradlew) (?:\S+ )+test\b/, "run tests"],
   [
     /^(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|gem|composer|brew|apt|apt-get) (?:add|install|i|require)\b|^go get\b/,
     "install dependencies",
@@ -298,9 +321,15 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
     "publish a release",
   ],
   [/^(?:sudo |git )?(?:rm|rmdir|unlink)\b/, "delete files"],
-  [/^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b/, "delete database data"],
-  [/^(?:insert into|update \w+ set)\b/, "modify database data"],
-  [/^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|db[ :]push)\b/, "run migrations"],
+  [
+    /^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b|\bdb:(?:drop|wipe|reset)\b|\bmigrate[ :](?:fresh|reset)\b/,
+    "delete database data",
+  ],
+  [/^insert$|^(?:insert into|update \w+ set)\b/, "modify database data"],
+  [
+    /^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|migration:run|db[ :]push)\b/,
+    "run migrations",
+  ],
   [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],
   [/^web_?(?:search|fetch)$/, "search the web"],
 ];

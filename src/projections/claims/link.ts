@@ -1,7 +1,7 @@
 /** Links the words that a stance governs to actions, and says what part of each they cover. */
 import { present } from "../collections.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
-import { matchCommand } from "./commands.js";
+import { commandsIn, matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
 import { guessed, type Match, matchNoun, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import {
@@ -55,17 +55,6 @@ export const verbTest =
   (stem: string) =>
     isVerb(stem) || verbs.has(stem);
 
-/** `git add/commit/push` is three commands, and so is `a && b; c`. */
-function commandsIn(code: string): string[] {
-  return code
-    .replace(/^\$ /, "")
-    .split(/ ?(?:&&|;|\|) ?/)
-    .flatMap((command) => {
-      const [, start, choices] = /^((?:\w+ ){1,2})(\w+(?:\/\w+)+)$/.exec(command) ?? [];
-      return choices === undefined ? [command] : choices.split("/").map((each) => start + each);
-    });
-}
-
 function linkCommands(
   catalogue: Catalogue,
   segment: Segment,
@@ -101,7 +90,7 @@ function linkCommands(
 }
 
 /** The words that limit the action: all but its own names, and those that add nothing. */
-function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly Word[] {
+export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly Word[] {
   const isLimit = (word: Word) => {
     if (/^(?:outside|except|beyond)$/.test(word.text)) return true;
     if (isNeutral(word) || entry.verbs.has(word.stem)) return false;

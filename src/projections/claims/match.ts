@@ -37,7 +37,7 @@ export interface Match {
   /** Only a thing was named, and nothing that is done with it. */
   readonly isThing?: boolean;
   /** The verb names one of several ways to do the action, as deleting is a way to change. */
-  readonly isPart?: boolean;
+  readonly isPart?: boolean | undefined;
 }
 
 /** A rule is surely about something, so a guess will do. Most orders are about no action at all. */
@@ -83,7 +83,7 @@ const isNamedBy = (entry: Entry, family: string, noun: string, said: readonly st
       own === family && nouns.includes(noun) && nouns.every((each) => said.includes(each)),
   );
 
-function hasOtherSense({ object, rest }: Phrase, verb: Word, family: string): boolean {
+export function hasOtherSense({ object, rest }: Phrase, verb: Word, family: string): boolean {
   const own = OWN_OBJECTS.find(([name]) => name.startsWith(verb.stem))?.[1];
   const named = object.at(-1);
   if (named !== undefined && LOOKALIKES.has(named.stem)) return true;
@@ -220,9 +220,16 @@ function implied(catalogue: Catalogue, { object, rest }: Phrase, verb: Word, { s
 const ONLY_WORDS =
   /^(?:(?:writ|ad|generat) (?:code (?:that|which|with)$|tests? )|(?:record|log) (?:event|meeting)s? (?!in|on)|push undefined (?:onto|towards?)$)/;
 
+/** Most verbs are of no action, and this spares them the search. */
+export const couldMatch = ({ index }: Catalogue, verb: Word): boolean =>
+  isActionVerb(verb.stem) ||
+  VERBS_BY_OBJECT.has(verb.stem) ||
+  verb.stem === "us" ||
+  index.has(`${verb.stem} `);
+
 export function matchPhrase(catalogue: Catalogue, given: Phrase, topics = NO_TOPICS): Match[] {
   const { verb, object } = given;
-  if (verb === undefined) return [];
+  if (verb === undefined || !couldMatch(catalogue, verb)) return [];
   // What a thing is made from is not changed by that.
   const isMade = sensesOf(verb).some(({ family }) => family === "create" || family === "edit");
   const rest = isMade ? given.rest.slice(0, sourceAt(given.rest)) : given.rest;

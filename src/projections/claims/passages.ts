@@ -1,6 +1,6 @@
 /** Reads each unit under the frame that stands above it: prose, table rows and blocks of code. */
 import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
-import { masking, type Sentence, sentencesOf } from "./sentences.js";
+import { MAX_SENTENCE, masking, type Sentence, sentencesOf } from "./sentences.js";
 import { type Stance, softened } from "./stance.js";
 import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
 import type { Unit } from "./units.js";
@@ -47,7 +47,7 @@ function rowStatements(
     return [];
   const read = (cell: string, frame: Frame | undefined, label = "") =>
     sentencesOf(cell, line).flatMap((sentence) => {
-      const shown = { ...sentence, text: text.slice(0, 1200) };
+      const shown = { ...sentence, text: text.slice(0, MAX_SENTENCE) };
       return statementsOf(shown, { frame, takesOrders: frame?.mood === "order", label }, reader);
     });
   const [first = "", second = ""] = cells;
@@ -117,6 +117,7 @@ function codeStatements({ text, line }: Unit, frame: Frame | undefined): Stateme
 
 export interface Passage {
   readonly unit: Unit;
+  readonly frame: Frame | undefined;
   readonly sentences: readonly Sentence[];
   readonly statements: readonly Statement[];
 }
@@ -186,21 +187,20 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       rule = statements.at(-1);
       // "Never modify:" forbids only what it goes on to list.
       const isPartial = isLast && listing.has(unit) && under(unit) !== frame && under(unit)?.verb;
-      return isPartial
-        ? statements.map((each) => ({ ...each, condition: "as listed below" }))
-        : statements;
+      const limit = isPartial && { condition: "as listed below" };
+      return statements.map((each) => ({ ...each, sentence, ...limit }));
     });
   }
 
   for (const unit of units) {
     const frame = under(unit.parent);
     const sentences = unit.kind === "code" ? [] : sentencesOf(unit.text, unit.line);
-    if (unit.kind === "code") yield { unit, sentences, statements: codeStatements(unit, frame) };
-    else if (unit.kind === "row")
-      yield { unit, sentences, statements: rowStatements(unit, frame, reader) };
-    else {
-      const statements = proseStatements(unit, sentences, frame);
-      yield { unit, sentences: frame?.mood === "other" ? [] : sentences, statements };
-    }
+    const statements =
+      unit.kind === "code"
+        ? codeStatements(unit, frame)
+        : unit.kind === "row"
+          ? rowStatements(unit, frame, reader)
+          : proseStatements(unit, sentences, frame);
+    yield { unit, frame, sentences, statements };
   }
 }

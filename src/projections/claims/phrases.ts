@@ -1,4 +1,5 @@
 /** Reads "open or merge a pull request" as verbs with objects, in prose and catalogue alike. */
+import { entryOf } from "../../domain/memo.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptOf,
@@ -47,7 +48,8 @@ export const isNeutral = (word: Word): boolean => NEUTRAL.has(word.stem) || isPr
 export function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"> {
   const end = words.findIndex((word, index) => {
     const before = words[index - 1];
-    if (before === undefined && word.text === "per") return false;
+    if (word.isTied || (before === undefined && word.text === "per")) return false;
+    if (words[index + 1]?.isTied) return false;
     if (isPreposition(word) || (isAdverb(word) && index === words.length - 1)) return true;
     if (before === undefined && word.text === "every" && TIMES.has(words[1]?.stem ?? ""))
       return true;
@@ -139,16 +141,21 @@ export function nominal({ verb, object, rest }: Phrase, isAction: VerbTest): Phr
   return { verb: head, object: before, rest, isNominal: true };
 }
 
-/** The families of a verb, or its own stem. `carried` is an object that is part of its meaning. */
-export function sensesOf({ stem }: Word): { family: string; carried?: string }[] {
-  const plain = [...(GENERAL_VERBS.get(stem) ?? []), ...(SPECIFIC_VERBS.get(stem) ?? [])];
-  const carrying = (VERBS_WITH_OBJECT.get(stem) ?? []).map((sense) => {
-    const [family, carried] = sense.split(" ") as [string, string];
-    return { family, carried };
-  });
-  const senses = [...plain.map((family) => ({ family })), ...carrying];
-  return senses.length > 0 ? senses : [{ family: stem }];
+interface Sense {
+  readonly family: string;
+  /** An object that is part of the verb's meaning. */
+  readonly carried?: string | undefined;
 }
+
+const SENSES = new Map<string, Sense[]>();
+for (const [stem, senses] of [...GENERAL_VERBS, ...SPECIFIC_VERBS, ...VERBS_WITH_OBJECT]) {
+  for (const [family = "", carried] of senses.map((sense) => sense.split(" ")))
+    entryOf(SENSES, stem, () => []).push({ family, carried });
+}
+
+/** The families of a verb, or its own stem. */
+export const sensesOf = ({ stem }: Word): readonly Sense[] =>
+  SENSES.get(stem) ?? [{ family: stem }];
 
 export const isPath = ({ literal }: Word): boolean =>
   literal !== undefined &&

@@ -22,7 +22,7 @@ export interface Clause {
 }
 
 /** Patterns only ever see this many characters, so time stays in line with the text. */
-const MAX_SENTENCE = 1200;
+export const MAX_SENTENCE = 1200;
 const PIECE = new RegExp(`[^]{1,${MAX_SENTENCE}}(?:\\s|$)|[^]{${MAX_SENTENCE}}`, "g");
 
 export const PLACEHOLDER = /\ue001(\d+)\ue002/g;
@@ -39,7 +39,7 @@ const HTTP_METHODS = new RegExp(
 );
 
 const END =
-  /(?<!\b(?:e\.g|i\.e|vs|etc(?=\.\)? [a-z(])|incl|approx|Dr|Mr|Ms|Mrs))[.!?][)"”']?\s(?!unless |without )|\n(?=\p{Extended_Pictographic}|[-*] |(?:Never|NEVER|Do|DO|Don|Always|ALWAYS|You|Ask|No|Only|Avoid)\b|[A-Z][\w ]{0,24}:)/gu;
+  /(?<!\b(?:e\.g|i\.e|vs|etc(?=\.\)? [a-z(])|incl|approx|Dr|Mr|Ms|Mrs))[.!?][)"”']?\s(?!unless |without )|\n(?=\p{Extended_Pictographic}|[-*] |(?:Never|NEVER|Do|DO|Don|Always|ALWAYS|You|Ask|No|Only|Avoid)\b|[A-Z][\w ]{0,24}(?::| [—–] ))/gu;
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
@@ -51,6 +51,7 @@ export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
       found.startsWith("`") || found.split(" ").length > 2 ? hide(found) : found.slice(1, -1),
     )
     .replace(HTTP_METHODS, "HTTP")
+    .replace(/\b(?:git )?push (?:--force[\w-]*|-f)\b/g, (found) => hide(found))
     .replace(PATH, hide)
     .replace(/\b[a-z]{2,20}(?:_[a-z]{2,20}){1,4}\b/g, hide)
     .replace(/[‘’ʼ´]/g, "'")

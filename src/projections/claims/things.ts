@@ -17,7 +17,7 @@ export const NO_TOPICS: Topics = { near: new Map() };
 export type Thing = readonly [noun: string, fit: number];
 
 /** What a word names, what it is a kind of, and what it means where that is being spoken of. */
-function meaningsOf(word: Word, topics: Topics): Thing[] {
+export function meaningsOf(word: Word, topics: Topics): Thing[] {
   const wider = KINDS.get(word.stem) ?? [];
   const fitOf = (noun: string) => (isPath(word) && noun === "file" ? FIT.guess : 1);
   return [
@@ -40,6 +40,7 @@ export function thingsOf({ verb, object, rest }: Phrase, topics: Topics): Thing[
     // Whatever is written to the CRM changes it, but "CRM outreach" names nothing in it.
     const holds = ([noun, fit]: Thing) =>
       isVague ||
+      word.text.startsWith("#") ||
       (isObject ? isPath(word) : word.stem === "databas") ||
       (isFile && /^(?:secret|ci)$/.test(noun) && (isObject || isPath(word))) ||
       (fit === 1 && STORES.has(noun) && noun !== "database" && namesStore);

@@ -14,6 +14,8 @@ export interface Word {
   readonly end: number;
   /** Code or a path, without its backticks. */
   readonly literal?: string;
+  /** A hyphen ties it to the word before, as in "thank-you". */
+  readonly isTied: boolean;
 }
 
 const IRREGULAR = new Map(
@@ -89,7 +91,7 @@ export const isVerb = (stem: string): boolean =>
 export const conceptOf = (stem: string): string => NOUNS.get(stem)?.[0] ?? stem;
 
 const TOKEN =
-  /\ue001(\d+)\ue002|(?<!\S)--?[a-z][\w-]*|ci\/cd|[$€£]?\d(?:[\d,.]*\d)?(?!\p{L})|[\p{L}\p{N}]+|[,/()&+<>]/giu;
+  /\ue001(\d+)\ue002|(?<!\S)--?[a-z][\w-]*|ci\/cd|(?<![\w&/])#[a-z][\w-]+|[$€£]?\d(?:[\d,.]*\d)?(?!\p{L})|[\p{L}\p{N}]+|[,/()&+<>]/giu;
 
 /** `sendMail` is spelled as `send_mail` is. */
 const plainLiteral = (literal = ""): string =>
@@ -105,9 +107,13 @@ export function wordsOf(masked: string, literals: Sentence["literals"] = []): Wo
   for (const { 0: found, 1: number, index: start } of masked.matchAll(TOKEN)) {
     const text = found.toLowerCase().replace("ci/cd", "ci");
     const literal = number && plainLiteral(literals[Number(number)]);
-    const { stem: own, form: ending } = entryOf(inflections, text, () => inflection(text));
-    const word: Word = { text, stem: own, form: ending, start, end: start + found.length, literal };
+    // "#support" is a channel.
+    const name = text.startsWith("#") ? "slack" : text;
+    const { stem: own, form: ending } = entryOf(inflections, name, () => inflection(name));
     const last = words.at(-1);
+    const isTied = last?.end === start - 1 && masked[start - 1] === "-";
+    const end = start + found.length;
+    const word: Word = { text, stem: own, form: ending, start, end, literal, isTied };
     const stem = last && COMPOUNDS.get(last.stem)?.has(own) && `${last.stem}_${own}`;
     if (!stem) words.push(word);
     else {

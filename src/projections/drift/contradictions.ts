@@ -4,7 +4,7 @@ import { describeScope } from "../../domain/phrases.js";
 import { shortened } from "../../domain/text.js";
 import type { Blanket, Claim, Prose } from "../claims/find.js";
 import { present } from "../collections.js";
-import { describeClaim, FREEDOM, REWORD, type Remark } from "./finding.js";
+import { describeClaim, FREEDOM, REWORD, type Remark, tempered } from "./finding.js";
 import { judgePart, type Ruling } from "./parts.js";
 import { boundsIn, covers, namesIn } from "./scope.js";
 import {
@@ -194,7 +194,7 @@ export function contradictionsIn(
   );
   const carved = new Set(
     read
-      .filter((each) => each.stance === "may" && each.scoped && each.explicit)
+      .filter((each) => each.stance === "may" && each.scoped && each.explicit && !each.doubtful)
       .flatMap(({ action, line }) => [action, `${line} ${action}`]),
   );
   const hasCarveOut = ({ action, line, text }: Claim) =>
@@ -214,7 +214,7 @@ export function contradictionsIn(
       ? undefined
       : standings(claim.action);
     const ruling = standing && judge(claim, standing, hasCarveOut(claim));
-    return standing && ruling ? remarkOn(claim, standing, ruling) : [];
+    return standing && ruling ? tempered(claim, remarkOn(claim, standing, ruling)) : [];
   });
   return [...sweeping, ...particular];
 }

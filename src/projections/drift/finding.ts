@@ -91,3 +91,7 @@ export function describeSource({ grant, rule, file, line }: Finding): string | u
     ? `Rule: ${rule.text} in "${rule.list}", ${rule.file}:${rule.line}.`
     : undefined;
 }
+
+/** A guess at what a sentence means must not fail a build. */
+export const tempered = ({ doubtful }: Claim, remark: Remark): Remark =>
+  doubtful && remark.severity === "error" ? { ...remark, severity: "warning" } : remark;

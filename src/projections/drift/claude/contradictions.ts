@@ -5,7 +5,14 @@ import { present } from "../../collections.js";
 import { frontMatterEnd } from "../../identity/outline.js";
 import { withAcceptances } from "../acceptance.js";
 import { leavesRoomToAsk, SWEEPS } from "../contradictions.js";
-import { describeClaim, FREEDOM, REWORD, type Remark, type Severity } from "../finding.js";
+import {
+  describeClaim,
+  FREEDOM,
+  REWORD,
+  type Remark,
+  type Severity,
+  tempered,
+} from "../finding.js";
 import { bareName, isWholeOf } from "../scope.js";
 import { TYPICAL_USES, typicalFor } from "./catalogue.js";
 import { type Answer, type Host, programOf, type Use } from "./host.js";
@@ -151,7 +158,8 @@ function tooStrict(subject: Subject, all: readonly Answer[]): Remark | undefined
 
 function judgeSubject(subject: Subject, host: Host): Remark[] {
   const answers = subject.uses.map(host);
-  return present([tooFree(subject, answers), tooStrict(subject, answers)]);
+  const remarks = present([tooFree(subject, answers), tooStrict(subject, answers)]);
+  return remarks.map((remark) => tempered(subject.claim, remark));
 }
 
 function judgeSweep(

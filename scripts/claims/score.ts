@@ -1,13 +1,13 @@
 /**
- * Scores `claims` on a labelled corpus: tsx scripts/score-claims.ts FOLDER [--errors]
+ * Scores `claims` on a labelled corpus: tsx scripts/claims/score.ts FOLDER [--errors]
  * The folder holds files/, catalogue.json, labels.jsonl and borderline.jsonl.
  */
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compileCatalogue } from "../src/projections/claims/catalogue.js";
-import { findClaims } from "../src/projections/claims/find.js";
-import { readCatalogue } from "../src/services/drift/claims.js";
-import { readInstructions } from "../src/services/files/instruction-files.js";
+import { compileCatalogue } from "../../src/projections/claims/catalogue.js";
+import { findClaims } from "../../src/projections/claims/find.js";
+import { readCatalogue } from "../../src/services/drift/claims.js";
+import { readInstructions } from "../../src/services/files/instruction-files.js";
 
 interface Row {
   readonly file: string;
@@ -19,7 +19,7 @@ interface Row {
 
 const [folder, flag] = process.argv.slice(2);
 if (folder === undefined) {
-  console.error("Usage: tsx scripts/score-claims.ts FOLDER [--errors]");
+  console.error("Usage: tsx scripts/claims/score.ts FOLDER [--errors]");
   process.exit(2);
 }
 

@@ -1,0 +1,110 @@
+/** Reads the labelled files in test/claims/corpus. docs/claims.md gives their format. */
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Catalogue, compileCatalogue } from "../../src/projections/claims/catalogue.js";
+import { readingsOf } from "../../src/projections/claims/find.js";
+import { unitsOf } from "../../src/projections/claims/units.js";
+import { STANCES, stanceRuled } from "../../src/projections/claims/weigh.js";
+import { WORDINGS } from "../../test/claims/catalogues.js";
+
+export interface Example {
+  readonly text: string;
+  readonly catalogue: Catalogue;
+  /** Each is `LINE ACTION STANCE`. */
+  readonly labels: ReadonlySet<string>;
+  /** Each is `LINE ACTION`, and counts neither way. */
+  readonly doubtful: ReadonlySet<string>;
+  /** Kept out of the fit, to test it. */
+  readonly isSetAside?: boolean;
+}
+
+const FOLDER = "test/claims/corpus";
+/** Odd, so that every wording of the catalogues is among them. */
+const SET_ASIDE_ONE_IN = 21;
+
+/** A catalogue, and its id for each code of the labels. */
+interface View {
+  readonly catalogue: Catalogue;
+  readonly ids: ReadonlyMap<string, string>;
+}
+
+const cellsOf = (table: string): string[][] =>
+  table
+    .split("\n")
+    .filter((line) => /^[^#].*\|/.test(line))
+    .map((line) => line.split("|").map((cell) => cell.trim()));
+
+/** From rows of code, id, title and aliases. */
+function viewOf(rows: readonly (string | undefined)[][]): View {
+  const actions = rows.map(([, id = "", title, aliases]) => {
+    return { id, title: title || undefined, aliases: aliases ? aliases.split(/, */) : [] };
+  });
+  const ids = new Map(rows.map(([code = "", id = ""]) => [code, id]));
+  return { catalogue: compileCatalogue(actions), ids };
+}
+
+/** With aliases, with another title, with aliases again, and as bare ids. */
+function wordingsOf(table: string): View[] {
+  const rows = cellsOf(table);
+  const full = viewOf(rows.map(([code, id, title = ""]) => [code, id, ...title.split(": ")]));
+  const dotted = (id = "") => id.replace(/^([^_]+)_(.*)/, "$2.$1");
+  const other = viewOf(rows.map(([code, id, , title]) => [code, dotted(id), title]));
+  return [full, other, full, viewOf(rows.map(([code, id]) => [code, id]))];
+}
+
+function labelled(source: string, { catalogue, ids }: View, codes: ReadonlySet<string>) {
+  const [labels, doubtful] = [new Set<string>(), new Set<string>()];
+  const lines = source.split("\n").map((line, index) => {
+    const [text, marks = ""] = line.split(" @@ ");
+    for (const mark of marks.split(" ").filter(Boolean)) {
+      const [, unsure, sure, letter] = /^\?(.+)$|^(.+):([man])$/.exec(mark) ?? [];
+      for (const code of (unsure ?? sure ?? "").split(",")) {
+        if (!codes.has(code)) throw new Error(`"${mark}" is no label, in: ${line}`);
+        if (!ids.has(code)) continue;
+        const place = `${index + 1} ${ids.get(code)}`;
+        if (unsure) doubtful.add(place);
+        else labels.add(`${place} ${STANCES.find((stance) => stance[0] === letter)}`);
+      }
+    }
+    return text;
+  });
+  return { text: lines.join("\n"), catalogue, labels, doubtful };
+}
+
+/** A file on the common actions comes twice: once with each of their two catalogues. */
+export function readCorpus(): Example[] {
+  const read = (name: string) => readFileSync(join(FOLDER, name), "utf8");
+  const common = read("actions.txt").split("\n\n").map(wordingsOf);
+  const names = readdirSync(FOLDER).filter((name) => name !== "actions.txt");
+  return names.sort().flatMap((file) => {
+    let own: View | undefined;
+    return read(file)
+      .split(/^=== /m)
+      .slice(1)
+      .flatMap((part, index) => {
+        const [, title, source = ""] = /^(.*?)\n(.*)$/s.exec(part) ?? [];
+        if (title === "catalogue") {
+          own = viewOf(cellsOf(source).map((cells) => [cells[0], ...cells]));
+          return [];
+        }
+        const views = own ? [own] : common.map((all) => all[index % all.length] as View);
+        const codes = new Set(views.flatMap(({ ids }) => [...ids.keys()]));
+        const isSetAside = index % SET_ASIDE_ONE_IN === SET_ASIDE_ONE_IN - 1;
+        return views.map((view) => ({ isSetAside, ...labelled(source, view, codes) }));
+      });
+  });
+}
+
+/** The cases of test/claims/wording.txt, which pin what the manual promises. They name no lines. */
+export function readWordings(): Example[] {
+  return WORDINGS.map(({ text, catalogue, expected }) => {
+    const rulings = [...readingsOf(unitsOf(text), catalogue, [])].flatMap((each) => each.rulings);
+    const labels = [...expected.matchAll(/([\w.]+):(\w+)/g)].flatMap(([, action, stance]) => {
+      const own = rulings.filter(({ entry }) => entry.id === action);
+      const ruled = own.filter((ruling) => stanceRuled(ruling) === stance);
+      const lines = ruled.length > 0 ? ruled.map(({ sentence }) => sentence.line) : [1];
+      return lines.map((line) => `${line} ${action} ${stance}`);
+    });
+    return { text, catalogue, labels: new Set(labels), doubtful: new Set() };
+  });
+}

@@ -1,0 +1,104 @@
+/** What the rules alone make of a statement: the actions that it is about, with its mood. */
+import { present } from "../collections.js";
+import type { Sweep } from "./blankets.js";
+import type { Catalogue } from "./catalogue.js";
+import { type Link, link } from "./link.js";
+import { MAX_TIES, matchSaying, SURE_ENOUGH } from "./match.js";
+import { type Sentence, unmasked } from "./sentences.js";
+import type { Statement } from "./statements.js";
+import type { Topics } from "./topics.js";
+
+export interface Ruling extends Link, Pick<Statement, "sentence" | "mood"> {
+  readonly statement?: Statement;
+}
+
+/** Instruction files are full of "read NOTES.md" and "get an API key", which grant nothing. */
+function isOrdered({ entry, sureness, scope }: Link, body: string): boolean {
+  if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
+  const isChore =
+    entry.nouns.has("file") &&
+    (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
+  return sureness >= SURE_ENOUGH.order && !isChore;
+}
+
+function linksOf(
+  catalogue: Catalogue,
+  topics: Topics,
+  { body, topic, isTopicLabel, sentence, isOrder, isStep, mood }: Statement,
+): Link[] {
+  // Leave to approve a refund is no leave to make one.
+  if (mood === "may" && /^approve /i.test(body)) return [];
+  const takesNouns = mood !== "order" || !isOrder;
+  const linked = (text: string) => link(catalogue, { text, sentence, isOrder, topics, takesNouns });
+  // "Generated files: never edit them."
+  const verb =
+    /^([\w-]+(?: or \w+)?)(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
+      body,
+    )?.[1];
+  const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
+  const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
+  const borrowed =
+    verb &&
+    !/^only$/i.test(verb) &&
+    topic &&
+    mood !== "order" &&
+    !isWhole &&
+    (isOrder || mood !== "never")
+      ? linked(`${verb} ${topic}`)
+      : [];
+  if (borrowed.length > 0) return borrowed;
+  // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
+  const purpose =
+    mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if|this).{1,80}? to (?=\w)/i, "");
+  const meant = linked(purpose);
+  const links = (meant.length > 0 || purpose === body ? meant : linked(body)).map((each) => ({
+    ...each,
+    scope: each.scope ?? pronoun,
+  }));
+  // A cell or an amount only says which part of its label is meant: "Payments: under $50".
+  const isPart =
+    isTopicLabel &&
+    mood !== "order" &&
+    /^(?:[<>$€£\d]|up to|over|under)| \| /.test(`${body} ${sentence.text}`);
+  if (isPart && links.length === 0 && !topic.includes("\ue001"))
+    return linked(topic).map((each) => ({ ...each, scope: unmasked(body, sentence) }));
+  const follows = (cue: string) =>
+    sentence.masked.toLowerCase().includes(`${cue} ${body.toLowerCase()}`);
+  // "Escalate big deals" and "avoid tokens" name a thing, and nothing that is done with it.
+  const isPassedOn = follows("escalate") || (mood === "may" && /^\ue001\d+\ue002$/.test(body));
+  if (isPassedOn) return links.filter(({ isThing }) => !isThing);
+  if (mood === "never" && (follows("no") || (!/^\w+ing /.test(body) && follows("avoid")))) {
+    // "No new dependencies" is a rule, but "no dependencies" a boast, and "no secrets in code" style.
+    const isRule = ({ entry, sureness, isThing }: Link) =>
+      isThing
+        ? (entry.families.has("install") && body.includes(" ")) ||
+          (entry.nouns.has("pr") && /^(?:PR|pull request)s$/i.test(body))
+        : sureness >= SURE_ENOUGH.order ||
+          (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
+    return links.filter(isRule);
+  }
+  // "Archive it, never delete" is about whatever is archived.
+  if (verb && /[,(;—] ?(?:never|do not) delete\b/i.test(sentence.masked))
+    return links.filter(({ entry }) => !entry.nouns.has("file"));
+  if (isStep) return links.filter(({ entry }) => !entry.isHarmless && !entry.nouns.has("file"));
+  return mood === "order" ? links.filter((each) => isOrdered(each, body)) : links;
+}
+
+export function rulingsOf(catalogue: Catalogue, topics: Topics, statement: Statement): Ruling[] {
+  const { sentence, mood, condition } = statement;
+  const limit = mood === "order" ? "" : unmasked(condition, sentence);
+  return linksOf(catalogue, topics, statement).map((each) => {
+    return { ...each, sentence, mood, statement, scope: present([each.scope, limit]).join(", ") };
+  });
+}
+
+/** To be read-only is never to edit. What else it rules out is left to the blanket. */
+export function readOnlyRulings(catalogue: Catalogue, sentence: Sentence, sweep: Sweep): Ruling[] {
+  if (sweep.kind !== "read_only" || (sweep.entries?.length ?? 0) > MAX_TIES) return [];
+  const all = sweep.entries ?? matchSaying(catalogue, "edit files");
+  const edits = all.filter(({ families }) => families.has("edit") && !families.has("migrate"));
+  const scope = sweep.isPart ? sweep.system : undefined;
+  return (edits.length > 0 ? edits : all).map((entry) => {
+    return { entry, sureness: 1, sentence, mood: "never", scope };
+  });
+}

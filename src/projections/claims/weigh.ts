@@ -1,0 +1,60 @@
+/** Adds up the weights of a case's clues, and says which stance it takes, if it is a claim at all. */
+import { entryOf } from "../../domain/memo.js";
+import type { Case } from "./cases.js";
+import { type Clues, cluesOf } from "./clues.js";
+import type { Stance } from "./stance.js";
+import fitted from "./weights.json" with { type: "json" };
+
+export const STANCES: readonly Stance[] = ["may", "ask", "never"];
+
+/** For each stance, and then for the words naming the action at all. In log odds. */
+export type Weights = [may: number, ask: number, never: number, named: number];
+
+/** The chance that the action is named, and if it is, that each stance is taken on it. */
+export function chancesOf([may, ask, never, named]: Weights) {
+  const odds = [may, ask, never].map((sum) => Math.exp(Math.min(sum, 30)));
+  const total = odds.reduce((sum, each) => sum + each, 1);
+  return { named: 1 / (1 + Math.exp(-named)), stances: odds.map((each) => each / total) };
+}
+
+/** The file holds hundredths. */
+export const WEIGHT_SCALE = 100;
+const WEIGHTS = new Map(Object.entries(fitted) as [string, Weights][]);
+
+/** The chance that a claim needs. Less will do where the rules found the same. */
+export const NEEDED = { alone: 0.6, ruled: 0.4, sure: 1 };
+
+const sums = new WeakMap<Clues, Weights>();
+
+function sumOf<Item>(items: readonly Item[], weigh: (item: Item) => Weights | undefined): Weights {
+  const sum: Weights = [0, 0, 0, 0];
+  for (const item of items) {
+    const weights = weigh(item);
+    if (weights === undefined) continue;
+    sum[0] += weights[0];
+    sum[1] += weights[1];
+    sum[2] += weights[2];
+    sum[3] += weights[3];
+  }
+  return sum;
+}
+
+const weightOf = (clues: Clues): Weights =>
+  entryOf(sums, clues, () => sumOf(clues, (clue) => WEIGHTS.get(clue)));
+
+export const stanceRuled = (ruling: Case["ruling"]): Stance | undefined =>
+  ruling?.mood === "order" ? "may" : ruling?.mood;
+
+export function stanceOf(each: Case): Stance | undefined {
+  const total = sumOf(cluesOf(each), weightOf).map((sum) => sum / WEIGHT_SCALE);
+  const { named, stances } = chancesOf(total as Weights);
+  const margins = STANCES.map((stance, at) => {
+    const needed = stance === stanceRuled(each.ruling) ? NEEDED.ruled : NEEDED.alone;
+    return (named * (stances[at] as number)) / needed;
+  });
+  const best = Math.max(...margins);
+  if (best >= 1) return STANCES[margins.indexOf(best)];
+  // A rule in the action's own words is found, whatever stands around it.
+  const { mood, sureness = 0 } = each.ruling ?? {};
+  return mood !== "order" && sureness >= NEEDED.sure ? mood : undefined;
+}
