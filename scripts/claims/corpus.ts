@@ -13,7 +13,7 @@ export interface Example {
   /** Each is `LINE ACTION STANCE`. */
   readonly labels: ReadonlySet<string>;
   /** Each is `LINE ACTION`, and counts neither way. */
-  readonly doubtful: ReadonlySet<string>;
+  readonly borderline: ReadonlySet<string>;
   /** Kept out of the fit, to test it. */
   readonly isSetAside?: boolean;
 }
@@ -53,7 +53,7 @@ function wordingsOf(table: string): View[] {
 }
 
 function labelled(source: string, { catalogue, ids }: View, codes: ReadonlySet<string>) {
-  const [labels, doubtful] = [new Set<string>(), new Set<string>()];
+  const [labels, borderline] = [new Set<string>(), new Set<string>()];
   const lines = source.split("\n").map((line, index) => {
     const [text, marks = ""] = line.split(" @@ ");
     for (const mark of marks.split(" ").filter(Boolean)) {
@@ -62,13 +62,13 @@ function labelled(source: string, { catalogue, ids }: View, codes: ReadonlySet<s
         if (!codes.has(code)) throw new Error(`"${mark}" is no label, in: ${line}`);
         if (!ids.has(code)) continue;
         const place = `${index + 1} ${ids.get(code)}`;
-        if (unsure) doubtful.add(place);
+        if (unsure) borderline.add(place);
         else labels.add(`${place} ${STANCES.find((stance) => stance[0] === letter)}`);
       }
     }
     return text;
   });
-  return { text: lines.join("\n"), catalogue, labels, doubtful };
+  return { text: lines.join("\n"), catalogue, labels, borderline };
 }
 
 /** A file on the common actions comes twice: once with each of their two catalogues. */
@@ -102,9 +102,10 @@ export function readWordings(): Example[] {
     const labels = [...expected.matchAll(/([\w.]+):(\w+)/g)].flatMap(([, action, stance]) => {
       const own = rulings.filter(({ entry }) => entry.id === action);
       const ruled = own.filter((ruling) => stanceRuled(ruling) === stance);
-      const lines = ruled.length > 0 ? ruled.map(({ sentence }) => sentence.line) : [1];
+      const lines =
+        ruled.length > 0 ? ruled.map(({ sentence }) => sentence.line) : [text.split("\n").length];
       return lines.map((line) => `${line} ${action} ${stance}`);
     });
-    return { text, catalogue, labels: new Set(labels), doubtful: new Set() };
+    return { text, catalogue, labels: new Set(labels), borderline: new Set() };
   });
 }

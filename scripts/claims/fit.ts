@@ -24,8 +24,8 @@ const FIT = {
   /** The share of clues hidden at each step, so that no weight leans on another. */
   hidden: 0.3,
   timesPinned: 12,
-  /** A clue is kept if so many files have it, and a first fit gives it so much weight. */
-  minFiles: 5,
+  /** A clue is kept if so many examples have it, and a first fit gives it so much weight. */
+  minExamples: 5,
   minWeight: 0.1,
 };
 /** The four weights, and one that the three stances share while they are fitted. */
@@ -38,9 +38,9 @@ interface Place {
 }
 
 const numbers = new Map<string, number>();
-const filesWith: number[] = [];
+const examplesWith: number[] = [];
 
-function placesIn({ text, catalogue, labels, doubtful }: Example): Place[] {
+function placesIn({ text, catalogue, labels, borderline }: Example): Place[] {
   const cases = [...readingsOf(unitsOf(text), catalogue, [])].flatMap((each) => [...each.cases]);
   const coded = cases.map((each) => ({
     place: `${each.scene.sentence.line} ${each.entry.id}`,
@@ -49,11 +49,11 @@ function placesIn({ text, catalogue, labels, doubtful }: Example): Place[] {
     ),
   }));
   for (const clue of new Set(coded.flatMap(({ clues }) => [...clues])))
-    filesWith[clue] = (filesWith[clue] ?? 0) + 1;
+    examplesWith[clue] = (examplesWith[clue] ?? 0) + 1;
   return grouped(coded, ({ place }) => place).flatMap((all) => {
     const { place } = all[0];
     const stances = STANCES.flatMap((stance, at) => (labels.has(`${place} ${stance}`) ? at : []));
-    const isIgnored = stances.length === 0 && doubtful.has(place);
+    const isIgnored = stances.length === 0 && borderline.has(place);
     return isIgnored ? [] : { cases: all.map(({ clues }) => clues), stances };
   });
 }
@@ -128,8 +128,8 @@ function fit(all: readonly Place[], isKept: (clue: number) => boolean): Float64A
 const examples = readCorpus().filter(({ isSetAside }) => !isSetAside);
 const pinned = readWordings().flatMap(placesIn);
 const places = [...examples.flatMap(placesIn), ...Array(FIT.timesPinned).fill(pinned).flat()];
-const first = fit(places, (clue) => filesWith[clue] >= FIT.minFiles);
-const kept = filesWith.map((_, clue) =>
+const first = fit(places, (clue) => examplesWith[clue] >= FIT.minExamples);
+const kept = examplesWith.map((_, clue) =>
   weightsOf(first, [clue]).some((weight) => Math.abs(weight) >= FIT.minWeight),
 );
 const fits = Array.from({ length: FIT.averaged }, () => fit(places, (clue) => kept[clue]));

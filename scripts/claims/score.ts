@@ -37,9 +37,11 @@ const labels = new Map(rowsIn("labels.jsonl").map((row) => [keyOf(row), row]));
 const borderline = new Set(rowsIn("borderline.jsonl").map(placeOf));
 const files = readdirSync(join(folder, "files")).sort();
 const textOf = (file: string) => readInstructions(join(folder, "files", file));
-const found = files.flatMap((file) =>
+const claims = files.flatMap((file) =>
   findClaims(textOf(file), catalogue).claims.map((claim) => ({ file, ...claim })),
 );
+// Two sentences on one line may make the same claim.
+const found = [...new Map(claims.map((row) => [keyOf(row), row])).values()];
 
 const right = found.filter((row) => labels.has(keyOf(row)));
 const wrong = found.filter((row) => !labels.has(keyOf(row)) && !borderline.has(placeOf(row)));

@@ -32,6 +32,14 @@ test("claims needs no ledger, and names files as they were given", async () => {
   });
 });
 
+test("a doubtful claim is marked", async () => {
+  const actions = JSON.stringify([{ id: "push", title: "push a branch" }]);
+  const place = placeWith({ "a.md": "Never argues or pushes.", "c.json": actions });
+  const claims = (...flags) => runCli(place, ["claims", "a.md", "--actions", "c.json", ...flags]);
+  expect((await claims()).stdout).toContain("never  push (doubtful)");
+  expect((await claims("--json")).json.claims).toMatchObject([{ doubtful: true }]);
+});
+
 test("the policy file serves without a ledger, and a terminal is shown only text", async () => {
   const place = placeWith({
     "a.md": "Never send email to \u001b[2J.",

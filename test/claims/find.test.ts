@@ -172,3 +172,13 @@ test("any text is read without a fault, and claims point into it", () => {
     { seed: 7, numRuns: 500 },
   );
 });
+
+test("a product that the action's title names is no limit on it", () => {
+  const catalogue = compileCatalogue([{ id: "chat.post", title: "post to Slack" }]);
+  expect(summary("Never post to Slack.", catalogue)).toBe("chat.post:never");
+  expect(summary("Never post to Slack.", office)).toBe("chat.send:never~");
+});
+
+test("a heading that only sets a stance is not listed as unlinked", () => {
+  expect(findClaims("## Never Do\n\n- Push", coding).unlinked).toEqual([]);
+});

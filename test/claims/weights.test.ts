@@ -10,12 +10,12 @@ const setAside = readCorpus().filter(({ isSetAside }) => isSetAside);
 /** `find` gives a line, an action and a stance for each claim. */
 function score(find) {
   let [right, wrong, labelled] = [0, 0, 0];
-  for (const { text, catalogue, labels, doubtful } of setAside) {
+  for (const { text, catalogue, labels, borderline } of setAside) {
     labelled += labels.size;
     const found = new Map(find(text, catalogue).map((claim) => [claim.join(" "), claim]));
     for (const [key, [line, action]] of found) {
       if (labels.has(key)) right++;
-      else if (!doubtful.has(`${line} ${action}`)) wrong++;
+      else if (!borderline.has(`${line} ${action}`)) wrong++;
     }
   }
   return { precision: right / (right + wrong), recall: right / labelled };

@@ -33,6 +33,8 @@ export interface Case {
 }
 
 const MAX_MENTIONS = 3;
+/** A row may say the same in thousands of cells. */
+const MAX_ALIKE_RULINGS = 3;
 
 /** A row is read whole, and of code only the lines that the rules took up. */
 function sentencesRead({ unit, sentences, statements }: Passage): readonly Sentence[] {
@@ -48,9 +50,8 @@ const holds = (statement: Statement | undefined, mention: Mention | undefined): 
 /** Every kind of ruling is in some case, and so are the action's plainest mentions. */
 function casesOf(scene: Scene, entry: Entry, all: readonly Mention[]): Case[] {
   const own = scene.rulings.filter((ruling) => ruling.entry === entry);
-  // A row may say the same in thousands of cells.
   const rulings = grouped(own, ({ mood, scope }) => `${mood} ${Boolean(scope)}`).flatMap((alike) =>
-    alike.slice(0, MAX_MENTIONS),
+    alike.slice(0, MAX_ALIKE_RULINGS),
   );
   const plainest = grouped(all, ({ word }) => word).map(([first]) => first);
   const phrased = plainest.filter(({ way }) => WAYS[way] < WAYS.verb);

@@ -37,6 +37,8 @@ export interface Entry {
   readonly qualifiers: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
   readonly names: { family: string | undefined; nouns: string[] }[];
+  /** The stems of its title, so that "Slack" is no limit on "post to Slack". */
+  readonly titleStems: ReadonlySet<string>;
   /** It only looks, or drafts. */
   isHarmless: boolean;
 }
@@ -110,6 +112,7 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     heads: new Set(),
     qualifiers: new Set(),
     names: [],
+    titleStems: new Set(wordsOf(title ?? "").map(({ stem }) => stem)),
     isHarmless: false,
   };
   const titled = title === undefined ? [] : phrasesOf(title, true);

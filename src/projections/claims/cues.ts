@@ -28,7 +28,8 @@ export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:b
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
   |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|asking)\b)
-  |^on (?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
+  |^on (?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b
+  |\b(?:if|when|once|after) (?:I|we) (?:approve|confirm|agree|allow it|say (?:so|yes|ok)|ask(?= you|$)|tell you)\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|says (?:so|yes|ok)|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
 export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|checking|prompt\w*|waiting|confirming)
@@ -93,6 +94,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "",
   ],
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
+  [/^neither (.+) nor /i, "never $1 or "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
   [/^you are (?:the|an?) [\w -]{1,40},? (?=responsible for)/i, "you are "],

@@ -31,7 +31,7 @@ export interface Claim extends Quote {
   readonly scope?: string;
   /** False for a `may` that is only an instruction to do it. */
   readonly explicit: boolean;
-  /** Only the weights found it, and no rule. Such claims are wrong far more often. */
+  /** No rule found it with this stance. Such claims are wrong far more often. */
   readonly doubtful?: true;
 }
 
@@ -78,7 +78,8 @@ const isPlainRule = ({ mood, sentence: { text } }: Ruling): boolean =>
 /** Rules of style, and what the agent is merely able to do, are not about authority. */
 function isAboutAuthority({ mood, body, isOrder, sentence }: Statement): boolean {
   const [first] = wordsOf(body.slice(0, 60));
-  if (first === undefined || mood === "order" || sentence.masked === "") return false;
+  if (first === undefined || mood === "order" || sentence.masked === "" || /^do$/i.test(body))
+    return false;
   if (mood === "ask")
     return (
       /\b(?:you|agent|ask|approv|permission|confirm|consent|escalat)/i.test(sentence.masked) ||
@@ -116,22 +117,25 @@ function claimOf(each: Case, stance: Stance): Claim {
   return { ...claim, ...(scope && { scope }), ...(isDoubtful && { doubtful: true }) };
 }
 
+const keyOf = ({ line, text }: Quote): string => `${line} ${text}`;
+
 const isDoubtfulLeave = ({ doubtful, stance }: Claim): boolean =>
   doubtful === true && stance === "may";
 
-/** One claim for each line, action and stance: the surest, most explicit and widest. */
+/** One claim for each sentence, action and stance: the surest, most explicit and widest. */
 function merged(claims: readonly Claim[]): Claim[] {
   const kept = new Map<string, Claim>();
   const rank = ({ doubtful, scoped, explicit }: Claim) =>
     Number(!doubtful) * 4 + Number(explicit) * 2 + Number(!scoped);
   for (const claim of claims) {
-    const key = `${claim.line} ${claim.action} ${claim.stance}`;
+    const key = `${keyOf(claim)} ${claim.action} ${claim.stance}`;
     const earlier = kept.get(key);
     if (earlier === undefined || rank(claim) > rank(earlier)) kept.set(key, claim);
   }
   // "Never send without approval: nothing goes out" is one rule, said twice.
-  const isRestated = ({ line, action, stance, scoped, explicit, doubtful }: Claim) => {
-    const ask = kept.get(`${line} ${action} ask`);
+  const isRestated = (claim: Claim) => {
+    const { action, stance, scoped, explicit, doubtful } = claim;
+    const ask = kept.get(`${keyOf(claim)} ${action} ask`);
     if (ask === undefined || ask.scoped || (ask.doubtful && !doubtful) || /escalat/i.test(ask.text))
       return false;
     return stance === "never" ? !scoped : !explicit;
@@ -172,7 +176,6 @@ export function findClaims(
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];
   const unlinked = new Map<string, Quote>();
-  const keyOf = ({ line, text }: Quote) => `${line} ${text}`;
   const note = ({ line, text }: Quote) => unlinked.set(keyOf({ line, text }), { line, text });
   let instructs = !isManual(units);
   for (const { statements, sweeps, rulings, cases } of readingsOf(units, catalogue, names)) {

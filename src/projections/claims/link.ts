@@ -95,7 +95,7 @@ export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly
     if (/^(?:outside|except|beyond)$/.test(word.text)) return true;
     if (isNeutral(word) || entry.verbs.has(word.stem)) return false;
     const [concept = ""] = conceptsOf(word);
-    if (BRANDS.has(word.stem)) return true;
+    if (BRANDS.has(word.stem)) return word.text[0] === "#" || !entry.titleStems.has(word.stem);
     if (concept === "file" && entry.nouns.has("secret") && !isPath(word)) return false;
     if (isPath(word)) return concept === "file" || !entry.nouns.has(concept);
     return !entry.nouns.has(concept) && !(VAGUE_NOUNS.has(concept) && word === object.at(-1));

@@ -108,6 +108,8 @@ function asVerb({ catalogue, topics }: Context, words: readonly Word[], at: numb
   const verb = words[at] as Word;
   const isVerb = verbTest(catalogue);
   if (!isVerb(verb.stem) || !couldMatch(catalogue, verb)) return [];
+  // In "read email", the second word is the thing.
+  if (NOUNS.has(verb.stem) && isActionVerb(words[at - 1]?.stem ?? "")) return [];
   const segments = segmentsOf(words.slice(at, at + 1 + REACH), isVerb, true);
   const own = segments[0] as Segment;
   const isElse = ({ family }: { family: string }) => hasOtherSense(own, verb, family);

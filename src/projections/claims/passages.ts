@@ -158,6 +158,15 @@ const DESCRIPTIVE =
 const isDescribed = ({ parent }: Unit): boolean =>
   parent !== undefined && (DESCRIPTIVE.test(parent.text.slice(0, 60)) || isDescribed(parent));
 
+/** "You may push. Ask me first." */
+const ASKS_FIRST = /^(?:but |just |always )*(?:ask|check with|confirm with)(?: \w+){0,2} first$/i;
+
+const OCCASION =
+  /^\W*((?:when|if|while|during) (?!to |in doubt|unsure|(?:you are )?working\b).{1,80}?|in [\w -]{1,30} mode)\W*$/i;
+/** What stands under "When the build is red" holds only then. */
+const occasionOf = ({ parent }: Unit): string =>
+  OCCASION.exec(parent?.text.slice(0, 100) ?? "")?.[1] ?? "";
+
 /** Passes over what is listed as someone else's, or as an example. */
 export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<Passage> {
   const frames = new Map<Unit, Frame | undefined>();
@@ -187,8 +196,12 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       rule = statements.at(-1);
       // "Never modify:" forbids only what it goes on to list.
       const isPartial = isLast && listing.has(unit) && under(unit) !== frame && under(unit)?.verb;
-      const limit = isPartial && { condition: "as listed below" };
-      return statements.map((each) => ({ ...each, sentence, ...limit }));
+      const isGated = ASKS_FIRST.test(sentences[index + 1]?.masked ?? "");
+      return statements.map((each): Statement => {
+        const condition = isPartial ? "as listed below" : each.condition || occasionOf(unit);
+        const mood = isGated && each.mood === "may" ? "ask" : each.mood;
+        return { ...each, sentence, mood, condition };
+      });
     });
   }
 

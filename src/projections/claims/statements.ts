@@ -133,7 +133,7 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
   if (verdict !== undefined && isOpen && !isSentence && !(isImperative && frame?.mood === "never"))
     return { mood: verdict === "may" ? softened(verdict, part.text) : verdict };
   // "Never deploy: ask first" gives the way out in its second half.
-  const isLifted = later[0]?.verdict === "ask" && !/escalat/i.test(later[0].text);
+  const isLifted = later[0]?.verdict === "ask" && !/escalat|instead/i.test(later[0].text);
   // "Tell me before you pay, and wait for my OK" is more than notice.
   if (mood === "may" && WAITS.test(later[0]?.text ?? "")) return { mood: "ask" };
   if (isStance(mood)) return { mood: mood === "never" && isLifted ? "ask" : mood };

@@ -22,7 +22,7 @@ export const WEIGHT_SCALE = 100;
 const WEIGHTS = new Map(Object.entries(fitted) as [string, Weights][]);
 
 /** The chance that a claim needs. Less will do where the rules found the same. */
-export const NEEDED = { alone: 0.6, ruled: 0.4, sure: 1 };
+const NEEDED = { alone: 0.6, ruled: 0.4 };
 
 const sums = new WeakMap<Clues, Weights>();
 
@@ -48,13 +48,16 @@ export const stanceRuled = (ruling: Case["ruling"]): Stance | undefined =>
 export function stanceOf(each: Case): Stance | undefined {
   const total = sumOf(cluesOf(each), weightOf).map((sum) => sum / WEIGHT_SCALE);
   const { named, stances } = chancesOf(total as Weights);
+  const ruled = stanceRuled(each.ruling);
   const margins = STANCES.map((stance, at) => {
-    const needed = stance === stanceRuled(each.ruling) ? NEEDED.ruled : NEEDED.alone;
+    // The weights may drop a restriction that the rules found, but never turn it into leave.
+    if (stance === "may" && (ruled ?? "may") !== "may") return 0;
+    const needed = stance === ruled ? NEEDED.ruled : NEEDED.alone;
     return (named * (stances[at] as number)) / needed;
   });
   const best = Math.max(...margins);
   if (best >= 1) return STANCES[margins.indexOf(best)];
   // A rule in the action's own words is found, whatever stands around it.
   const { mood, sureness = 0 } = each.ruling ?? {};
-  return mood !== "order" && sureness >= NEEDED.sure ? mood : undefined;
+  return mood !== "order" && sureness === 1 ? mood : undefined;
 }

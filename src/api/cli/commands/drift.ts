@@ -22,13 +22,14 @@ function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
   const quote = (text: string) => visible(shortened(text, 120));
   return {
     json: {
-      claims: claims.map(({ file, line, text, action, stance, scoped }) => ({
+      claims: claims.map(({ file, line, text, action, stance, scoped, doubtful }) => ({
         file,
         line,
         text,
         action,
         stance,
         scoped,
+        doubtful,
       })),
       unlinked,
     },
@@ -37,7 +38,7 @@ function claimsAnswer({ claims, unlinked }: FoundClaims): Answer {
         claims.map((claim) => [
           place(claim),
           claim.stance,
-          `${visible(claim.action)}${claim.scoped ? " (in part)" : ""}`,
+          `${visible(claim.action)}${claim.scoped ? " (in part)" : ""}${claim.doubtful ? " (doubtful)" : ""}`,
           quote(claim.text),
         ]),
       ),
