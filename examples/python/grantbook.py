@@ -43,8 +43,11 @@ def post(path, body):
 
 def folder_mark():
     """Lets a server that runs in this very folder read files back."""
-    boot, here = Path("/proc/sys/kernel/random/boot_id"), os.stat(".")
-    machine = boot.read_text().strip() if boot.exists() else socket.gethostname()
+    try:
+        boot, here = Path("/proc/sys/kernel/random/boot_id"), os.stat(".")
+        machine = boot.read_text().strip() if boot.exists() else socket.gethostname()
+    except OSError:
+        return None
     return hashlib.sha256(f"{machine} {here.st_dev} {here.st_ino}".encode()).hexdigest()
 
 

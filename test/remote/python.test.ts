@@ -83,6 +83,15 @@ test("a file that does not match raises, but only in the server's own folder", a
   expect(await python(company.url, token, inFolder)).toEqual(["refused mismatched"]);
 });
 
+test("a working folder that cannot be looked at costs no decision", async () => {
+  const company = await serveCompany();
+  const { token } = await company.asAgent("scribe");
+  const code = `from unittest.mock import patch
+with patch("grantbook.os.stat", side_effect=PermissionError):
+    attempt(guard("review.draft")(lambda path, content: "saved"), "drafts/a.md", "Good.")`;
+  expect(await python(company.url, token, code)).toEqual(["saved"]);
+});
+
 test("with a revoked token, or with no server, nothing runs", async () => {
   const company = await serveCompany();
   const [revoked, good] = [await company.asAgent("clerk"), await company.asAgent("clerk")];

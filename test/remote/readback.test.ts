@@ -1,4 +1,5 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/api/library.js";
@@ -69,4 +70,22 @@ test("an agent that works in the server's own folder is read back there", async 
   expect((await remote.run(put("right"), { execute() {} })).outcome).toBe("verified");
   expect((await remote.run(put("new"), { execute() {} })).outcome).toBe("mismatched");
   expect((await remote.check(put("more"))).reason).toBe("stopped");
+});
+
+test("an agent whose folder has gone still gets its decisions", async () => {
+  const { agentIn } = await serveFiles();
+  const { dir } = temporaryPlace();
+  const remote = await agentIn(dir);
+  rmdirSync(dir);
+  expect((await remote.check(put("right"))).verdict).toBe("allow");
+  expect(await remote.run(put("right"), { execute() {} })).toMatchObject(UNREAD);
+});
+
+test.runIf(process.platform === "linux")("the manual's command prints the mark", async () => {
+  const { agent, dir } = await serveFiles();
+  const [command] = readFileSync("docs/api.md", "utf8").match(/^printf .*boot_id.*$/m);
+  const folder = execSync(command, { cwd: dir, encoding: "utf8" }).trim();
+  const { operationId } = (await agent.post("/authorize", { ...put("right"), folder })).json;
+  const finished = await agent.post(`/operations/${operationId}/finish`, { status: "succeeded" });
+  expect(finished.json.outcome).toBe("verified");
 });

@@ -175,11 +175,20 @@ export class RemoteGateway implements Gateway, Enquiries {
     this.client.close();
   }
 
+  /** Only a file readback needs it, so a folder that is gone or closed must cost no decision. */
+  #markOfFolder(): string | undefined {
+    try {
+      this.#mark ??= folderMark(rootOf({ dir: this.root, home: this.place.home }));
+    } catch {
+      // The server then takes the agent to work elsewhere.
+    }
+    return this.#mark;
+  }
+
   async #decide(path: string, call: HostedCall): Promise<Decision> {
     const { agent, key, run, requestedBy, canPrompt, canObserve } = call;
     const effects = call.effects.map(portable);
-    this.#mark ??= folderMark(rootOf({ dir: this.root, home: this.place.home }));
-    const folder = path === "/authorize" ? this.#mark : undefined;
+    const folder = path === "/authorize" ? this.#markOfFolder() : undefined;
     const body = { agent, effects, key, run, requestedBy, canPrompt, canObserve, folder };
     const decision = await this.client.post<Decision>(path, body);
     if (Verdict.is(decision?.verdict)) return decision;
