@@ -182,14 +182,18 @@ function placeOf(scene: Scene, { piece, word }: Mention, role: Place["role"]): P
 const isVerbOf = ({ verbs, families }: Entry, word: Word): boolean =>
   verbs.has(word.stem) || sensesOf(word).some(({ family }) => families.has(family));
 
+const vocabularies = new WeakMap<Scene, Record<"nouns" | "families", ReadonlySet<string>>>();
 /** The words of a sentence, as a catalogue would index them. */
-interface Vocabulary {
-  readonly nouns: ReadonlySet<string>;
-  readonly families: ReadonlySet<string>;
-}
+const vocabularyOf = (scene: Scene) =>
+  entryOf(vocabularies, scene, () => {
+    const words = scene.pieces.flatMap(({ words }) => words);
+    const families = words.flatMap(sensesOf).map(({ family }) => family);
+    return { nouns: new Set(words.flatMap(conceptsOf)), families: new Set(families) };
+  });
 
 /** What the rules said, and how well the whole sentence fits the action. */
-function actionClues({ scene, entry, mention, ruling, statement }: Case, said: Vocabulary) {
+export function actionClues({ scene, entry, mention, ruling, statement }: Case): Clues {
+  const said = vocabularyOf(scene);
   const { passage, rulings, statements, mentions, topics } = scene;
   const [kind, [family], way] = [kindOf(entry), entry.families, mention?.way ?? "none"];
   const rivals = rulings.filter((each) => each.entry !== entry);
@@ -280,21 +284,15 @@ function mentionClues({ scene, entry, statement }: Case, mention: Mention, place
   ];
 }
 
-const shared = new WeakMap<Scene, Vocabulary & { setting: Clues; places: Map<string, Place> }>();
+const shared = new WeakMap<Scene, { setting: Clues; places: Map<string, Place> }>();
 
 /** In groups, since the cases of one sentence share some. */
-export function cluesOf(each: Case): Clues[] {
+export function cluesOf(each: Case, ofAction = actionClues(each)): Clues[] {
   const { scene, mention } = each;
-  const { setting, places, ...said } = entryOf(shared, scene, () => {
-    const words = scene.pieces.flatMap(({ words }) => words);
-    return {
-      nouns: new Set(words.flatMap(conceptsOf)),
-      families: new Set(words.flatMap(sensesOf).map(({ family }) => family)),
-      setting: settingClues(scene),
-      places: new Map(),
-    };
-  });
-  const ofAction = actionClues(each, said);
+  const { setting, places } = entryOf(shared, scene, () => ({
+    setting: settingClues(scene),
+    places: new Map(),
+  }));
   if (mention === undefined) return [setting, ofAction];
   const role = WAYS[mention.way] < WAYS.noun ? "verb" : "noun";
   const place = entryOf(places, role + mention.word.start, () => placeOf(scene, mention, role));

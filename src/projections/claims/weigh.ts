@@ -1,7 +1,7 @@
 /** Adds up the weights of a case's clues, and says which stance it takes, if it is a claim at all. */
 import { entryOf } from "../../domain/memo.js";
 import type { Case } from "./cases.js";
-import { type Clues, cluesOf } from "./clues.js";
+import { actionClues, type Clues, cluesOf } from "./clues.js";
 import type { Stance } from "./stance.js";
 import fitted from "./weights.json" with { type: "json" };
 
@@ -24,6 +24,9 @@ const WEIGHTS = new Map(Object.entries(fitted) as [string, Weights][]);
 /** The chance that a claim needs. Less will do where the rules found the same. */
 const NEEDED = { alone: 0.6, ruled: 0.4 };
 
+/** Most cases are below this by their first clues, which spares them the rest. */
+const HOPELESS = 0.05;
+
 const sums = new WeakMap<Clues, Weights>();
 
 function sumOf<Item>(items: readonly Item[], weigh: (item: Item) => Weights | undefined): Weights {
@@ -42,12 +45,18 @@ function sumOf<Item>(items: readonly Item[], weigh: (item: Item) => Weights | un
 const weightOf = (clues: Clues): Weights =>
   entryOf(sums, clues, () => sumOf(clues, (clue) => WEIGHTS.get(clue)));
 
+const chancesBy = (groups: readonly Clues[]) =>
+  chancesOf(sumOf(groups, weightOf).map((sum) => sum / WEIGHT_SCALE) as Weights);
+
 export const stanceRuled = (ruling: Case["ruling"]): Stance | undefined =>
   ruling?.mood === "order" ? "may" : ruling?.mood;
 
 export function stanceOf(each: Case): Stance | undefined {
-  const total = sumOf(cluesOf(each), weightOf).map((sum) => sum / WEIGHT_SCALE);
-  const { named, stances } = chancesOf(total as Weights);
+  const ofAction = actionClues(each);
+  const first = chancesBy([ofAction]);
+  if (each.ruling === undefined && first.named * Math.max(...first.stances) < HOPELESS)
+    return undefined;
+  const { named, stances } = chancesBy(cluesOf(each, ofAction));
   const ruled = stanceRuled(each.ruling);
   const margins = STANCES.map((stance, at) => {
     // The weights may drop a restriction that the rules found, but never turn it into leave.
