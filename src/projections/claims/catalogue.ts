@@ -75,7 +75,7 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
   });
 }
 
-/** `crm.contact.update` and `send_email`. Unless it is read whole, only its last part may be the verb. */
+/** `crm.contact.update` and `send_email`. With a title, its verb is the title's or in its last part. */
 export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   const words = wordsOf(id.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[._-]/g, " "));
   const from = titled.length === 0 ? -1 : id.lastIndexOf(".");

@@ -118,7 +118,12 @@ interface Place {
   readonly clues: Clues;
 }
 
-function placeOf(scene: Scene, { piece, word }: Mention, role: Place["role"]): Place {
+function placeOf(
+  scene: Scene,
+  { piece, word }: Mention,
+  role: Place["role"],
+  setting: Clues,
+): Place {
   const { passage, pieces, nth } = scene;
   const [at, order] = [piece.words.indexOf(word), pieces.indexOf(piece)];
   const [before, after] = [piece.words.slice(0, at), piece.words.slice(at + 1)];
@@ -174,7 +179,7 @@ function placeOf(scene: Scene, { piece, word }: Mention, role: Place["role"]): P
     ...(pieces[order + 1]?.words.slice(0, 5) ?? []).map((each) => `later ${stemOf(each)}`),
     ...(passage.unit.kind === "row" ? cellClues(scene, word) : []),
     // With no cue of its own, it is the more likely to take the stance of what it stands under.
-    ...(piece.cues.length + nth === 0 ? settingClues(scene).map((each) => `open ${each}`) : []),
+    ...(piece.cues.length + nth === 0 ? setting.map((each) => `open ${each}`) : []),
   ];
   return { role, syntax, position, before, after, governor, clues };
 }
@@ -295,6 +300,8 @@ export function cluesOf(each: Case, ofAction = actionClues(each)): Clues[] {
   }));
   if (mention === undefined) return [setting, ofAction];
   const role = WAYS[mention.way] < WAYS.noun ? "verb" : "noun";
-  const place = entryOf(places, role + mention.word.start, () => placeOf(scene, mention, role));
+  const place = entryOf(places, role + mention.word.start, () =>
+    placeOf(scene, mention, role, setting),
+  );
   return [setting, place.clues, ofAction, mentionClues(each, mention, place)];
 }

@@ -193,10 +193,10 @@ export function findClaims(
   }
   if (!instructs) return { claims: [], unlinked: [], blankets: [], units };
   // Any manual has something like an order in it, so a doubtful one needs company.
-  const isAlone = claims.every(isDoubtfulLeave);
-  for (const claim of isAlone ? [] : claims) unlinked.delete(keyOf(claim));
+  const kept = claims.every(isDoubtfulLeave) ? [] : claims;
+  for (const claim of kept) unlinked.delete(keyOf(claim));
   return {
-    claims: isAlone ? [] : merged(claims),
+    claims: merged(kept),
     unlinked: [...unlinked.values()].sort((a, b) => a.line - b.line),
     blankets,
     units,

@@ -57,9 +57,14 @@ const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
 const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
 const WRITES = setOf("write create update apply save edit modify change");
 
-function entriesAt({ index }: Catalogue, family: string, noun: string): Entry[] {
+export function entriesAt(
+  { index }: Catalogue,
+  family: string,
+  noun: string,
+  most = MAX_CANDIDATES,
+): Entry[] {
   const entries = index.get(`${family} ${noun}`);
-  return entries === undefined || entries.size > MAX_CANDIDATES ? [] : [...entries];
+  return entries === undefined || entries.size > most ? [] : [...entries];
 }
 
 export function best<A extends { score: number }>(scored: readonly A[]): A[] {

@@ -2,7 +2,7 @@
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { commandsIn, matchCommand } from "./commands.js";
 import { verbTest } from "./link.js";
-import { couldMatch, hasOtherSense, type Match, matchPhrase } from "./match.js";
+import { couldMatch, entriesAt, hasOtherSense, type Match, matchPhrase } from "./match.js";
 import {
   isPreposition,
   objectOf,
@@ -63,11 +63,6 @@ const AUXILIARY =
 const sure = (entries: Iterable<Entry>, sureness = 1): Match[] =>
   [...entries].map((entry) => ({ entry, sureness }));
 
-function sharing({ index }: Catalogue, key: string): Entry[] {
-  const entries = index.get(key);
-  return entries === undefined || entries.size > MAX_SHARING ? [] : [...entries];
-}
-
 const isContent = (word: Word) => /\w|\ue001/.test(word.text) && !isPreposition(word);
 
 /** Up to three words that end at `end` and pass the test. */
@@ -125,10 +120,10 @@ function asVerb({ catalogue, topics }: Context, words: readonly Word[], at: numb
     return found;
   const isNear = (noun: string) => noun === "file" || (topics.near.get(noun) ?? 0) > NEAR_ENOUGH;
   const likely = sensesOf(verb).flatMap(({ family }) => {
-    const all = sharing(catalogue, `${family} `);
-    if (all.length > 0 && all.length <= MAX_SHARING / 2) return all;
+    const all = entriesAt(catalogue, family, "", MAX_SHARING / 2);
+    if (all.length > 0) return all;
     const nouns = [...new Set(["file", ...topics.near.keys()])].filter(isNear);
-    return nouns.flatMap((noun) => sharing(catalogue, `${family} ${noun}`));
+    return nouns.flatMap((noun) => entriesAt(catalogue, family, noun, MAX_SHARING));
   });
   return [...found, { way: "verb", phrase: own, matches: sure(new Set(likely)) }];
 }
@@ -146,7 +141,7 @@ function asNoun({ catalogue, topics }: Context, words: readonly Word[], at: numb
   const word = words[at] as Word;
   const matches = meaningsOf(word, topics)
     .filter(([noun, fit]) => fit > 0 && !VAGUE_NOUNS.has(noun))
-    .flatMap(([noun, fit]) => sure(sharing(catalogue, ` ${noun}`), fit));
+    .flatMap(([noun, fit]) => sure(entriesAt(catalogue, "", noun, MAX_SHARING), fit));
   if (matches.length === 0) return [];
   const isVerb = verbTest(catalogue);
   const object = [...runBefore(words, at, (each) => isContent(each) && !isVerb(each.stem)), word];

@@ -51,7 +51,7 @@ export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
       found.startsWith("`") || found.split(" ").length > 2 ? hide(found) : found.slice(1, -1),
     )
     .replace(HTTP_METHODS, "HTTP")
-    .replace(/\b(?:git )?push (?:--force[\w-]*|-f)\b/g, (found) => hide(found))
+    .replace(/\b(?:git )?push (?:--force[\w-]*|-f)\b/g, hide)
     .replace(PATH, hide)
     .replace(/\b[a-z]{2,20}(?:_[a-z]{2,20}){1,4}\b/g, hide)
     .replace(/[‘’ʼ´]/g, "'")
