@@ -144,9 +144,6 @@ const SOMEONE_ELSE = pattern`^${cue.OTHERS}$`;
 type Parsed = Pick<Reading, "mood" | "body" | "isOrder">;
 
 function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
-  // "Do not just edit files" asks for more, and forbids nothing.
-  if (/\b(?:not|never) (?:just|only|merely)\b/i.test(main))
-    return { mood: "other", body: main, isOrder: false };
   const forbidden = around(main, cue.IS_FORBIDDEN);
   if (forbidden) return { mood: "never", body: forbidden[0], isOrder: false };
   const allowed = around(main, cue.IS_ALLOWED);

@@ -205,6 +205,13 @@ const gateTest =
       ? cue.EXCEPTION.test(/, (?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
       : mood === "order" && WAITS.test(before) && /\bthen\b/i.test(masked);
 
+/** "Do not just edit files; explain why" forbids nothing. */
+const asksForMore = ({ mood, text }: Part, next: Part | undefined): boolean =>
+  mood === "never" &&
+  /\b(?:not|never) (?:just|only|merely)\b/i.test(text) &&
+  next?.isImperative === true &&
+  next.verdict === undefined;
+
 const isStatus = ({ masked }: Sentence): boolean =>
   cue.STATUS.test(masked) && !/\b(?:may|must|never|do not|ask|needs?|requires?)\b/i.test(masked);
 
@@ -233,7 +240,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   const head = setting.label ?? "";
   let about = { topic: isGenerated ? "generated files" : head, isTopicLabel: head !== "" };
   for (const [index, part] of parts.entries()) {
-    if (part.verdict !== undefined) continue;
+    if (part.verdict !== undefined || asksForMore(part, parts[index + 1])) continue;
     const { body, isOrder, condition, mood, isImperative } = part;
     const later = parts.slice(index + 1, index + 3);
     const label = index < 3 ? labelOf(part, later[0], reader) : undefined;
