@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -144,6 +144,23 @@ test("any mix of rules gives a valid policy that refuses the commands that were 
     { seed: 7, numRuns: 25 },
   );
 }, 60_000);
+
+test("a dangling link to a policy is kept, and its file is made", async () => {
+  const { cli, dir } = folderFor({ allow: ["Edit"] });
+  symlinkSync("shared/policy.yml", join(dir, "grantbook.yaml"));
+  expect((await cli("import", "claude-settings", "--owner", "ana", "--write")).exit).toBe(0);
+  expect(readlinkSync(join(dir, "grantbook.yaml"))).toBe("shared/policy.yml");
+  expect(readFileSync(join(dir, "shared/policy.yml"), "utf8")).toContain("mandates:");
+});
+
+test("a link to anything but YAML is not written through", async () => {
+  const { cli, dir } = folderFor({ allow: ["Edit"] });
+  writeFileSync(join(dir, "run.sh"), "ls\n");
+  symlinkSync("run.sh", join(dir, "grantbook.yaml"));
+  const { exit, stderr } = await cli("import", "claude-settings", "--owner", "ana", "--force");
+  expect([exit, readFileSync(join(dir, "run.sh"), "utf8")]).toEqual([2, "ls\n"]);
+  expect(stderr).toContain("not a YAML file");
+});
 
 test("it prints unless told to write, and replaces a policy only by force", async () => {
   const { cli, dir } = folderFor({ allow: ["Edit"] });

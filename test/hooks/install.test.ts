@@ -1,5 +1,5 @@
 import { chmodSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
@@ -105,6 +105,19 @@ test("a link is kept, with its file's mode, and one in the project is not follow
   expect(project.read(real)).toContain("BeforeTool");
   await project.cli("uninstall", "gemini");
   expect(readFileSync(link, "utf8")).toBe("{}\n");
+});
+
+test.each([
+  [".gemini/settings.json", "../dotfiles/settings.json"],
+  [".gemini", "dotfiles"],
+])("a dangling link at ~/%s is kept, and its file is made", async (name, target) => {
+  const project = await codingProject();
+  const link = join(project.userHome, name);
+  mkdirSync(dirname(link), { recursive: true });
+  symlinkSync(target, link);
+  expect((await install(project, "gemini", "--user")).exit).toBe(0);
+  expect(lstatSync(link).isSymbolicLink()).toBe(true);
+  expect(project.read("../dotfiles/settings.json")).toContain("BeforeTool");
 });
 
 test("odd paths stay text, and a missing program or a crash blocks with a reason", async () => {

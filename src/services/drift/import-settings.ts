@@ -21,7 +21,8 @@ import { type Host, hostWith, type Use } from "../../projections/drift/claude/ho
 import { describeRule, type Settings } from "../../projections/drift/claude/rules.js";
 import { sampleFor } from "../../projections/drift/claude/subjects.js";
 import { FREEDOM } from "../../projections/drift/finding.js";
-import { replaceFile } from "../files/replace-file.js";
+import { clearDrafts, replaceFile, targetOf } from "../files/replace-file.js";
+import { inFile } from "../files/text-file.js";
 import { codingPolicy } from "../policy/coding-preset.js";
 import { parsePolicy } from "../policy/policy-file.js";
 import { POLICY_FILE, realFolder } from "../project/project.js";
@@ -283,6 +284,7 @@ export const importClaudeSettings = (request: ImportRequest): Result<Imported> =
     ];
     const policy = `${header.map((line) => `# ${line}\n`).join("")}${draft.policy}`;
     if (!request.write && !request.force) return { ...imported, policy };
-    replaceFile(target, policy);
+    clearDrafts(target);
+    inFile(target, () => replaceFile(targetOf(target, "YAML"), policy), "failed");
     return { ...imported, policy, written: target };
   });

@@ -231,8 +231,8 @@ export function syncFiles(input: SyncInput): FileReport[] {
       fail(entry, error);
     }
   }
-  if (input.write)
-    for (const folder of new Set([...targets.keys()].map(dirname))) clearDrafts(folder);
+  const onePerFolder = new Map([...targets.keys()].map((path) => [dirname(path), path]));
+  if (input.write) for (const path of onePerFolder.values()) clearDrafts(path);
   for (const target of targets.values()) {
     try {
       for (const [entry, report] of syncTarget(input, target)) reports.set(entry, report);

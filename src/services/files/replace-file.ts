@@ -27,7 +27,7 @@ export const isLink = (path: string): boolean =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 
 /** Like `realpath`, but the end need not exist: a dangling link leads to a file to be created. */
-function follow(path: string, links: number): string {
+function follow(path: string, links = 0): string {
   if (links > MAX_LINKS) throw new Error(CAUSES.ELOOP);
   try {
     return realpathSync.native(path);
@@ -42,11 +42,13 @@ function follow(path: string, links: number): string {
   return follow(isAbsolute(link) ? link : folder + sep + link, links + 1);
 }
 
+const ENDINGS = { Markdown: /\.(?:md|mdc|mdx|markdown)$/i, YAML: /\.ya?ml$/i };
+
 /** Where the bytes are. Whoever can plant a link must not get a script or a key overwritten. */
-export function targetOf(path: string): string {
-  const target = follow(path, 0);
-  if (isLink(path) && !/\.(?:md|mdc|mdx|markdown)$/i.test(target)) {
-    throw new Error(`It is a link to ${quoted(target)}, which is not a Markdown file.`);
+export function targetOf(path: string, kind: keyof typeof ENDINGS = "Markdown"): string {
+  const target = follow(path);
+  if (isLink(path) && !ENDINGS[kind].test(target)) {
+    throw new Error(`It is a link to ${quoted(target)}, which is not a ${kind} file.`);
   }
   return target;
 }
@@ -56,8 +58,8 @@ const DRAFT = /^\.grantbook-draft-(\d+)-[\da-f]{8}(?:\.\d+)?$/;
 
 /** The library would name its draft `AGENTS.md.20270102`, as a person might name a copy. */
 export function replaceFile(path: string, bytes: Uint8Array | string): void {
-  const old = statSync(path, { throwIfNoEntry: false });
-  const target = old ? realpathSync(path) : path;
+  const target = follow(path);
+  const old = statSync(target, { throwIfNoEntry: false });
   const draft = join(dirname(target), `.grantbook-draft-${process.pid}-${randomId(4)}`);
   mkdirSync(dirname(target), { recursive: true });
   writeFileAtomic.sync(draft, "", {
@@ -73,9 +75,10 @@ export function replaceFile(path: string, bytes: Uint8Array | string): void {
   }
 }
 
-/** Removes the drafts of writers that were killed. It never throws. */
-export function clearDrafts(folder: string): void {
+/** Removes the drafts that killed writers left beside a file. It never throws. */
+export function clearDrafts(path: string): void {
   try {
+    const folder = dirname(follow(path));
     for (const name of readdirSync(folder)) {
       const pid = DRAFT.exec(name)?.[1];
       if (pid !== undefined) clearIfLeft(join(folder, name), Number(pid));

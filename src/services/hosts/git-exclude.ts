@@ -2,7 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { relative, resolve } from "node:path";
-import { replaceFile } from "../files/replace-file.js";
+import { clearDrafts, replaceFile } from "../files/replace-file.js";
 import { readExactText } from "../files/text-file.js";
 import { inSettings } from "./settings-text.js";
 
@@ -20,6 +20,7 @@ function editExclude(root: string, path: string, edit: (text: string, entry: str
   const [name = "", prefix] = stdout.split("\n");
   const pattern = `/${prefix}${relative(root, path)}`.replace(/[\\*?[]/g, "\\$&");
   const exclude = resolve(root, name);
+  clearDrafts(exclude);
   inSettings(exclude, () => {
     const text = readExactText(exclude) ?? "";
     const edited = edit(text, `# Grantbook's hooks are for this machine alone\n${pattern}\n`);

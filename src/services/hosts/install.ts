@@ -6,7 +6,7 @@ import * as E from "fp-ts/lib/Either.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import type { Authority } from "../../domain/state/authority.js";
 import { ACTION } from "../../domain/tools/intent.js";
-import { isLink, replaceFile } from "../files/replace-file.js";
+import { clearDrafts, isLink, replaceFile } from "../files/replace-file.js";
 import { readExactText } from "../files/text-file.js";
 import { knownAgent } from "../names.js";
 import type { Gateway } from "../operations/gateway.js";
@@ -107,6 +107,7 @@ function putIn(gateway: Gateway, authority: Authority, options: InstallOptions):
   if (process.platform === "win32")
     throw new GrantbookError("failed", "The hooks need a POSIX shell. On Windows, use WSL.");
   const { project, user, all } = settingsFiles(root, host);
+  for (const { path } of all) clearDrafts(path);
   const earlier = installedHooks(root, host);
   const pinned = { host, agent, root, script, home, server };
   const gated = gatedServers(root, host, agent);
@@ -159,6 +160,7 @@ export const install = (gateway: Gateway, options: InstallOptions): Result<Insta
 export const uninstall = (place: Place, host: HookHost): Result<string[]> =>
   attempt(() => {
     const root = rootOf(place);
+    for (const { path } of settingsFiles(root, host).all) clearDrafts(path);
     const installed = installedHooks(root, host);
     for (const each of installed) takeOut(root, each);
     forgetToken(homeOf(place.home), root, host);
