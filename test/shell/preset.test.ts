@@ -100,6 +100,10 @@ const ORDINARY = lines`
   git push --dry-run; git push -n -f origin main; go build ./...; go env GOPATH; make build
   npm publish --dry-run; cargo publish -p core --dry-run; docker compose down
   gh api graphql -f query='query { viewer { login } }'
+  go test -run 'Start|Shutdown' ./...; ag 'passwd|reboot'; pytest -k 'git push'; make commit MSG='git push less'
+  git commit -m'git push -f'; grep -e'rm -rf ~' a.ts; echo --exec 'git push -f'; ~/.cargo/bin/rg 'git push -f'
+  cmake -DLIST='a;b' -DFLAGS='-O2 -g' .; make run CMD='npm test'; cargo watch -x 'test --lib'; tool 'x>=1' '<b>a</b>'
+  node -e 'log("git push -f")' a.js; "/opt/My App/run" --title='Fix the build'; docker run -e OPTS='-a -b' node
   # only a comment
 `;
 

@@ -116,6 +116,35 @@ test("a prohibited command is found wherever it stands", async () => {
   expect(await exceptions(commands, "block", NO_DELETING)).toEqual([]);
 });
 
+test("a script is found in one argument, however it is attached", async () => {
+  const commands = lines`
+    somerunner 'git push --force'
+    tool -c'git push -f'
+    tool cmd='git push -f'
+    tool -o ProxyCommand='git push -f'
+    tool --set=hooks.after='git push -f'
+    tool -c '!git push -f'
+    tool 'ls;reboot'
+    tool 'ls&&reboot'
+    tool '$(reboot)'
+    tool 'echo>~/.bashrc'
+    tool --exec=reboot
+    ./scripts/test 'git push -f'
+    python -u run.py -c 'git push -f'
+    bundle exec 'git push -f'
+    yarn exec 'git push -f'
+    cargo watch -s 'git push -f'
+    go test -exec 'A=1 git push -f'
+    npm test -- --exec='git push -f'
+    make test CMD='git push -f'`;
+  const table = prohibiting(
+    { action: ["git.force_push", "system.change"] },
+    { action: "files.edit", resource: "~/**" },
+  );
+  expect(await exceptions(commands, "block", table)).toEqual([]);
+  expect(await exceptions(commands, "needs_approval")).toEqual([]);
+});
+
 test("the same words as text are only text", async () => {
   const commands = lines`
     echo rm -rf x

@@ -35,6 +35,12 @@ const PROGRAMS = byName({
 const NEVER_GUESSED = /^(?:\.|source|install|link|patch|set|read|hash|cd|export|alias)$/;
 const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 const INLINE_CODE = /^(?:-[a-z]*[cep]|--eval|--print|eval)$/;
+const SOURCE_FILE = /^[^\s=]+\.(?:py|[cm]?[jt]s|rb|pl|php|lua)$/;
+/** A bare `|` is not enough: `start|shutdown` is far more often a pattern. */
+const LOOKS_LIKE_SCRIPT = /[\s;`]|&&|\$\(|^\w+[<>]+[~./]/;
+/** What a script can be joined to: `--run=`, `hooks.after=`, `-c`, and an editor's `!`. */
+const LABEL = /^(?:[\w.=-]*=|-[a-z])?!?/i;
+const LABELS_A_COMMAND = /^[\w.-]*(?:exec|cmd|command)(?:=|$)/i;
 const OUTPUT_OPTION = /^(?:-o|--out(?:put)?(?:-?(?:dir|file))?)$/i;
 
 /** The program's name, and that of the file which a link to it leads to. */
@@ -48,6 +54,15 @@ function namesOf(run: Invocation, word: string): string[] {
   return [...new Set([programName(word), ...(isOther ? [target] : [])])];
 }
 
+/** Even a program that takes its other words as text runs the value of `--exec` or `CMD=`. */
+function guessLabelled(run: Invocation): void {
+  for (const [at, word] of run.args.entries()) {
+    const [label = ""] = LABELS_A_COMMAND.exec(word) ?? [];
+    if (label.endsWith("=")) run.script(word.slice(label.length), { isGuess: true });
+    else if (label.startsWith("-")) run.script(run.args[at + 1] ?? "", { isGuess: true });
+  }
+}
+
 /** Any of its words may start a command that it runs, or be a script that it hands to a shell. */
 function guessCommands(run: Invocation, bindings: Commands): void {
   const isProgram = (word: string) =>
@@ -55,12 +70,15 @@ function guessCommands(run: Invocation, bindings: Commands): void {
     namesOf(run, word).some(
       (name) => PROGRAMS.has(name) || bindings.has(name) || knownCommands(name).has(name),
     );
+  // After the file that an interpreter runs, `-c` is that file's option.
+  let takesCode = INTERPRETERS.has(run.name);
   for (const [at, word] of run.args.entries()) {
-    const text = word.replace(/^--?[\w-]+=/, "");
-    const isCode = INTERPRETERS.has(run.name) && INLINE_CODE.test(run.args[at - 1] ?? "");
-    if (isCode) continue;
-    if (/\s/.test(text)) run.script(text, { isGuess: true });
-    else if (isProgram(word)) run.command(run.args.slice(at), { isGuess: true });
+    if (takesCode && INLINE_CODE.test(run.args[at - 1] ?? "")) continue;
+    takesCode &&= !SOURCE_FILE.test(word);
+    const texts = new Set([word.replace(/^--?[\w-]+=/, ""), word.replace(LABEL, "")]);
+    const scripts = [...texts].filter((text) => LOOKS_LIKE_SCRIPT.test(text));
+    for (const text of scripts) run.script(text, { isGuess: true });
+    if (!/\s/.test(word) && isProgram(word)) run.command(run.args.slice(at), { isGuess: true });
   }
 }
 
@@ -99,7 +117,8 @@ function otherProgram(run: Invocation, bindings: Commands): void {
   mentionPaths(run);
   const runsNothing =
     OWN_SUBCOMMANDS.has(name) &&
-    !new Options(args).operands.some((word) => /^(?:exec|run|explore)$/.test(word));
+    !new Options(args).operands.some((word) => /^(?:exec|run|explore|watch)$/.test(word));
+  guessLabelled(run);
   if (!isRecognised && !runsNothing) guessCommands(run, bindings);
 }
 
@@ -143,6 +162,8 @@ export function invoke(
   const [word = "", ...args] = words;
   const unnamed = new Invocation(shell, "", args, cwd, context);
   if (word.includes("/")) unnamed.touch("name", word);
+  // `bundle exec` and the like hand a lone word to a shell.
+  if (/\s/.test(word)) unnamed.script(word, { isGuess: true });
   let output = UNKNOWN;
   for (const name of namesOf(unnamed, word)) {
     const run = new Invocation(shell, name, args, cwd, context);
@@ -150,7 +171,10 @@ export function invoke(
     invokeAs(run, bindings);
     // `./scripts/test` only shares its name with a known program.
     const isNamesake = PROGRAMS.has(name) && word.includes("/") && !SYSTEM_PROGRAM.test(word);
-    if (isNamesake && name !== "grantbook" && !context.isGuess) run.act(ACTION.run, run.resource);
+    if (isNamesake && name !== "grantbook" && !context.isGuess) {
+      run.act(ACTION.run, run.resource);
+      if (!/bin\/[^/]+$/.test(word)) guessCommands(run, bindings);
+    }
     output = run.output;
   }
   return output;
