@@ -6,6 +6,7 @@ import {
   readFileSync,
   renameSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -37,6 +38,13 @@ describe("init", () => {
     writeFileSync(join(place.dir, "grantbook.yaml"), EXAMPLE_POLICY);
     expect((await runCli(place, INIT)).json.wrotePolicy).toBe(false);
     expect(readFileSync(join(place.dir, "grantbook.yaml"), "utf8")).toBe(EXAMPLE_POLICY);
+  });
+
+  test("keeps a link to a policy that is not there yet", async () => {
+    const place = temporaryPlace();
+    symlinkSync("shared/policy.yaml", join(place.dir, "grantbook.yaml"));
+    expect((await runCli(place, INIT)).json.wrotePolicy).toBe(false);
+    expect((await runCli(place, ["plan"])).stderr).toContain("grantbook.yaml");
   });
 
   test("says so when the policy that is there does not know the owner", async () => {

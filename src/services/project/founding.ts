@@ -1,6 +1,6 @@
 /** Gives a project its ledger: a new one, or one that exists. */
 
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
@@ -137,7 +137,8 @@ const PRESETS = { starter: starterPolicy, coding: codingPolicy };
 
 function leavePolicy(founded: Founded, preset: keyof typeof PRESETS = "starter"): Founded {
   const path = join(founded.project, POLICY_FILE);
-  if (existsSync(path)) return founded;
+  // A link is kept even if it leads nowhere yet, as one into a submodule may.
+  if (lstatSync(path, { throwIfNoEntry: false }) !== undefined) return founded;
   writeFileSync(path, PRESETS[preset](founded.owner), { flag: "wx" });
   return { ...founded, wrotePolicy: true };
 }
