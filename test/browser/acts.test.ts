@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { DAY } from "../../src/domain/policy/values.js";
+import { inDraft } from "../statements/alter.js";
 import { EXAMPLE_POLICY } from "../support/company.js";
 import { spawnServer } from "../support/server.js";
 import { button, openConsole, refund, see, sign } from "./support.js";
@@ -212,8 +214,56 @@ test("a draft that is not what was asked is never signed", async () => {
   );
   await visit(`inbox/${asked.requestId}`);
   await button(page, "Approve").click();
-  await see(page, "something other than what you asked");
+  await see(page, "is not what you asked for");
   expect(await page.getByRole("button", { name: /^Sign/ }).count()).toBe(0);
+});
+
+test("an approval is signed only for the operation and the time that are shown", async () => {
+  const { page, visit, ledger } = await openConsole();
+  const { requestId } = await ledger.authorize(refund(6500));
+  let alter;
+  await page.route(/\/v1\/(drafts|requests\/)/, async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: alter(await response.text(), route.request().url()) });
+  });
+  const alterations = [
+    [inDraft(({ events: [event] }) => (event.expires += DAY)), "would last longer"],
+    [inDraft((statement) => (statement.expires += 2 * DAY)), "not what you asked"],
+    [inDraft((statement) => (statement.id = statement.id.split(":")[0])), "that it shows"],
+    [(answer) => answer.replace(/(amount"?: ?)6500/, "$165"), "that it shows"],
+  ];
+  const dialog = page.getByRole("dialog");
+  for (const [alteration, words] of alterations) {
+    alter = alteration;
+    await visit(`inbox/${requestId}`);
+    await button(page, "Approve").click();
+    await see(dialog, /nothing was signed|What you will sign/i);
+    expect.soft(await dialog.textContent()).toContain(words);
+    expect.soft(await button(page, "Sign and approve").count()).toBe(0);
+  }
+
+  alter = inDraft((_, drafted) => (drafted.summary = ["Approve a small refund."]));
+  await visit(`inbox/${requestId}`);
+  await button(page, "Approve").click();
+  expect(await sign(page)).toMatch(/amount: 6500.*The approval lasts until 20/);
+  expect((await ledger.authorize(refund(6500))).reason).toBe("approved");
+});
+
+test("a resumption is signed only for the mandates that are shown", async () => {
+  const { page, visit, admin } = await openConsole();
+  await admin.stop("clerk");
+  const alter = inDraft(({ events: [event] }) => event.mandates.push("clerk-refunds"));
+  await page.route("**/v1/drafts", async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: alter(await response.text(), route.request().url()) });
+  });
+  await visit("agents/clerk");
+  await button(page, "Resume").click();
+  await page.getByRole("textbox").fill("Counted");
+  await button(page, "Review").click();
+  await see(page, /nothing was signed|What you will sign/i);
+  expect(await page.getByRole("dialog").textContent()).toContain("mandate that it does not show");
+  expect(await button(page, "Sign and resume").count()).toBe(0);
 });
 
 test("an act that another person overtakes says why, and records nothing", async () => {

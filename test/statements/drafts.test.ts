@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { DAY, pay, policyOf, send } from "../operations/support.js";
 import { serveCompany } from "../support/server.js";
+import { inDraft } from "./alter.js";
 
 /** A real server, behind a relay that changes its answers with `relay.alter`. */
 async function relayed(terms) {
@@ -28,14 +29,6 @@ async function relayed(terms) {
     sign: (...words) => company.cli(...words, "--yes", "--server", server),
   };
 }
-
-const inDraft = (change) => (answer, path) => {
-  if (path !== "/drafts") return answer;
-  const drafted = JSON.parse(answer);
-  const statement = JSON.parse(drafted.statement);
-  change(statement, drafted);
-  return JSON.stringify({ ...drafted, statement: JSON.stringify(statement) });
-};
 
 const REFUSED = { exit: 1, stderr: expect.stringContaining("nothing was signed") };
 

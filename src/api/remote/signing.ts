@@ -1,37 +1,25 @@
 /** Signing for a server. A secret never leaves this machine, and no draft is signed unread. */
 import * as E from "fp-ts/lib/Either.js";
 import { describeErrors } from "../../domain/codec.js";
-import type { EventOf, Statement, StatementType } from "../../domain/events.js";
-import { type Delegated, Intent, isWhatWasAsked } from "../../domain/intent.js";
-import { MINUTE } from "../../domain/policy/values.js";
+import type { StatementType } from "../../domain/events.js";
+import { type Delegated, Intent } from "../../domain/intent.js";
 import { GrantbookError, messageOf } from "../../domain/refusal.js";
 import type { Moment } from "../../domain/state/activity.js";
 import { fingerprintOf, tokenId } from "../../domain/state/authority.js";
 import { visible } from "../../domain/text.js";
-import { requestId } from "../../domain/verdict.js";
 import { sha256 } from "../../ledger/crypto.js";
-import { MAX_STATEMENT_LIFETIME, wordStatement } from "../../ledger/statement.js";
-import {
-  describeApproval,
-  type RequestView,
-  shownOf,
-} from "../../projections/outcomes/requests.js";
-import { answerHash } from "../../services/escalations/escalations.js";
+import { wordStatement } from "../../ledger/statement.js";
+import type { RequestView } from "../../projections/outcomes/requests.js";
 import type { FileReport } from "../../services/files/instruction-files.js";
-import { noLongerSuspended } from "../../services/people/control.js";
 import { createKey, discardKey, type Passphrase } from "../../services/people/keyring.js";
 import { type Enrolled, enrolment } from "../../services/people/people.js";
 import { type Act, REWRITES_FILES, type Receipt } from "../../services/people/signing.js";
-import {
-  type Drafted,
-  markOf,
-  readStatement,
-  type Submission,
-} from "../../services/people/statements.js";
+import { type Drafted, readStatement, type Submission } from "../../services/people/statements.js";
 import { homeOf, ledgerFolder } from "../../services/project/home.js";
 import type { Place } from "../../services/project/project.js";
 import { fetchHead, PATIENT } from "./authority.js";
 import type { Client } from "./client.js";
+import { checkedSummary } from "./drafts.js";
 import type { Session } from "./session.js";
 
 export interface Prepared<A> {
@@ -86,48 +74,6 @@ async function withoutSecret({ client }: Session, intent: Delegated): Promise<De
   return { ...intent, id: token ? tokenId(token.position) : "gbt_" };
 }
 
-/** These must work though the ledger's time has run ahead, and can only narrow authority. */
-const NARROWING: readonly StatementType[] = [
-  "stop",
-  "revoke",
-  "reject",
-  "revoke_key",
-  "revoke_token",
-];
-
-const refused = (why: string) =>
-  new GrantbookError("failed", `The server's draft ${why}, so nothing was signed.`);
-
-/** How far the ledger's time may be ahead of this machine's. */
-const CLOCK_SLACK = 15 * MINUTE;
-
-/** Worded here, from the very request whose hash the statement carries. */
-async function approvalIn(
-  client: Client,
-  { request, expires }: EventOf<"approved">,
-  { id, salt = "" }: { readonly id: string; readonly salt: string | undefined },
-): Promise<string[]> {
-  const view = await client.get<RequestView>(["requests", requestId(request)]);
-  if (view.requestId !== requestId(request) || !id.endsWith(markOf({ shown: shownOf(view, salt) })))
-    throw refused("is not for the operation that it shows");
-  const lifetime = Date.parse(view.expires) - Date.parse(view.requestedAt);
-  if (expires <= Date.now() + lifetime + CLOCK_SLACK) return describeApproval(view, expires);
-  throw refused("would last longer than the request was given, by this machine's clock");
-}
-
-/** What widens authority beyond what the person typed must be in the words that they read. */
-async function summaryOf(client: Client, { id, events }: Statement, { summary, salt }: Drafted) {
-  const [event] = events;
-  if (event?.type === "approved") return approvalIn(client, event, { id, salt });
-  const lines = new Set(summary);
-  if (
-    event?.type === "resumed" &&
-    !event.mandates.every((each) => lines.has(noLongerSuspended(each)))
-  )
-    throw refused("resumes a mandate that it does not show");
-  return summary;
-}
-
 /** For an act that the server drafts. */
 export async function serversDraft<A>(session: Session, asked: Delegated): Promise<Prepared<A>> {
   const decoded = Intent.decode(await withoutSecret(session, asked));
@@ -142,19 +88,18 @@ export async function serversDraft<A>(session: Session, asked: Delegated): Promi
       summary: drafted.summary.map(visible),
       perform: async () => ({ ...(answer as A), ...unchanged(session, type) }),
     };
-  const statement = readStatement({ statement: text, parts });
-  const latest = NARROWING.includes(type) ? Infinity : Date.now() + MAX_STATEMENT_LIFETIME;
-  const answered = intent.type === "answer" && intent.text.trim();
-  const hash = answered ? answerHash({ answer: answered, nonce: payload?.nonce }) : undefined;
-  const isSound =
-    E.isRight(statement) &&
-    statement.right.ledger === session.ledger &&
-    statement.right.expires <= latest &&
-    isWhatWasAsked(intent, session.signer, statement.right, hash);
-  if (!isSound) throw refused("is not what you asked for");
+  const { client, ledger, signer } = session;
+  const fetchRequest = (id: string) => client.get<RequestView>(["requests", id]);
+  const reader = { ledger, signer, sha256, fetchRequest };
+  const read = readStatement({ statement: text, parts });
   return {
     type,
-    summary: (await summaryOf(session.client, statement.right, drafted)).map(visible),
+    summary: await checkedSummary(
+      reader,
+      intent,
+      E.isRight(read) ? read.right : undefined,
+      drafted,
+    ),
     perform: (consent) =>
       consent().then(() => submit<A>(session, { statement: text, parts, payload })),
   };
