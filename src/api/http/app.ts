@@ -23,7 +23,7 @@ export function createApp(options: AppOptions): Express {
       dispatcher.serve(route, request, response),
     );
   app.use((request, _, next) => {
-    dispatcher.originsOf(request.headers);
+    dispatcher.originsOf(request);
     next();
   });
   for (const routes of grouped(ROUTES, expressPath)) {

@@ -85,7 +85,7 @@ export class Dispatcher {
     let exchange: OpenExchange | undefined;
     let failure: object | undefined;
     try {
-      const credential = { bearer: bearerOf(request), origins: this.originsOf(request.headers) };
+      const credential = { bearer: bearerOf(request), origins: this.originsOf(request) };
       if (stopping.aborted) throw busy(503, "The server is stopping.");
       ticket = new Ticket(this.load);
       exchange = new OpenExchange(this, project, credential, `${request.params.id}`, response);

@@ -37,7 +37,7 @@ const REASONS = {
   ],
   refused: [
     "This browser’s key is not accepted",
-    "It has been revoked, or belongs to another ledger, or this device’s clock is wrong.",
+    "It has been revoked or belongs to another ledger, or this is not the server’s own address, or this device’s clock is wrong.",
   ],
   insecure: [
     "This address is not secure",
