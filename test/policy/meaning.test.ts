@@ -74,6 +74,7 @@ describe("one slip gives one error", () => {
     [readback(`${HTTP}, headers: { authorization: { env: $TOKEN } }`), "without $"],
     [readback(`${HTTP}, headers: { x-id: "{id}" }`), "not filled into headers"],
     [readback('command: ["{id}"]'), "choose the program"],
+    [readback("file: x, anywhere: true"), 'Only a "command" readback takes "anywhere"'],
     [readback("command: git log"), "No shell splits"],
     [readback('command: [sh, -c, "cat {id}"]'), "run as code"],
     [readback('command: [curl, -H, "Authorization: hunter2"]'), "no credentials"],

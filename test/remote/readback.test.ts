@@ -10,13 +10,23 @@ import { serveCompany } from "../support/server.js";
 const put = (id) => ({ action: "put", args: { id } });
 const UNREAD = { outcome: "unreadable", problem: expect.stringContaining("server's own folder") };
 
+const FILE = { file: "{id}" };
+/** Prints x if the file is there, and succeeds either way. */
+const COMMAND = { command: ["sh", "-c", 'test -f "$1" && echo x || echo no', "sh", "{id}"] };
+const eachSource = test.each([
+  ["files", FILE],
+  ["commands", COMMAND],
+]);
+
 /** The server's folder holds `right`, which reads back as it should. */
-async function serveFiles(clock) {
-  const readback = { file: "{id}", expect: "x" };
+async function serveFiles({ clock, source = FILE } = {}) {
+  const readback = { expect: "x", ...source };
   const company = await serveCompany({
     clock,
     policy: policyOf({
-      actions: { put: { risk: "R2", recovery: "undo", args: { id: "string" }, readback } },
+      actions: {
+        put: { risk: "R2", recovery: "undo", args: { id: "string", note: "string?" }, readback },
+      },
       grants: { put: { allow: "put" } },
       mandate: { stop_after: { mismatched: 1 } },
     }),
@@ -31,8 +41,8 @@ async function serveFiles(clock) {
   return { ...company, agent, agentIn };
 }
 
-test("the server's files neither verify nor refute what an agent did elsewhere", async () => {
-  const { agent, agentIn, ledger } = await serveFiles();
+eachSource("the server's %s neither verify nor refute work done elsewhere", async (_, source) => {
+  const { agent, agentIn, ledger } = await serveFiles({ source });
   const { dir } = temporaryPlace();
   const remote = await agentIn(dir);
   for (const id of ["right", "new"]) {
@@ -46,9 +56,9 @@ test("the server's files neither verify nor refute what an agent did elsewhere",
   expect(await ledger.replay()).toMatchObject({ decisions: 3, same: 3 });
 });
 
-test("nor do they later, when such an operation is in doubt or a person resolves it", async () => {
+eachSource("nor do its %s later, in doubt or when a person resolves it", async (_, source) => {
   const clock = manualClock();
-  const { agentIn, ledger, admin } = await serveFiles(clock);
+  const { agentIn, ledger, admin } = await serveFiles({ clock, source });
   const remote = await agentIn(temporaryPlace().dir);
   await remote.authorize(put("right"));
   const { operationId } = await remote.authorize(put("new"));
@@ -57,8 +67,21 @@ test("nor do they later, when such an operation is in doubt or a person resolves
   expect(await admin.resolve(operationId, { status: "succeeded" })).toMatchObject(UNREAD);
 });
 
-test("an agent that works in the server's own folder is read back there", async () => {
-  const { agent, agentIn, dir, url } = await serveFiles();
+test("a command that is right anywhere is run for any agent", async () => {
+  const { agentIn } = await serveFiles({ source: { ...COMMAND, anywhere: true } });
+  const remote = await agentIn(temporaryPlace().dir);
+  expect((await remote.run(put("right"), { execute() {} })).outcome).toBe("verified");
+  expect((await remote.run(put("new"), { execute() {} })).outcome).toBe("mismatched");
+});
+
+eachSource("with nothing to expect of its %s, work elsewhere is claimed", async (_, source) => {
+  const { agentIn } = await serveFiles({ source: { ...source, expect: "{note}" } });
+  const remote = await agentIn(temporaryPlace().dir);
+  expect((await remote.run(put("right"), { execute() {} })).outcome).toBe("claimed");
+});
+
+eachSource("its %s read back an agent that works in its own folder", async (_, source) => {
+  const { agent, agentIn, dir, url } = await serveFiles({ source });
   const place = { dir, home: temporaryPlace().home };
   const env = { GRANTBOOK_SERVER: url, GRANTBOOK_TOKEN: agent.token };
   const cli = async (...words) => (await runCli(place, [...words, "--json"], { env })).json;

@@ -175,7 +175,7 @@ export class RemoteGateway implements Gateway, Enquiries {
     this.client.close();
   }
 
-  /** Only a file readback needs it, so a folder that is gone or closed must cost no decision. */
+  /** Only a readback needs it, so a folder that is gone or closed must cost no decision. */
   #markOfFolder(): string | undefined {
     try {
       this.#mark ??= folderMark(rootOf({ dir: this.root, home: this.place.home }));

@@ -67,6 +67,9 @@ export const Readback = struct(
     file: Text.about("A file to read, relative to the project. {argument} is filled in."),
     http: Text.about("A URL to GET. {argument} and {result.id} are filled in."),
     command: some(Text).about("A program and its arguments, run without a shell."),
+    anywhere: Flag.about(
+      "The command asks a shared system, not the disk, so a server may run it for remote agents.",
+    ),
     tool: Text.about("A tool that grantbook mcp calls on the server that did the operation."),
     args: dictionary(ArgumentName, Literal).about(
       "The tool's arguments. {argument} and {result.id} are filled in.",

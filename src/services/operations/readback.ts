@@ -10,6 +10,7 @@ import { reunited } from "../../domain/gate/disclosure.js";
 import { type Digest, MASK } from "../../domain/gate/secrets.js";
 import { readInput } from "../../domain/input.js";
 import type { Json } from "../../domain/json.js";
+import type { Readback } from "../../domain/policy/policy.js";
 import { SECOND } from "../../domain/policy/values.js";
 import { foundName, type KeyUse, type Moment } from "../../domain/state/activity.js";
 import type { Authority } from "../../domain/state/authority.js";
@@ -23,6 +24,7 @@ import {
   combine,
   type Difference,
   excerpted,
+  expectationsOf,
   isTiedToOperation,
   type Observation,
 } from "../../domain/state/expectation.js";
@@ -78,7 +80,12 @@ const FOUND_BEFORE: Observation = {
 };
 
 const ELSEWHERE =
-  "The file was not read, since the agent is not known to work in the server's own folder. An http readback works from anywhere.";
+  "Nothing was read, since the agent is not known to work in the server's own folder. An http readback works from anywhere, as does a command that the policy marks anywhere: true.";
+
+/** Nothing shows what a program looks at, so it is taken to read this disk unless the policy says. */
+const readsOtherDisk = ({ elsewhere }: OperationState, readback: Readback = {}): boolean =>
+  elsewhere === true &&
+  (readback.file !== undefined || (readback.command !== undefined && !readback.anywhere));
 
 async function observe(
   project: Project,
@@ -100,9 +107,12 @@ async function observe(
     const action = authority.actions.get(effect.action);
     // An effect that changes something and that nothing checks keeps the call from being verified.
     if (action?.readback === undefined) return effect.risk === "R0" ? [] : [{ outcome: "claimed" }];
-    if (state.elsewhere && action.readback.file !== undefined)
-      return [{ outcome: "unreadable", problem: ELSEWHERE }];
     const { args: values = {} } = reunited(effect, withheld.payload?.effects[index]);
+    if (
+      readsOtherDisk(state, action.readback) &&
+      expectationsOf(action.readback, values).length > 0
+    )
+      return [{ outcome: "unreadable", problem: ELSEWHERE }];
     const seen = await probe(action.readback, { root, home, values, result, isHearsay, server });
     return [isHearsay && seen.found && !isTiedToOperation(action, values) ? UNTIED : seen];
   });
@@ -132,8 +142,8 @@ export interface Patience {
 const needsServer = ({ actions }: Authority, { effects }: OperationState): boolean =>
   effects.some(({ action }) => actions.get(action)?.readback?.tool !== undefined);
 
-const needsFarFile = ({ actions }: Authority, { effects, elsewhere }: OperationState): boolean =>
-  elsewhere === true && effects.some(({ action }) => actions.get(action)?.readback?.file);
+const needsOtherDisk = ({ actions }: Authority, state: OperationState): boolean =>
+  state.effects.some(({ action }) => readsOtherDisk(state, actions.get(action)?.readback));
 
 /** Reads until the effect is seen, the operation's window ends, or the patience does. */
 async function watch(
@@ -145,9 +155,9 @@ async function watch(
   const { log } = project;
   const { authority } = head;
   const began = performance.now();
-  // No amount of waiting brings a server or a file that is not there.
+  // No amount of waiting brings a server or a disk that is not there.
   const lacksServer = needsServer(authority, state) && means.server === undefined;
-  const wait = lacksServer || needsFarFile(authority, state) ? 0 : means.wait;
+  const wait = lacksServer || needsOtherDisk(authority, state) ? 0 : means.wait;
   const withheld = await withheldBy(log, state.position);
   let seen: Seen | undefined;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {

@@ -35,7 +35,7 @@ const callFields = {
   canPrompt: boolean.about("A host will ask its user, where the card has approve_in_host."),
   canObserve: boolean.about("A refusal will not be enforced, where the card has mode: observe."),
   folder: string.about(
-    "The mark of the agent's folder. File readbacks need it to be the server's.",
+    "The mark of the agent's folder. File and command readbacks need it to be the server's.",
   ),
 };
 

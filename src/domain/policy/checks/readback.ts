@@ -64,7 +64,13 @@ function* headerFaults({ headers, http }: Readback, hasSource: boolean): Generat
   }
 }
 
-function* commandFaults(command: readonly string[]): Generator<Fault> {
+function* commandFaults(
+  { command = [], anywhere }: Readback,
+  hasSource: boolean,
+): Generator<Fault> {
+  if (anywhere !== undefined && command.length === 0 && hasSource) {
+    yield [["anywhere"], 'Only a "command" readback takes "anywhere". Remove it.', true];
+  }
   const [program = ""] = command;
   if (placeholdersOf(program).length > 0 && !/\s/.test(program)) {
     yield [
@@ -180,7 +186,7 @@ export function checkReadback(review: Review, id: string, action: Action): void 
   if (badUrl !== undefined) review.report([...path, "http"], badUrl);
   const faults = [
     ...headerFaults(readback, sources.length > 0),
-    ...commandFaults(readback.command ?? []),
+    ...commandFaults(readback, sources.length > 0),
     ...toolFaults(readback, sources.length > 0),
     ...pointerFaults(readback),
     ...(review.isSound("actions", id, "args") ? placeholderFaults(review, action, readback) : []),
