@@ -13,7 +13,7 @@ import {
   tagged,
 } from "./codec.js";
 import { Action, Agent, Category, Mandate, Person, Risk, Settings } from "./policy/policy.js";
-import { Id, Literal, Text } from "./policy/values.js";
+import { DAY, Id, Literal, Text } from "./policy/values.js";
 import { Outcome, Reason, Status, Verdict } from "./verdict.js";
 
 /** Raised whenever the gate could decide a recorded operation differently. */
@@ -244,6 +244,9 @@ export const StatementType = oneOf(
 export type StatementType = t.TypeOf<typeof StatementType>;
 
 export const SignedEvents = list(SignedEvent);
+
+/** The fold remembers a statement's id until it expires, so that must not be far off. */
+export const MAX_STATEMENT_LIFETIME = DAY;
 
 export const Statement = struct(
   {

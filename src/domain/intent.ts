@@ -7,6 +7,10 @@ import { EVERY_AGENT } from "./state/authority.js";
 import { escalationPosition } from "./state/escalation.js";
 import { positionOf } from "./verdict.js";
 
+/** A signer looks for this line in a draft's summary. */
+export const noLongerSuspended = (mandate: string): string =>
+  `  Mandate ${mandate} is no longer suspended.`;
+
 export const Intent = tagged({
   approve: [{ request: string }],
   reject: [{ request: string }, { reason: Text }],

@@ -4,6 +4,7 @@ import { pipe } from "fp-ts/lib/function.js";
 import { beginsSubject, type Entry } from "../domain/entry.js";
 import {
   type Event,
+  MAX_STATEMENT_LIFETIME,
   type RecordEvent,
   type SignedEvent,
   SignedEvents,
@@ -33,7 +34,6 @@ import {
   type StoredRecord,
   toEntry,
 } from "./record.js";
-import { MAX_STATEMENT_LIFETIME } from "./statement.js";
 
 /** Raised whenever the same records would fold to a different state, or it is kept differently. */
 export const FOLD_VERSION = 5;

@@ -1,13 +1,11 @@
 /** Signing what a person has agreed to. */
 
 import type { Draft, RecordEvent, Statement } from "../domain/events.js";
-import { DAY, MINUTE } from "../domain/policy/values.js";
+import { MINUTE } from "../domain/policy/values.js";
 import { fingerprintOf } from "../domain/state/authority.js";
 import { randomId, type SigningKey, sha256 } from "./crypto.js";
 
 export const STATEMENT_LIFETIME = 15 * MINUTE;
-/** The fold remembers a statement's id until it expires, so that must not be far off. */
-export const MAX_STATEMENT_LIFETIME = DAY;
 
 /** Escaped inside a record, a character takes at most three bytes, which keeps this under the limit. */
 const MAX_PART_LENGTH = 128 * 1024;

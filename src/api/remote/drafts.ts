@@ -1,7 +1,13 @@
 /** What a signer checks in a server's draft. The console shares it, so it imports nothing of Node's. */
-import type { EventOf, Signer, Statement, StatementType } from "../../domain/events.js";
-import { type Delegated, isWhatWasAsked } from "../../domain/intent.js";
-import { DAY, MINUTE } from "../../domain/policy/values.js";
+import {
+  type EventOf,
+  MAX_STATEMENT_LIFETIME,
+  type Signer,
+  type Statement,
+  type StatementType,
+} from "../../domain/events.js";
+import { type Delegated, isWhatWasAsked, noLongerSuspended } from "../../domain/intent.js";
+import { MINUTE } from "../../domain/policy/values.js";
 import { GrantbookError } from "../../domain/refusal.js";
 import { visible } from "../../domain/text.js";
 import { requestId } from "../../domain/verdict.js";
@@ -55,7 +61,7 @@ async function summaryOf(reader: Reader, { id, events }: Statement, { summary, s
   const [event] = events;
   if (event?.type === "approved") return approvalIn(reader, event, { id, salt });
   const lines = new Set(summary);
-  const isShown = (mandate: string) => lines.has(`  Mandate ${mandate} is no longer suspended.`);
+  const isShown = (mandate: string) => lines.has(noLongerSuspended(mandate));
   if (event?.type === "resumed" && !event.mandates.every(isShown))
     throw refused("resumes a mandate that it does not show");
   return summary;
@@ -68,7 +74,7 @@ export async function checkedSummary(
   statement: Statement | undefined,
   drafted: Drafted,
 ): Promise<string[]> {
-  const latest = NARROWING.includes(intent.type) ? Infinity : Date.now() + DAY;
+  const latest = NARROWING.includes(intent.type) ? Infinity : Date.now() + MAX_STATEMENT_LIFETIME;
   const answerHash =
     intent.type === "answer"
       ? await reader.sha256(`${drafted.payload?.nonce} ${intent.text.trim()}`)

@@ -5,6 +5,7 @@ import { formatInstant } from "../../domain/calendar.js";
 import type { SignedEvent } from "../../domain/events.js";
 import { tableOf } from "../../domain/gate/table.js";
 import { readInput, readOptional } from "../../domain/input.js";
+import { noLongerSuspended } from "../../domain/intent.js";
 import { lists } from "../../domain/policy/amendment.js";
 import { grantId } from "../../domain/policy/policy.js";
 import { Text } from "../../domain/policy/values.js";
@@ -151,9 +152,6 @@ function stopsLifted(authority: Authority, agent: string): string[] {
     return `  It lifts the stop of ${nameAgents([id])}${by}${cause ?? ""}.`;
   });
 }
-
-export const noLongerSuspended = (mandate: string): string =>
-  `  Mandate ${mandate} is no longer suspended.`;
 
 export const resume =
   (agent: string, cause: string): Preparation<{ resumed: string; mandates: readonly string[] }> =>

@@ -59,7 +59,7 @@ function sessionHolder(
     isSignedBy(holder.publicKey, sessionText(origin, expires), signature);
   if (!origins.some(isSigned)) {
     return unknown(
-      "The session was not signed for this server's address. Behind a proxy, serve needs --public-url.",
+      "The session was not signed for this server's address. Behind a proxy or a tunnel, serve needs --public-url, and you must use that address.",
     );
   }
   if (key?.revoked) return unknown(`Key ${id} has been revoked.`);
