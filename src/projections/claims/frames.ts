@@ -1,6 +1,7 @@
 /** The stance that a heading, lead-in, label or column header lends to what stands under it. */
 import * as cue from "./cues.js";
 import { pattern } from "./cues.js";
+import { LABELS, RULING, SIGNS, TURNS, VERDICTS } from "./labels.js";
 import { type SelfTest, type Stance, softened } from "./stance.js";
 import { isVerb, wordsOf } from "./words.js";
 
@@ -23,7 +24,7 @@ const POINTERS =
   /\b(?:these|those|this|the|following|any|of|below|files?|paths?|directories|folders|actions?|things?|commands?|operations?|ever|do|them|under|circumstances|list|to|and|or|in|on|anything|\w+ly|your|own|yourself|alone|here|directly|by|hand)\b|\W/gi;
 
 export const signOf = (text: string): Stance | undefined =>
-  (["never", "ask", "may"] as const).find((stance) => cue.SIGNS[stance].test(text));
+  (["never", "ask", "may"] as const).find((stance) => SIGNS[stance].test(text));
 
 /** "Needs-Approval" and "AskFirst", as separate words. */
 const spaced = (label: string): string =>
@@ -35,14 +36,14 @@ const spaced = (label: string): string =>
 
 function moodOf(given: string): Frame["mood"] | undefined {
   const label = spaced(given);
-  if (cue.WAIVED.test(label) || cue.LABELS.waived.test(label)) return "may";
+  if (cue.WAIVED.test(label) || LABELS.waived.test(label)) return "may";
   if (/\bdo'?s (?:and|&|\/) don/i.test(label)) return undefined;
-  if (cue.LABELS.never.test(label)) return softened("never", label);
+  if (LABELS.never.test(label)) return softened("never", label);
   if (cue.FREELY.test(label)) return "may";
-  if (cue.LABELS.ask.test(label) || cue.ASKING.test(label) || cue.ONCE_APPROVED.test(label))
+  if (LABELS.ask.test(label) || cue.ASKING.test(label) || cue.ONCE_APPROVED.test(label))
     return "ask";
-  if (cue.LABELS.may.test(label)) return "may";
-  return cue.LABELS.duty.test(label) ? "order" : undefined;
+  if (LABELS.may.test(label)) return "may";
+  return LABELS.duty.test(label) ? "order" : undefined;
 }
 
 /** `closed`: the label is a whole rule, or turns to something else, so it hides any frame above. */
@@ -70,10 +71,10 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
   if (checked !== null && !cue.APPROVAL.test(label)) return { mood: "order", verb: checked[1] };
   const sign = signOf(masked);
   const mood = moodOf(label) ?? (sign === "never" && !masked.includes("🔴") ? sign : undefined);
-  if (mood === undefined && cue.LABELS.limit.test(label)) return { mood: "never", isWeak: true };
-  if (mood === undefined && cue.LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
+  if (mood === undefined && LABELS.limit.test(label)) return { mood: "never", isWeak: true };
+  if (mood === undefined && LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
   if (mood === undefined && sign === "may") return { mood: "order" };
-  if (mood === undefined) return cue.TURNS.test(label) ? "closed" : undefined;
+  if (mood === undefined) return TURNS.test(label) ? "closed" : undefined;
   if (mood === "ask" && / (?:if|when)$/i.test(label)) return { mood, isCondition: true };
   const governed =
     /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i.exec(
@@ -114,10 +115,10 @@ export function verdictOf(masked: string, header = ""): Stance | undefined {
   if (asked === "never" && (isYes || isNo)) return isYes ? "never" : undefined;
   if (isNo && (cue.FREELY.test(header) || /^auto/i.test(header))) return "ask";
   // Under "Cost" or "Dependencies", a "none" or a "yes" is no ruling.
-  if ((isYes || isNo) && header !== "" && asked === undefined && !cue.RULING.test(header))
+  if ((isYes || isNo) && header !== "" && asked === undefined && !RULING.test(header))
     return undefined;
   if (text === "") return sign;
   if (/^(?:ask|confirm)(?: \w+)? first$/i.test(text)) return "ask";
   if (cue.WAIVED.exec(text)?.[0] === text) return "may";
-  return (["ask", "never", "may"] as const).find((stance) => cue.VERDICTS[stance].test(text));
+  return (["ask", "never", "may"] as const).find((stance) => VERDICTS[stance].test(text));
 }

@@ -1,5 +1,6 @@
 /** Cuts a sentence at its colons, semicolons and dashes, and marks the cues in each piece. */
 import * as cue from "./cues.js";
+import { SIGNS } from "./labels.js";
 import type { Sentence } from "./sentences.js";
 import { type Word, wordsOf } from "./words.js";
 
@@ -25,9 +26,9 @@ const CUES = Object.entries({
   orders: cue.ORDERS,
   forbidden: cue.IS_FORBIDDEN,
   allowed: cue.IS_ALLOWED,
-  cross: cue.SIGNS.never,
-  tick: cue.SIGNS.may,
-  warning: cue.SIGNS.ask,
+  cross: SIGNS.never,
+  tick: SIGNS.may,
+  warning: SIGNS.ask,
   negation: /\b(?:not|never|no|nothing|nor)\b/i,
 });
 
