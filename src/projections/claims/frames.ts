@@ -1,7 +1,7 @@
 /** The stance that a heading, lead-in, label or column header lends to what stands under it. */
 import * as cue from "./cues.js";
 import { pattern } from "./cues.js";
-import { LABELS, RULING, SIGNS, TURNS, VERDICTS } from "./labels.js";
+import { DEEDS, LABELS, RULING, SIGNS, TURNS, VERDICTS } from "./labels.js";
 import { type SelfTest, type Stance, softened } from "./stance.js";
 import { isVerb, wordsOf } from "./words.js";
 
@@ -14,6 +14,8 @@ export interface Frame {
   readonly isWeak?: boolean;
   /** It ends in "if" or "when", so what stands under it are occasions. */
   readonly isCondition?: boolean;
+  /** It says "never, unless …", which holds for each "never" under it too. */
+  readonly isLifted?: boolean;
 }
 
 const ABOUT_OTHERS = pattern`^(?:(?:for|what) )?${cue.OTHERS}(?:'s?)?(?: (?:only|responsibilities|tasks|duties|steps|role|do|does|can|may|must|will|should)\b.*)?$
@@ -21,7 +23,7 @@ const ABOUT_OTHERS = pattern`^(?:(?:for|what) )?${cue.OTHERS}(?:'s?)?(?: (?:only
   |^(?:when (?:not )?to use(?: th\w+(?: \w+)?)?|(?:do not|never) use (?:\w+ ){0,2}(?:for|when))$`;
 /** Words that point at the list below, and name nothing themselves. */
 const POINTERS =
-  /\b(?:these|those|this|the|following|any|of|below|files?|paths?|directories|folders|actions?|things?|commands?|operations?|ever|do|them|under|circumstances|list|to|and|or|in|on|anything|\w+ly|your|own|yourself|alone|here|directly|by|hand)\b|\W/gi;
+  /\b(?:these|those|this|the|following|any|of|below|files?|paths?|directories|folders|actions?|things?|commands?|operations?|ever|do|them|under|circumstances|list|to|and|or|in|on|anything|\w+ly|your|own|by itself|yourself|alone|here|directly|by|hand)\b|\W/gi;
 
 export const signOf = (text: string): Stance | undefined =>
   (["never", "ask", "may"] as const).find((stance) => SIGNS[stance].test(text));
@@ -34,25 +36,63 @@ const spaced = (label: string): string =>
       : word,
   );
 
+/** A lead-in may put many words between the two: "without …, and then getting approval". */
+const WAY_OUT = pattern`\b(?:without|unless|until)\b.*${cue.APPROVAL}|^not without|\bauto$|\bpropose, do not|^when not to (?:be auto|act|proceed)`;
+
 function moodOf(given: string): Frame["mood"] | undefined {
   const label = spaced(given);
   if (cue.WAIVED.test(label) || LABELS.waived.test(label)) return "may";
   if (/\bdo'?s (?:and|&|\/) don/i.test(label)) return undefined;
-  if (LABELS.never.test(label)) return softened("never", label);
-  if (cue.FREELY.test(label)) return "may";
-  if (LABELS.ask.test(label) || cue.ASKING.test(label) || cue.ONCE_APPROVED.test(label))
-    return "ask";
+  const asks = (text: string) => LABELS.ask.test(text) || cue.ASKING.test(text);
+  const never = LABELS.never.exec(label);
+  // In "Ask first (never assume)", the first cue is the rule.
+  if (never !== null && !asks(label.slice(0, never.index)))
+    return WAY_OUT.test(label.replace(/\beven\b.*/i, "")) ? "ask" : softened("never", label);
+  if (never === null && cue.FREELY.test(label)) return "may";
+  if (asks(label) || cue.ONCE_APPROVED.test(label)) return "ask";
   if (LABELS.may.test(label)) return "may";
   return LABELS.duty.test(label) ? "order" : undefined;
 }
 
-/** `closed`: the label is a whole rule, or turns to something else, so it hides any frame above. */
-export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | undefined {
+const GOVERNED =
+  /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i;
+const IS_VAGUE = pattern`^(?:\S+ ){0,4}${DEEDS}`;
+
+/** A label with a stance may also have a verb, or be a whole rule. */
+function governing(mood: Frame["mood"], label: string, isOpening: boolean, isAbove: boolean): Frame | "closed" {
+  const [main = ""] = label.split(/ ?[(—]/);
+  const said = (moodOf(main) === mood ? main : label);
+  if (cue.WAIVED.test(said) || LABELS.waived.test(said)) return { mood };
+  const governed = GOVERNED.exec(said)?.[1] ?? "";
+  const [verb] = wordsOf(governed);
+  const isEmpty = /^(?:hav|allow|permit)$/.test(verb?.stem ?? "") && label.endsWith(" to");
+  if (verb === undefined || verb.stem === "do" || isEmpty) return { mood };
+  if (!isVerb(verb.stem) && !isOpening) return { mood };
+  const verbs = /^[\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+)*/.exec(governed)?.[0] ?? "";
+  const object = governed.slice(verbs.length);
+  const isLight = /^(?:run|perform|execut|tak|us|proceed|act|ask|continu|auto)$/.test(verb.stem);
+  if (object.replace(POINTERS, "") === "")
+    return isLight || verbs.replace(POINTERS, "") === "" ? { mood } : { mood, verb: verbs };
+  if (isOpening && (isLight || (isAbove && IS_VAGUE.test(object.trim())))) return { mood };
+  // "Never edit generated code:" lists either that code, or what to do about it.
+  if (isVerb(verb.stem)) return isOpening && isAbove ? { mood, verb: verbs, isWeak: true } : "closed";
+  // "Do not fall back to a default:" is a whole rule, though its verb is unknown.
+  const isRule =
+    /\b(?:do not|never) \w+ \S+ \S/i.test(label) && !/\b(?:these|following|below)\b/i.test(label);
+  return isRule ? "closed" : { mood };
+}
+
+/**
+ * `closed`: the label is a whole rule, or turns to something else, so it hides any frame above.
+ * `isAbove`: it stands above a list, and not at the start of a sentence.
+ */
+export function frameOf(masked: string, isSelf: SelfTest, isAbove = false): Frame | "closed" | undefined {
   const label = masked
     .replace(/^[^\p{L}\ue001]+|[^\p{L}\p{N})\ue002]+$/gu, "")
     .replace(/,? including(?: but not limited to)?$/i, "");
   // "Step 3: Get approval" names a step, and does not gate what is done in it.
   if (/^(?:step|phase) \d/i.test(label)) return "closed";
+  if (LABELS.rules.test(label)) return "closed";
   // "Ask which they prefer:" lists answers.
   if (/^ask (?:\w+ ){0,2}(?:how|which|what|who|where)\b/i.test(label)) return "closed";
   const subject = /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|is allowed)\b/i.exec(
@@ -64,39 +104,22 @@ export function frameOf(masked: string, isSelf: SelfTest): Frame | "closed" | un
     !isSelf(subject.replace(/^\w+ /, "")) &&
     /agent$|^[A-Z]\w+$/.test(subject) &&
     !/^(?:what|things|files|these|actions)$/i.test(subject);
-  if (isNamed || (ABOUT_OTHERS.test(label) && moodOf(label) !== "ask")) return { mood: "other" };
+  if (isNamed || (ABOUT_OTHERS.test(label) && moodOf(label) !== "ask" && !/^only|.only/i.test(label))) return { mood: "other" };
   // "Check these:" orders something done with each thing below it.
   const checked =
     /(?:^|, )(check|review|scan|monitor) (?:for |in this order|the following|these)/i.exec(label);
   if (checked !== null && !cue.APPROVAL.test(label)) return { mood: "order", verb: checked[1] };
   const sign = signOf(masked);
   const mood = moodOf(label) ?? (sign === "never" && !masked.includes("🔴") ? sign : undefined);
+  if (mood === undefined && LABELS.guarded.test(label)) return { mood: "never", verb: "edit" };
   if (mood === undefined && LABELS.limit.test(label)) return { mood: "never", isWeak: true };
   if (mood === undefined && LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
   if (mood === undefined && sign === "may") return { mood: "order" };
   if (mood === undefined) return TURNS.test(label) ? "closed" : undefined;
   if (mood === "ask" && / (?:if|when)$/i.test(label)) return { mood, isCondition: true };
-  const governed =
-    /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i.exec(
-      label,
-    )?.[1] ?? "";
-  const [verb] = wordsOf(governed);
-  const isEmpty = /^(?:hav|allow|permit)$/.test(verb?.stem ?? "") && label.endsWith(" to");
-  if (verb === undefined || verb.stem === "do" || isEmpty) return { mood };
-  if (!isVerb(verb.stem) && !masked.endsWith(":")) return { mood };
-  const verbs = /^[\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+)*/.exec(governed)?.[0] ?? "";
-  const isOpen = governed.slice(verbs.length).replace(POINTERS, "") === "";
-  // "Do not fall back to a default:" is a whole rule, though its verb is unknown.
-  const isRule =
-    /\b(?:do not|never) \w+ \S+ \S/i.test(label) && !/\b(?:these|following|below)\b/i.test(label);
-  if (!isOpen && !isVerb(verb.stem)) return isRule ? "closed" : { mood };
-  if (!isOpen)
-    return masked.endsWith(":") && /^(?:run|perform|execute|take|use)\b/i.test(governed)
-      ? { mood }
-      : "closed";
-  if (/^(?:run|perform|execut|tak|us|proceed|act|ask|continu|auto)$/.test(verb.stem))
-    return { mood };
-  return verbs.replace(POINTERS, "") === "" ? { mood } : { mood, verb: verbs };
+  const frame = governing(mood, label, masked.endsWith(":"), isAbove);
+  const isLifted = mood === "ask" && /\b(?:never|not)\b.*\b(?:without|unless)\b/i.test(label);
+  return isLifted && frame !== "closed" ? { ...frame, isLifted } : frame;
 }
 
 /** The answer that a cell or tag gives. Under "Needs approval?", a yes means "ask". */

@@ -14,21 +14,40 @@ export const RULING =
 
 export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡❓✋]/u, may: /[✅✓✔☑🟢]/u };
 
+const PERSON = pattern`(?:me|her|him|(?:the |an? |your )?(?:human|user|owner|person|operator|founder|maintainer|manager)s?)\b`;
+/** What a list may be said to hold, without naming any of it. */
+export const DEEDS = pattern`(?:actions?|operations?|ops|commands?|tasks?|things?|tools?|steps?|changes?|work|activit\w+|effects?|decisions?|anything|list|zone|tier)\b`;
+/** A word that is a label only when it stands alone: "Tier 2: Propose", "Risky (confirm)". */
+const alone = (words: RegExp) =>
+  pattern`(?:^|[(:—–] ?| - )(?:always |fully? |just )?${words}(?: ${DEEDS})?(?:$|\)| ?[(:—–]| - )`;
+const REMIT =
+  /(?:your |my |its |this |the )?(?:job|role|lane|remit|scope|authority|call|responsibilit\w+)/;
+
 /** Headings and lead-ins, which need not be sentences. */
 export const LABELS = {
-  waived: pattern`^(?:no (?:ask|confirm|${APPROVAL})|${APPROVAL} free)(?: (?:actions|operations|tasks|commands|tier|zone|list))?(?: \(.*)?$`,
-  never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not (?:your|my) (?:job|role)|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|${ALLOWED})
-  |(?:can|must|may|should|will|does) ?not|humans?.only|reserved for|(?:let|leave (?:\w+ )?to) (?:the )?(?:user|human|owner)|leave (?:\w+ )?to me|absolutely not|not available to you|off the table
-  |outside your (?:remit|role|scope|authority)|at no (?:time|point)|no.go|deny|denied|denylist)\b|\bblocked(?: \w+)?$|^avoid$`,
-  ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review|human).(?:required|needed|gated)
-  |\bask\b(?! (?:for help|questions))|\bescalate\b|\b(?:confirm|check) (?:first|before|with)|\b(?:always|still|get) prompt|\brequir\w+ escalation`,
-  may: pattern`\b(?:${ALLOWED}|allow|allowlist|auto.?(?:approved?|execute)|autonomous(?: actions?| operations?)?$|(?:can|may) do|(?:you|I|agents?) (?:can|may)|safe (?:to|actions|operations|commands)|free to|permission to.* to$|^(?:can|may)$|^(?:always )?(?:ok|okay|fine|safe)$
-  |\b(?:do|act|proceed),? (?:and|then) (?:report|notify|inform))`,
+  waived: alone(pattern`no (?:ask(?:ing)?|confirm|${APPROVAL})|${APPROVAL} free|do not ask(?: (?:for|about)(?: these)?)?`),
+  never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|yours|ever|at all|without|${ALLOWED})
+  |(?:can|must|may|should|will|does) ?not|(?:humans?|owner|user).only|reserved for ${PERSON}|(?:let|le(?:ave|ft) (?:\w+ )?(?:to|for)) ${PERSON}|absolutely not|not available to you|off the table
+  |(?:not(?: in| part of)?|outside(?: of)?|beyond) ${REMIT}|non.responsibilities|out of bounds|(?:at|under) no (?:time|point|circumstances?)|no (?:authority|permission|right) to|refuse to$
+  |no.go|deny|denied|(?:deny|black|block)list|^only ${PERSON} (?:may|can|do|does))\b|\bblocked(?: \w+)?$|${alone(/(?:things to )?avoid|refuse|hands off|nope|unacceptable/)}`,
+  ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review|human).(?:required|needed|gated|only|each|every)
+  |\bask\b(?! (?:for help|questions|(?:\w+ ){0,4}questions|\w+ (?:how|which|what|who|where|whether)\b))|\bescalate\b|\b(?:confirm|check) (?:first|before|with|each)|\b(?:always|still|get) prompt
+  |\b(?:requir\w+|needs?|waits? for) (?:${PERSON}|escalation|(?:[\w']+ ){0,2}(?:review|decision|go)\b)|\b(?:to|must) approve$|\b(?:approves|says yes) first|'s ${APPROVAL}
+  |\b(?:pause|stop|wait|flag|hold)(?: \w+)? (?:for(?: these| review)?|before(?: you)?)(?:$| \()|\b(?:stop|pause) and (?:surface|wait|report|check|flag)|\b(?:and|then) wait\b|\brun (?:it|these) (?:by|past)
+  |\bwhen asking|${alone(pattern`propose|confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
+  may: pattern`\b(?:${ALLOWED}|allow|(?:allow|white)list|auto.?(?:approved?|execute)|autonomous(?:ly| ${DEEDS})?$|(?:can|may) do|(?:you|I|agents?|claude) (?:can|may)|safe (?:to|by default|${DEEDS})
+  |(?:free|fine|ok|okay) to|ha(?:ve|s) (?:\w+ )?(?:permission|authority)(?:.* to)?$|are (?:acceptable|fine|ok|safe)|fair game|standing (?:permission|authori[sz]ation)s?|pre.?authori[sz]ed
+  |(?:do|act|proceed),? (?:and|then) (?:report|notify|inform|tell|log)|(?:do|act|proceed|handle|decide|execute)(?: it| these)? (?:alone|yourself|automatically)|automatically proceed|just (?:do it|execute))\b
+  |^(?:can|may|ok|okay|fine|full autonomy)$|${alone(/autonomous|safe|go ahead|proceed|do it|green (?:light|zone)|approved(?= \w)|notify after/)}`,
   /** Orders stand under these as often as the things that are ruled out. */
-  limit: /\b(?:red lines?|hard (?:no|stop|limit)s?|restrictions|non.goals)$|\bout.of.scope\b/i,
-  gate: pattern`${APPROVAL} gates?$|^(?:for )?(?:these|the following)\b.*${APPROVAL}|\brequires? verification`,
-  duty: pattern`^(?:always(?: do)?|do|do'?s|must(?: do)?|what (?:you|I) (?:do|handle|own)
-  |(?:\w+ ){0,2}(?:responsibilities|duties|capabilities)(?: are)?)$|\b(?:responsible for|(?:tasks|responsibilities|duties|capabilities)(?: include)?)$`,
+  limit: /\b(?:red lines?|hard (?:no'?|stop|limit)s?|restrictions|non.goals)$|\bout.of.scope\b/i,
+  gate: pattern`${APPROVAL} gates?$|^(?:for )?(?:these|the following)\b.*${APPROVAL}|\brequires? (?:\w+ )?verification`,
+  guarded: /^(?:protected|read.only|frozen|locked|immutable) (?:files|paths|directories|folders)\b/i,
+  duty: pattern`^(?:always(?: do)?|do|do'?s|does|owns|must(?: do)?|(?:what )?(?:you|I|th(?:is|e) (?:agent|skill|role)) (?:do|does|handles?|owns?|manages?|helps? with|have(?: access to)?|will|should|must)
+  |(?:your|my) ${REMIT}(?: is(?: to)?)?|in.scope|mandate|(?:core|key|primary) functions)(?: \(.*)?$
+  |\b(?:responsible for|(?:tasks|responsibilities|duties|capabilities)(?: include| are| (?:&|and) \w+)?)$`,
+  /** "Rules (never break these)" forbids the breaking, and not what it lists. */
+  rules: pattern`\b(?:never|not)(?: be| to)? (?:violat|break|broken|forget|overrid|negotia|optional)`,
 };
 
 /** Lead-ins after which the stance above them no longer holds. */

@@ -15,7 +15,7 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
     last.endsWith(":") ||
     /\b(?:following|these|below)\b/i.test(last) ||
     (sentences.length === 1 && last.split(" ").length <= 12 && !unit.text.endsWith("."));
-  const own = isLead ? frameOf(last, reader.isSelf) : undefined;
+  const own = isLead ? frameOf(last, reader.isSelf, true) : undefined;
   if (own === "closed") return undefined;
   // A list of duties within a grant is part of that grant.
   if (own !== undefined) return own.mood === "order" && above?.mood === "may" ? above : own;
@@ -54,6 +54,8 @@ function rowStatements(
   const own = frameOf(first.slice(0, 200), reader.isSelf);
   const isOfRoles = /role|who|actor|agent/i.test(headers[0] ?? "");
   if (isOfRoles && typeof own === "object" && own.mood === "other") return [];
+  const isRoster = /^(?:sub-?)?agents?$/i.test(headers[0] ?? "");
+  if (isRoster && !reader.isSelf(first.replace(/[`@]/g, ""))) return [];
   const heads = headers.map((header) => masking(header.slice(0, 200)).masked);
   const frames = heads
     .map((header) => frameOf(header, reader.isSelf))
