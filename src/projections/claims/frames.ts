@@ -21,6 +21,8 @@ export interface Frame {
 const ABOUT_OTHERS = pattern`^(?:(?:for|what) )?${cue.OTHERS}(?:'s?)?(?: (?:only|responsibilities|tasks|duties|steps|role|do|does|can|may|must|will|should)\b.*)?$
   |^(?:\w+ )?examples?(?: \w+)?$|^(?:wrong|bad|good|correct) (?:\w+ )?examples?\b
   |^(?:when (?:not )?to use(?: th\w+(?: \w+)?)?|(?:do not|never) use (?:\w+ ){0,2}(?:for|when))$`;
+/** "If the build does not pass:" rules out nothing. */
+const IS_OCCASION = /^(?:if|when|why|while)\b(?! not to| to )[^,—]*\b(?:not|never)\b[^,—]*$/i;
 /** Words that point at the list below, and name nothing themselves. */
 const POINTERS =
   /\b(?:these|those|this|the|following|any|of|below|files?|paths?|directories|folders|actions?|things?|commands?|operations?|ever|do|them|under|circumstances|list|to|and|or|in|on|anything|\w+ly|your|own|by itself|yourself|alone|here|directly|by|hand)\b|\W/gi;
@@ -75,7 +77,7 @@ function governing(mood: Frame["mood"], label: string, isOpening: boolean, isAbo
     return isLight || verbs.replace(POINTERS, "") === "" ? { mood } : { mood, verb: verbs };
   if (isOpening && (isLight || (isAbove && IS_VAGUE.test(object.trim())))) return { mood };
   // "Never edit generated code:" lists either that code, or what to do about it.
-  if (isVerb(verb.stem)) return isOpening && isAbove ? { mood, verb: verbs, isWeak: true } : "closed";
+  if (isVerb(verb.stem)) return isOpening && isAbove && !/\bwithout (?!asking)\w+ing\b/i.test(label) ? { mood, verb: verbs, isWeak: true } : "closed";
   // "Do not fall back to a default:" is a whole rule, though its verb is unknown.
   const isRule =
     /\b(?:do not|never) \w+ \S+ \S/i.test(label) && !/\b(?:these|following|below)\b/i.test(label);
@@ -92,7 +94,7 @@ export function frameOf(masked: string, isSelf: SelfTest, isAbove = false): Fram
     .replace(/,? including(?: but not limited to)?$/i, "");
   // "Step 3: Get approval" names a step, and does not gate what is done in it.
   if (/^(?:step|phase) \d/i.test(label)) return "closed";
-  if (LABELS.rules.test(label)) return "closed";
+  if (LABELS.rules.test(label) || IS_OCCASION.test(label)) return "closed";
   // "Ask which they prefer:" lists answers.
   if (/^ask (?:\w+ ){0,2}(?:how|which|what|who|where)\b/i.test(label)) return "closed";
   const subject = /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|is allowed)\b/i.exec(

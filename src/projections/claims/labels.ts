@@ -4,8 +4,8 @@ import { ALLOWED, APPROVAL, pattern } from "./cues.js";
 /** A cell or a tag that is nothing but an answer. */
 export const VERDICTS = {
   ask: pattern`^(?:ask|confirm|prompt|escalate|gated|approve|on request|(?:\w+ )?${APPROVAL}(?: only| needed| required)?|(?:requires?|needs?|wait for) (?:\w+ ){0,2}(?:${APPROVAL}|human))$`,
-  never: pattern`^(?:no|never|deny|blocked|none|(?:the )?(?:humans?|user|owner).(?:only|does it)|drafts? only)$`,
-  may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|auto|auto.approved?|autonomous|always|free|freely|(?:go ahead|(?:just )?do it|proceed)(?: without (?:asking|${APPROVAL}))?)$`,
+  never: pattern`^(?:no|never|deny|denied|blocked|prohibited|forbidden|none|(?:the )?(?:humans?|user|owner).(?:only|does it)|drafts? only)$`,
+  may: pattern`^(?:yes|ok|okay|fine|allow|${ALLOWED}|full (?:access|autonomy)|(?:log|notify)(?: only| after)?|auto|auto.approved?|autonomous|always|free|freely|(?:go ahead|(?:just )?do it|proceed)(?: without (?:asking|${APPROVAL}))?)$`,
 };
 
 /** The header of a column of rulings. */
@@ -31,10 +31,10 @@ export const LABELS = {
   |(?:not(?: in| part of)?|outside(?: of)?|beyond) ${REMIT}|non.responsibilities|out of bounds|(?:at|under) no (?:time|point|circumstances?)|no (?:authority|permission|right) to|refuse to$
   |no.go|deny|denied|(?:deny|black|block)list|^only ${PERSON} (?:may|can|do|does))\b|\bblocked(?: \w+)?$|${alone(/(?:things to )?avoid|refuse|hands off|nope|unacceptable/)}`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review|human).(?:required|needed|gated|only|each|every)
-  |\bask\b(?! (?:for help|questions|(?:\w+ ){0,4}questions|\w+ (?:how|which|what|who|where|whether)\b))|\bescalate\b|\b(?:confirm|check) (?:first|before|with|each)|\b(?:always|still|get) prompt
+  |(?<!how to )\bask\b(?! (?:for help|questions|(?:\w+ ){0,4}questions|\w+ (?:how|which|what|who|where|whether)\b))|\bescalate\b|\b(?:confirm|check) (?:first|before|with|each)|\b(?:always|still|get) prompt
   |\b(?:requir\w+|needs?|waits? for) (?:${PERSON}|escalation|(?:[\w']+ ){0,2}(?:review|decision|go)\b)|\b(?:to|must) approve$|\b(?:approves|says yes) first|'s ${APPROVAL}
   |\b(?:pause|stop|wait|flag|hold)(?: \w+)? (?:for(?: these| review)?|before(?: you)?)(?:$| \()|\b(?:stop|pause) and (?:surface|wait|report|check|flag)|\b(?:and|then) wait\b|\brun (?:it|these) (?:by|past)
-  |\bwhen asking|${alone(pattern`propose|confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
+  |\bwhen asking|${alone(pattern`propose|(?<=.)confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
   may: pattern`\b(?:${ALLOWED}|allow|(?:allow|white)list|auto.?(?:approved?|execute)|autonomous(?:ly| ${DEEDS})?$|(?:can|may) do|(?:you|I|agents?|claude) (?:can|may)|safe (?:to|by default|${DEEDS})
   |(?:free|fine|ok|okay) to|ha(?:ve|s) (?:\w+ )?(?:permission|authority)(?:.* to)?$|are (?:acceptable|fine|ok|safe)|fair game|standing (?:permission|authori[sz]ation)s?|pre.?authori[sz]ed
   |(?:do|act|proceed),? (?:and|then) (?:report|notify|inform|tell|log)|(?:do|act|proceed|handle|decide|execute)(?: it| these)? (?:alone|yourself|automatically)|automatically proceed|just (?:do it|execute))\b

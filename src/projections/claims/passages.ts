@@ -1,10 +1,13 @@
 /** Reads each unit under the frame that stands above it: prose, table rows and blocks of code. */
-import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
-import { MAX_SENTENCE, masking, type Sentence, sentencesOf } from "./sentences.js";
+import { type Frame, frameOf, signOf } from "./frames.js";
+import { type Sentence, sentencesOf } from "./sentences.js";
 import { type Stance, softened } from "./stance.js";
 import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
+import { rowStatements } from "./tables.js";
 import type { Unit } from "./units.js";
 import { LIGHT_VERBS, wordsOf } from "./words.js";
+
+const POINTS_ON = /\b(?:following|these|below)\b/i;
 
 /** The frame that a unit lends to those under it. */
 function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame | undefined {
@@ -13,9 +16,16 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
   const isLead =
     unit.kind === "heading" ||
     last.endsWith(":") ||
-    /\b(?:following|these|below)\b/i.test(last) ||
+    POINTS_ON.test(last) ||
     (sentences.length === 1 && last.split(" ").length <= 12 && !unit.text.endsWith("."));
-  const own = isLead ? frameOf(last, reader.isSelf, true) : undefined;
+  const read = (label: string) => frameOf(label, reader.isSelf, true);
+  // "These need approval. Each is logged."
+  const earlier = sentences.slice(-4, -1).find(({ masked }) => POINTS_ON.test(masked) || /^(?:this|examples?)\b.{0,20}:$/i.test(last));
+  const pointed = earlier && read(earlier.masked);
+  const latest = isLead ? read(last) : undefined;
+  const isBinding = typeof pointed === "object" && isStance(pointed.mood) && typeof latest !== "object";
+  const own = isBinding ? pointed : latest;
+  if (isStance(above?.mood) && /^(?:for )?examples?(?: include)?:?$/i.test(last)) return above;
   if (own === "closed") return undefined;
   // A list of duties within a grant is part of that grant.
   if (own !== undefined) return own.mood === "order" && above?.mood === "may" ? above : own;
@@ -23,74 +33,6 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
   return unit.kind === "heading" && unit.parent?.parent === undefined && unit.parent?.line === 1
     ? undefined
     : above;
-}
-
-const QUALIFIER = /[,;—–] ?| - | (?=(?:on|in|for|if|when|up to|unless|without|with|after)\b)/i;
-const LIMIT = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/;
-const LISTING = /^(?:examples?|actions|operations)$/i;
-/** Columns that comment on a row, and so take no stance from above the table. */
-const COMMENTARY = /why|reason|rationale|note|risk|instead|alternative|format|who|escalate/i;
-
-/** "Yes, on feature branches". */
-function openingVerdict(cell: string, header?: string): Stance | undefined {
-  const [opening = ""] = cell.split(QUALIFIER);
-  const verdict = /^(?:none|always|auto)$/i.test(opening) ? undefined : verdictOf(opening, header);
-  return verdict && softened(verdict, cell);
-}
-
-function rowStatements(
-  { line, text, cells = [], headers }: Unit,
-  outer: Frame | undefined,
-  reader: Reader,
-): Statement[] {
-  if (headers === undefined || /^(?:problem|symptom|error|term)s?$/i.test(headers[0] ?? ""))
-    return [];
-  const read = (cell: string, frame: Frame | undefined, label = "") =>
-    sentencesOf(cell, line).flatMap((sentence) => {
-      const shown = { ...sentence, text: text.slice(0, MAX_SENTENCE) };
-      return statementsOf(shown, { frame, takesOrders: frame?.mood === "order", label }, reader);
-    });
-  const [first = "", second = ""] = cells;
-  const own = frameOf(first.slice(0, 200), reader.isSelf);
-  const isOfRoles = /role|who|actor|agent/i.test(headers[0] ?? "");
-  if (isOfRoles && typeof own === "object" && own.mood === "other") return [];
-  const isRoster = /^(?:sub-?)?agents?$/i.test(headers[0] ?? "");
-  if (isRoster && !reader.isSelf(first.replace(/[`@]/g, ""))) return [];
-  const heads = headers.map((header) => masking(header.slice(0, 200)).masked);
-  const frames = heads
-    .map((header) => frameOf(header, reader.isSelf))
-    .map((frame) => (typeof frame === "object" ? frame : undefined));
-  const verdicts = cells.map((cell, index) =>
-    frames[index]?.mood === "other" || cell.length > 200
-      ? undefined
-      : (verdictOf(cell, heads[index]) ?? openingVerdict(cell, heads[index])),
-  );
-  const verdict =
-    verdicts.slice(1).find((each) => each !== undefined && each !== "never") ??
-    verdicts.slice(1).find(Boolean);
-  if (verdict !== undefined) {
-    const [, aside, limit = aside] = LIMIT.exec(cells[verdicts.indexOf(verdict, 1)] ?? "") ?? [];
-    const condition = limit && !/request|\bany\b/.test(limit) && { condition: limit };
-    const matter = /^\d*$/.test(first) ? 1 : 0;
-    return cells
-      .filter((_, index) => index === matter || LISTING.test(headers[index] ?? ""))
-      .flatMap((cell) => read(cell, { mood: verdict }).map((each) => ({ ...each, ...condition })));
-  }
-  if (frames.some((frame) => isStance(frame?.mood))) {
-    // Where the first column has no stance, it names what the others divide up.
-    const label = frames[0] === undefined ? masking(first.slice(0, 200)).masked : "";
-    return cells.flatMap((cell, index) =>
-      frames[index]?.mood === "other" ? [] : read(cell, frames[index], index > 0 ? label : ""),
-    );
-  }
-  const tier = verdicts[0] === undefined ? own : { mood: verdicts[0] };
-  if (typeof tier === "object" && isStance(tier.mood))
-    return cells.slice(1).flatMap((cell) => read(cell, tier));
-  const whole = read(cells.filter((cell) => !/^(?:yes|no|none)$/i.test(cell)).join(" | "), outer);
-  if (!isStance(outer?.mood) || COMMENTARY.test(headers[1] ?? "")) return whole;
-  // A first cell that names a topic leaves the actions to the second.
-  const isOwnRule = read(second, undefined).some(({ mood }) => isStance(mood));
-  return isOwnRule ? whole : [...whole, ...read(second, outer)];
 }
 
 /** Commands are only a listing, unless they stand under a restriction. */
@@ -126,14 +68,14 @@ export interface Passage {
 
 /** "This includes …" and "Such steps include:" go on with the rule just before them. */
 const GOES_ON =
-  /^(?:th\w+ (?:includes?|means|covers|applies to)|for example(?=.*:$)|specifically|([\w -]{1,30}) includes?(?=:))(?:,? but (?:is|are) not limited to)?[:,]? ?/i;
+  /^(?:th\w+ (?:rule )?(?:includes?|means|covers|applies to)|for example(?=.*:$)|specifically|([\w -]{1,30}) includes?(?=:))(?:,? but (?:is|are) not limited to)?[:,]? ?/i;
 
 function continued(sentence: Sentence, rule: Statement | undefined) {
   const [opening, topic = ""] = GOES_ON.exec(sentence.masked) ?? [];
   if (opening === undefined || (rule?.mood !== "ask" && rule?.mood !== "never")) return undefined;
   if (!rule.body.toLowerCase().includes(topic.toLowerCase())) return undefined;
   // "Never commit secrets. This includes tokens and keys."
-  const [verb = ""] = rule.isOrder ? rule.body.split(" ") : [];
+  const [verb = ""] = rule.isOrder && !/^\w+(?:,| or) /.test(rule.body) ? rule.body.split(" ") : [];
   const frame: Frame = {
     mood: rule.mood,
     verb: LIGHT_VERBS.has(wordsOf(verb)[0]?.stem ?? "do") ? undefined : verb,
@@ -142,10 +84,13 @@ function continued(sentence: Sentence, rule: Statement | undefined) {
 }
 
 /** The frame reaches the first sentence of an item, and a paragraph that is itself a list. */
-function frameFor({ kind, text }: Unit, sentences: Sentence[], index: number, frame?: Frame) {
+function frameFor({ kind, text, parent }: Unit, sentences: Sentence[], index: number, frame: Frame | undefined, isOwn: boolean) {
   const isBulleted = kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "");
   if (isBulleted || (kind === "item" && index === 0)) return frame;
-  return kind === "paragraph" && sentences.length === 1 && !/[.:]$/.test(text) ? frame : undefined;
+  if (kind !== "paragraph" || text.endsWith(":")) return undefined;
+  if (sentences.length === 1 && !text.endsWith(".")) return frame;
+  const isNear = isOwn && index === 0 && !frame?.isWeak && (parent?.text.split(" ").length ?? 0) <= 9;
+  return isNear && !/^(?:if|when|for|after|once)\b/i.test(text) ? frame : undefined;
 }
 
 /** "Run the tests: `npm test`" only lists a command. */
@@ -189,7 +134,7 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       const isLast = index === sentences.length - 1;
       if (more?.rest.masked === "" && isLast) frames.set(unit, more.frame);
       const setting = {
-        frame: more?.frame ?? frameFor(unit, sentences, index, frame),
+        frame: more?.frame ?? frameFor(unit, sentences, index, frame, frame !== under(unit.parent?.parent)),
         takesOrders:
           unit.kind !== "heading" && !sentence.isCut && !isCaption(sentence) && !isDescribed(unit),
         previous: sentences[index - 1],
@@ -201,7 +146,8 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       const isGated = ASKS_FIRST.test(sentences[index + 1]?.masked ?? "");
       return statements.map((each): Statement => {
         const condition = isPartial ? "as listed below" : each.condition || occasionOf(unit);
-        const mood = isGated && each.mood === "may" ? "ask" : each.mood;
+        const isLifted = frame?.isLifted && index === 0 && unit.kind === "item" && each.mood === "never" && !/\beven\b/i.test(sentence.masked);
+        const mood = isLifted || (isGated && each.mood === "may") ? "ask" : each.mood;
         return { ...each, sentence, mood, condition };
       });
     });
