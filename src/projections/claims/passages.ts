@@ -26,6 +26,8 @@ function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame
   const isBinding = typeof pointed === "object" && isStance(pointed.mood) && typeof latest !== "object";
   const own = isBinding ? pointed : latest;
   if (isStance(above?.mood) && /^(?:for )?examples?(?: include)?:?$/i.test(last)) return above;
+  const [, verb] = /(?:^|, |always |help |must )(run|draft|read|update|create|send|write|manage|search)(?: and .*| (?:all of |all )?(?:the following|these)(?: \w+){0,2})?:$/i.exec(last) ?? [];
+  if (verb && typeof own !== "object" && !isStance(above?.mood)) return { mood: "order", verb };
   if (own === "closed") return undefined;
   // A list of duties within a grant is part of that grant.
   if (own !== undefined) return own.mood === "order" && above?.mood === "may" ? above : own;
@@ -84,7 +86,8 @@ function continued(sentence: Sentence, rule: Statement | undefined) {
 }
 
 /** The frame reaches the first sentence of an item, and a paragraph that is itself a list. */
-function frameFor({ kind, text, parent }: Unit, sentences: Sentence[], index: number, frame: Frame | undefined, isOwn: boolean) {
+function frameFor({ kind, text, parent, isNumbered }: Unit, sentences: Sentence[], index: number, frame: Frame | undefined, isOwn: boolean) {
+  if (isNumbered && frame === undefined && index === 0 && /^(?:[\w ]{1,30}: )?`[^`]+ /.test(text)) return { mood: "order", verb: "run" } as const;
   const isBulleted = kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "");
   if (isBulleted || (kind === "item" && index === 0)) return frame;
   if (kind !== "paragraph" || text.endsWith(":")) return undefined;
@@ -93,17 +96,20 @@ function frameFor({ kind, text, parent }: Unit, sentences: Sentence[], index: nu
   return isNear && !/^(?:if|when|for|after|once)\b/i.test(text) ? frame : undefined;
 }
 
-/** "Run the tests: `npm test`" only lists a command. */
-const isCaption = ({ masked }: Sentence): boolean =>
-  /^(?!(?:create|log|send|check|read|search|push|commit|stage)\b).*:$|^(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/i.test(
-    masked,
-  ) && !/\b(?:before|after|always|must)\b/i.test(masked);
-
 const DESCRIPTIVE =
   /^\W*(?:glossary|terminology|definitions|(?:\w+ )?architecture|(?:project|directory|repo\w*) (?:structure|layout)|(?:request|data) flow)\W*$/i;
 /** Under such a heading, a bare verb says what a word means or what a program does. */
 const isDescribed = ({ parent }: Unit): boolean =>
   parent !== undefined && (DESCRIPTIVE.test(parent.text.slice(0, 60)) || isDescribed(parent));
+
+/** "Run the tests: `npm test`" only lists a command, unless it is a numbered step. */
+const CAPTION = /^(?!.*\b(?:before|after|always|must)\b)(?:\S+ ){0,3}\S+: \ue001\d+\ue002$/i;
+
+function takesOrders(unit: Unit, { masked, isCut }: Sentence): boolean {
+  if (isCut || isDescribed(unit)) return false;
+  if (unit.kind === "heading") return /^(?:step |phase )?\d/i.test(unit.text);
+  return unit.isNumbered === true || !CAPTION.test(masked);
+}
 
 /** "You may push. Ask me first." */
 const ASKS_FIRST = /^(?:but |just |always )*(?:ask|check with|confirm with)(?: \w+){0,2} first$/i;
@@ -136,7 +142,7 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       const setting = {
         frame: more?.frame ?? frameFor(unit, sentences, index, frame, frame !== under(unit.parent?.parent)),
         takesOrders:
-          unit.kind !== "heading" && !sentence.isCut && !isCaption(sentence) && !isDescribed(unit),
+          takesOrders(unit, sentence),
         previous: sentences[index - 1],
       };
       const statements = statementsOf(more?.rest ?? sentence, setting, reader);

@@ -11,6 +11,8 @@ export interface Unit {
   readonly text: string;
   /** The heading, lead-in or outer item that it stands under. */
   readonly parent: Unit | undefined;
+  /** It is an item of a numbered list. */
+  readonly isNumbered?: boolean;
   /** Of a table's row: its cells, and the headers of their columns. */
   readonly cells?: readonly string[];
   readonly headers?: readonly string[];
@@ -132,7 +134,9 @@ export function unitsOf(markdown: string): Unit[] {
     } else if (type === "paragraph_open" || type === "html_block") {
       const text = plainText(inner() ?? "");
       if (text.trim() === "") continue;
-      here.lead = { kind: here.isFreshItem ? "item" : "paragraph", line, text, parent: here.outer };
+      const kind = here.isFreshItem ? "item" : "paragraph";
+      const isNumbered = here.isFreshItem && /\d/.test(tokens[index - 1]?.info ?? "");
+      here.lead = { kind, line, text, parent: here.outer, isNumbered };
       here.isFreshItem = false;
       units.push(here.lead);
     } else if (type === "fence" || type === "code_block") {
