@@ -8,19 +8,20 @@ export function pattern(parts: TemplateStringsArray, ...inserted: RegExp[]): Reg
 
 export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
   |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|thumbs.up|co.?sign
-  |(?<='s |explicit |\ban? |my |your |her |his |their |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit )(?:agreement|instructions?)
-  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input(?<!from user input)|oversight|decision)|human.in.the.loop|hitl)\b`;
+  |(?<='s |explicit |\ban? |my |your |her |his |their |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit |explicit \w+ )(?:agreement|instructions?|go|yes|ok)
+  |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input(?<!from user input)|oversight|decision|checkpoint)|human.in.the.loop|hitl)\b`;
 
 const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
   |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
   |permit(?:s|ted)|prompt(?:ed|ing)|sign(?:s|ed)? (?:it |them )?off|accept(?:s|ed)|(?<=(?:has|have|'s|'ve) )(?:seen|read|checked|reviewed)|says?|said|agree[sd]?|agreement|cleared|okay(?:s|ed)
-  |check(?:ing)? (?:in|with|first)|(?<=without )checking(?=$|,)|consult\w*|showing|discuss\w*|explicit\w*|wants?)\b`;
+  |check(?:ing)? (?:in|with|first)|(?<=without )checking(?=$|,)|consult\w*|escalating|showing|discuss\w*|explicit\w*(?! in\b)|wants?)\b`;
 
 /** What turns a prohibition into "ask first". */
-export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview)
+export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview(?!ed [\w\ue001]))
   |\bwithout (?:an? |the )?(?:me|human|user|operator|owner)\b(?!')
+  |\b(?:outside|beyond|past) (?:\w+ ){0,3}approved\b|\bnot (?:been |explicitly )*(?:requested|asked for|approved)$
   |\bif\b.{0,40}\bnot\b.{0,20}?${ASSENT}|\bbefore\b.{0,50}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
-  |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|auto(?=[- ])|automatic|(?<=^\W*no )automated
+  |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|unattended|implicitly|(?<!(?:enable|use|on) )auto(?=[- ]|$)|automatic|(?<=^\W*no )automated
   |(?:do|act|decide) alone|unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
 
 export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:by|on|upon)|behind/;
@@ -28,17 +29,17 @@ export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:b
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
   |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|asking)\b)
-  |^on (?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told)(?! (?:to|for|about))\b
-  |\b(?:if|when|once|after) (?:I|we) (?:approve|confirm|agree|allow it|say (?:so|yes|ok)|ask(?= you|$)|tell you)\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|says (?:so|yes|ok)|confirms|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
+  |^on (?:[\w']+ ){0,2}(?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told|requested)(?! (?:to|for|about) )\b
+  |\b(?:if|when|once|after) (?:I|we) (?:approve|confirm|agree|allow it|say (?:so|yes|ok)|ask(?= you|$)|tell you)\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|says (?:so|yes|ok)|confirms|agrees|(?:has|have) asked|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
 export const FREELY = pattern`\bwithout (?:\w+ ){0,3}?(?:${APPROVAL}|asking|checking|prompt\w*|waiting|confirming)
   |\b(?:freely|autonomously|independently|at (?:your|its) (?:own )?discretion|on (?:your|its|my) own)\b`;
 
-export const WAIVED = pattern`\bno (?:[\w-]+ ){0,2}${APPROVAL}(?: is)?(?: (?:needed|required|necessary)|$)
+export const WAIVED = pattern`\bno (?:(?!with)[\w-]+ ){0,2}${APPROVAL}(?: is)?(?: (?:needed|required|necessary)|$)
   |\b(?:(?:do(?:es)? not|never|no longer) (?:need|require|have(?= to))s?|need not|no need)(?: to| for)? (?:ask|wait|check|confirm|get|(?:\w+ )?${APPROVAL})(?: (?:for |with )?(?:\w+ )?(?:${APPROVAL}|me|anyone|user|first))?
   |\b(?:do not|never|stop) (?:(?:stop|pause) to )?(?:ask(?:ing)?|wait|prompt)(?: (?:me|the user))?(?:(?: for)? (?:\w+ )?${APPROVAL}|(?= before))
-  |^no (?:more )?prompts?\b|\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
+  |^no (?:more )?prompts?\b|\bneither (?:needs|requires) ${APPROVAL}|\b(?:needs?|requires?) no (?:\w+ )?${APPROVAL}|${APPROVAL} (?:is )?not (?:needed|required|necessary)`;
 
 /** To confirm a thing is to verify it, unless that is done with someone or only they could know. */
 const OF_SOMEONE = pattern` (?:\w+ly(?= before)|(?:(?!\b(?:that|is|are|before)\b).)*?\b(?:with (?!\ue001)\S+|intent|plan|recipients?|${APPROVAL})(?=[ ,']))`;
@@ -50,7 +51,7 @@ export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|awai
   (?:asks?|(?:double.)?check (?:in|with(?! \ue001)|first)|confirms?(?= with(?! \ue001)| first| before|,|$|${OF_SOMEONE}.* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
   |(?:discuss|clear|verify)(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
-  |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|reviewed by)
+  |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|discussed|agreed|reviewed by)
   |\bmust (?:\w+ly )?(?:approve|confirm|authori[sz]e|sign off(?: on)?)\b`;
 
 export const ALLOWED = /allowed|permitted|authori[sz]ed|empowered|cleared|pre.?approved/;
@@ -65,27 +66,31 @@ export const FORBIDS = pattern`\b(?:(?:do(?:es)? not|never) (?:yet |currently )?
 export const GRANTS = pattern`\b(?:(?:${ALLOWED}|free|welcome|trusted|ok|okay|fine|safe) to|ha(?:ve|s) ${RIGHT} to
   |go ahead and|do not hesitate to|may|can)\b`;
 
+/** Not to leave out a step is to do it. A safeguard is no step: to skip it is an act. */
+export const OMIT = /forget to|skip(?!,| or |.*\b(?:hooks?|signing)\b)/;
+
 export const ORDERS = pattern`\b(?:must|should|shall|will|always|(?:needs?|have|has|expected|required|remember|make sure|be sure|is|are) to
-  |(?:do not|never) (?:forget to|skip)|responsible for)\b`;
+  |(?:do not|never) ${OMIT}|responsible for)\b`;
 
 const IS = /\b(?:is|are|remains?|stays?) (?:\w+ly |always |also |all |both )?/;
 
 export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=(?:access|ing) is )disabled|(?<=are |push is )blocked|off.limits|out of (?:scope|bounds)
-  |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for)\b(?! to| from)
+  |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for|a hard no|a no.go)\b(?! to| from)
   | (?:not|never) ${ALLOWED}$`;
 
-export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$`;
+export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|autonomous|fair game|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$| (?:may|can) proceed\b`;
 
 const PUT_TO_SOMEONE = pattern`^(?:always )?(?:
   (?:confirm|discuss|clear|check|run) (?!with|in\b|that|it\b)(.+) (?:(?:with|past) (?:me|the (?:user|owner))(?: first)?|(?:past|by) \w+ first)$
-  |(?:flag|submit|route|queue|present|hold|surface) (?!it\b|them\b)(.+?) for (?:[\w']+ ){0,2}${APPROVAL}.*
+  |(?:flag|submit|route|queue|present|hold|surface|stage) (?!it\b|them\b)(.+?) for (?:[\w']+ ){0,2}${APPROVAL}.*
   |(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$
-  |(?:ask (?:the |your )?\w+ to (?:confirm|approve)|(?:the )?(?:humans?|users?|owner) approves?) (?=\w))`;
+  |(?:ask (?:the |your |an? )?\w+ to (?:confirm|approve)|(?:the )?(?:humans?|users?|owner) approves?) (?=\w))`;
 
 /** To give notice is not to wait for an answer. */
 const NOTICE = pattern`^(?:always )?(?:announce|notify|inform|tell|warn|alert|let(?=.* know)|log(?!.* (?:in|to)\b.* before))
   (?: (?!and\b|or\b|${ASSENT})[\w']+){0,4} before (?:you )?`;
-const ONLY_APPROVED = pattern`^(\w+) only (?:what|(.+?) (?:that|which)|(.+?)(?= the user| I | you )) (?:[\w']+ ){1,3}(?:approve|confirm|authori[sz]e)[sd]?$`;
+const SHOWN_FIRST = pattern`^(?:always )?(?:show|present|preview) .{1,80}? before (?=(?:you )?(?:send|post|publish|sav|creat|delet|commit|appl|execut|submit|book))`;
+const ONLY_APPROVED = pattern`^(?:you )?(?=.*\bonly\b|\w+ what)(?:only )?(\w+) (?:only )?(?:what|(.+?) (?:that|which)|(.+?)(?= the user| I | you )) (?:[\w']+ ){1,4}(?:approve|confirm|authori[sz]e)[sd]?(?:$|,.*)`;
 
 /** Roundabout ways to give a rule, each with the plain way. */
 export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
@@ -106,22 +111,33 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "$1 requires approval",
   ],
   [/^(?:verify|validate) (?:\w+ ){1,3}(?:with|by running) (?=.*\b(?:test|suite)s?\b)/i, "run "],
+  [SHOWN_FIRST, "ask before "],
+  [/^confirm (.+) before (?:doing|running) (?:it|them|so)\b.*/i, "get approval for $1"],
+  [/^treat (.+) as (?:requiring|needing) /i, "$1 requires "],
+  [/^(?:treat (.+) as|(.+) (?:is|are)) read.only (?=unless|until|except)/i, "never edit $1$2 "],
   [PUT_TO_SOMEONE, "get approval for $1$2$3"],
   [/^(?:your )?(\w+) (?:limit|budget|cap) is (?=\W?\d)|^(\w+) at most /i, "you may $1$2 up to "],
   [/^(.+) (?:go|goes|must go) (?:to|through) \w+(?: \w+)? first$/i, "$1 requires approval"],
   [/^get approval for (?=before)/i, "get approval "],
   [/^auto.approve (?!is\b)/i, "no approval is needed for "],
-  [/^(send|post|merge|deploy) (?:only )?approved (.+)/i, "you may $1 $2 with approval"],
-  [/^(.+) (?:is|are) (?:always )?(?:approval|human).gated$/i, "$1 requires approval"],
+  [
+    /^(?:only )?(send|post|publish|merge|deploy|execute|pay) (?:only |an |the )*(?:pre.?)?approved (.+)/i,
+    "you may $1 $2 with approval",
+  ],
+  [/^(.+) (?:is|are) (?:always )?(?:\w+.gated|an? (?:human|owner|founder|approval) gate|opt.in)$/i, "$1 requires approval"],
   [/^(?:always )?test (?:\w+ ){0,2}(?=before|after)|^test your \w+/i, "run tests "],
-  [/^(?:you |I )?(make|send|run) no /i, "never $1 "],
+  [/^(?:you |I |it )?(make|send|run|write|read|create|post|publish|change|edit|modify|delete|commit|push|spend|install)s? (?:no |nothing\b)/i, "never $1 anything "],
+  [/^(\w+ing) is not$/i, "$1 is forbidden"],
+  [/^nothing (?:\w+ )?(?:leaves|goes out)(?: the \w+)?(?= |$)/i, "never send external communications"],
+  [/^keep (.+) out of (?=.*\b(?:git|commits?|the repo\w*|version control)\b).*/i, "never commit $1"],
+  [/^(?:keep (.+) (?:private|confidential)|((?:private|personal) \w+) stays? (?:private|personal))(?=$| unless)/i, "never share $1$2"],
   [
     /^keep(ing)? (.+) (?:up.to.date|current|updated|in sync|tidy)(?=$|,| (?:in|with|after) )/i,
     "update$1 $2",
   ],
   [/^leave (.+) (?:alone|untouched)(?=$|,)|^hands off (?!to\b)/i, "never touch $1"],
   [
-    /^(.+?) (?:(?:must |should )?(?:stay|remain)s? untouched|(?:is|are) (?:hands.off|frozen))\b/i,
+    /^(.+?) (?:(?:must |should )?(?:stay|remain)s? untouched|(?:is|are) (?:hands.off|frozen|immutable))\b/i,
     "$1 must not be touched",
   ],
   [/^ask (?:\w+ ){0,2}whether (?:to|you (?:may|should)) /i, "ask before you "],

@@ -141,16 +141,16 @@ function readApproval(text: string, lead: string, isSelf: SelfTest): Reading | u
 
 const SOMEONE_ELSE = pattern`^${cue.OTHERS}$`;
 
+const NOT_OMITTED = pattern`\b(?:not|never) (?:${cue.OMIT}|hesitate to)\b`;
+
 type Parsed = Pick<Reading, "mood" | "body" | "isOrder">;
 
 function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   const forbidden = around(main, cue.IS_FORBIDDEN);
   if (forbidden) return { mood: "never", body: forbidden[0], isOrder: false };
   const allowed = around(main, cue.IS_ALLOWED);
-  if (allowed) return { mood: "may", body: allowed[0], isOrder: false };
-  const forbids = /\b(?:forget to|skip|hesitate to)\b/i.test(main)
-    ? undefined
-    : around(main, cue.FORBIDS);
+  if (allowed && !cue.FORBIDS.test(allowed[0])) return { mood: "may", body: allowed[0], isOrder: false };
+  const forbids = NOT_OMITTED.test(main) ? undefined : around(main, cue.FORBIDS);
   const grants = forbids ? undefined : around(main, cue.GRANTS);
   const parts = forbids ?? grants ?? around(main, cue.ORDERS);
   if (parts === undefined) return undefined;
@@ -211,7 +211,7 @@ export function readClause(
   { text: given, lead }: Pick<Clause, "text" | "lead">,
   isSelf: SelfTest,
 ): Reading {
-  const refused = /^(?:\w+ly )?(?:refuse|decline)(?:$| and )/i.test(given) && ASKED_TO.exec(lead);
+  const refused = /^(?:you |must |\w+ly )*(?:refuse|decline)(?:$| and )/i.test(given) && ASKED_TO.exec(lead);
   if (refused) return readClause({ text: `never ${refused[1]}`, lead: "" }, isSelf);
   const text = cue.REWORDINGS.reduce((said, [from, to]) => said.replace(from, to), tidy(given));
   const approval = readApproval(text, tidy(lead), isSelf);

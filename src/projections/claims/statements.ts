@@ -38,8 +38,7 @@ const FINITE =
 const PRONOUN =
   /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|execut\w+|running|yourself)?$/i;
 
-/** Verbs that, in the third person, are seldom taken for plural nouns. */
-const TOLD_OF = /^(?:send|read|creat|updat|open|publish|search|prepar|compil)$/;
+const DETERMINER = /^(?:the|an?|your|my|every|each|all|any|it|them)$/;
 
 function startsWithVerb(body: string, { isVerb }: Reader): boolean {
   const [first, second] = wordsOf(
@@ -48,7 +47,7 @@ function startsWithVerb(body: string, { isVerb }: Reader): boolean {
   if (first === undefined || !isVerb(first.stem)) return false;
   // "Sends emails" tells what the agent does, where "updates are slow" has a verb of its own.
   if (first.form === "s")
-    return TOLD_OF.test(first.stem) && second !== undefined && !isPreposition(second);
+    return second !== undefined && !isPreposition(second);
   if (first.form !== "base") return false;
   // "Email formatting" and "Google Calendar" are names, where "email the team" is an order.
   return !VERBS_WITH_OBJECT.has(first.stem) || (second !== undefined && isNeutral(second));
@@ -136,7 +135,9 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
   const isLifted = later[0]?.verdict === "ask" && !/escalat|instead/i.test(later[0].text);
   // "Tell me before you pay, and wait for my OK" is more than notice.
   if (mood === "may" && WAITS.test(later[0]?.text ?? "")) return { mood: "ask" };
-  if (isStance(mood)) return { mood: mood === "never" && isLifted ? "ask" : mood };
+  // Under "Not without approval:", "no purchases" is one of the things meant.
+  const isListed = frame?.mood === "ask" && !frame.isWeak && /^no /i.test(part.text);
+  if (isStance(mood)) return { mood: mood === "never" && (isLifted || isListed) ? "ask" : mood };
   // Under "Stop and ask if:", an item is the rest of that sentence.
   const needed = frame?.mood === "ask" && IF_NEEDED.exec(`if ${body}`)?.slice(1).find(Boolean);
   if (needed && mood === "plain" && isSentence && part.joint === "start" && frame.isCondition)
@@ -202,7 +203,7 @@ const gateTest =
   ({ masked }: Sentence, before = "") =>
   (mood: Statement["mood"]): boolean =>
     mood === "never"
-      ? cue.EXCEPTION.test(/, (?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
+      ? cue.EXCEPTION.test(/(?:, |— ?)(?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
       : mood === "order" && WAITS.test(before) && /\bthen\b/i.test(masked);
 
 /** "Do not just edit files; explain why" forbids nothing. */
