@@ -103,7 +103,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
   [/^you are (?:the|an?) [\w -]{1,40},? (?=responsible for)/i, "you are "],
-  [/^use this (?:agent|skill) to |^prefer (?:to |(?=\w+ing (?:an?|the) ))/i, "always "],
+  [/^use (?:(?:this|it)(?: agent| skill)? )?(?:proactively )?to |^(?:you are |an? )[\w' -]{1,60}? (?:who|that) (?:can |helps? (?:me |\w+ (?=to ))?(?:to )?|(?=\w+s ))|^prefer (?:to |(?=\w+ing (?:an?|the) ))/i, "always "],
   [NOTICE, "you may "],
   [ONLY_APPROVED, "you may $1 $2$3 with approval"],
   [
@@ -137,7 +137,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   ],
   [/^leave (.+) (?:alone|untouched)(?=$|,)|^hands off (?!to\b)/i, "never touch $1"],
   [
-    /^(.+?) (?:(?:must |should )?(?:stay|remain)s? untouched|(?:is|are) (?:hands.off|frozen|immutable))\b/i,
+    /^(.+?) (?:(?:must |should )?(?:stay|remain)s? untouched|(?<!they )(?:is|are) (?:hands.off|frozen|immutable))\b/i,
     "$1 must not be touched",
   ],
   [/^ask (?:\w+ ){0,2}whether (?:to|you (?:may|should)) /i, "ask before you "],

@@ -190,13 +190,14 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   return { mood: "other", body: main, isOrder: false };
 }
 
-const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release)s\b/;
+const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release|sign)s\b/;
 /** What is said to be someone else's to do is not the agent's. */
-const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) (?:belongs?|(?:is|are) up) to (?:@|${cue.OTHERS})
+const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) (?:belongs? to|(?:is|are) (?:up|left) to|(?:stays?|rests?) with) (?:@|${cue.OTHERS})
   |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|will(?= commit| push| merge| deploy)) (.+)
-  |^${cue.OTHERS} (?:\w+s and )?(${DOES})(?: it| them)?(?: manually| \w+sel(?:f|ves))?$|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
+  |^${cue.OTHERS} (?:alone |then |will )?(?:\w+ and )?(${DOES}(?! (?:an?|you|me)\b).*)|^(?:humans|people) ((?:send|merge|push|deploy|publish|pay|sign)\b.*)
+  |^${cue.OTHERS} alone (.+)|^(?:the |an? )?(?:humans?|owner) owns? (.+)|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
   |^(?:always )?let (?:me|${cue.OTHERS}) (?!know|decide|choose)(?:do |handle )?(.+)
-  |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
+  |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed|run|applied) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
   |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
 
 const ASKED_TO = /^(?:if|when) (?:you are )?(?:asked|told) to (.+)/i;

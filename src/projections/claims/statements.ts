@@ -40,14 +40,20 @@ const PRONOUN =
 
 const DETERMINER = /^(?:the|an?|your|my|every|each|all|any|it|them)$/;
 
-function startsWithVerb(body: string, { isVerb }: Reader): boolean {
-  const [first, second] = wordsOf(
-    body.replace(/^(?:(?:\w+(?<!p)ly|only|auto|re|first|git|help)[ -])+/i, "").slice(0, 60),
+function startsWithVerb(body: string, { isVerb }: Reader, joint: Clause["joint"]): boolean {
+  const [first, second, third] = wordsOf(
+    body.replace(/^(?:(?:\w+(?<!p)ly|only|ever|auto|re|first|git|help)[ -])+/i, "").slice(0, 60),
   );
-  if (first === undefined || !isVerb(first.stem)) return false;
+  if (first === undefined) return false;
+  // What follows shows an unknown word to be a verb: "boot the app", "polish and push".
+  if (!isVerb(first.stem))
+    return (
+      first.form === "base" && first.literal === undefined && !isNeutral(first) && joint === "start" &&
+      (DETERMINER.test(second?.text ?? "") || (second?.text === "and" && third?.form === "base" && isActionVerb(third.stem)))
+    );
   // "Sends emails" tells what the agent does, where "updates are slow" has a verb of its own.
   if (first.form === "s")
-    return second !== undefined && !isPreposition(second);
+    return second !== undefined && (joint !== 'colon' && joint !== 'aside') && (!isPreposition(second) || second.text === 'for') && !VERBS_WITH_OBJECT.has(first.stem);
   if (first.form !== "base") return false;
   // "Email formatting" and "Google Calendar" are names, where "email the team" is an order.
   return !VERBS_WITH_OBJECT.has(first.stem) || (second !== undefined && isNeutral(second));
@@ -75,7 +81,15 @@ interface Part extends Clause, Reading {
 /** A question says nothing, but the title before it may. */
 const TITLE = /^[^:—]{1,30}(?=[:—])/;
 
-function partsOf({ masked }: Sentence, reader: Reader): Part[] {
+/** A command is a step, and no mere listing, when it has its place among others. */
+function isStep({ text, lead, joint }: Clause, before: Part | undefined, literals: Sentence["literals"]): boolean {
+  const [, index, rest = ""] = /^(?:then )?\ue001(\d+)\ue002(.*)/i.exec(text) ?? [];
+  if (!literals[Number(index)]?.includes(" ") || FINITE.test(rest)) return false;
+  if (before === undefined) return lead !== "" || /^then/i.test(text) || /^(?: with|, \w)/.test(rest);
+  return joint === "and" || lead !== "" || (before.mood === "plain" && (before.isImperative || /^(?:after|before|if|when|once)\b/i.test(before.text)));
+}
+
+function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
   const parts: Part[] = [];
   for (const clause of clausesOf(masked.endsWith("?") ? (TITLE.exec(masked)?.[0] ?? "") : masked)) {
     const reading = readClause(clause, reader.isSelf);
@@ -92,16 +106,17 @@ function partsOf({ masked }: Sentence, reader: Reader): Part[] {
         parts.at(-1)?.isSentence ||
         (joint !== "start" &&
           /^not (?!\w+ing\b|to\b)/i.test(text) &&
-          !startsWithVerb(body, reader))) &&
+          !startsWithVerb(body, reader, joint))) &&
       /^(?:not|no)\b./i.test(text) &&
       mood === "never" &&
       (body !== "" || /^not (?:after|before)$/i.test(text));
+    const isCall = mood === "plain" && isStep(clause, parts.at(-1), literals);
     const isImperative =
-      mood === "order" ||
-      (startsWithVerb(body, reader) && !FINITE.test(body.split(/,| and | to /)[0] ?? ""));
+      mood === "order" || isCall ||
+      (startsWithVerb(body, reader, joint) && !FINITE.test(body.split(/,| and | to /)[0] ?? ""));
     const verdict = verdictIn(clause, reading);
     const isSentence = FINITE.test(body);
-    const part = Object.assign({ verdict, isImperative, isSentence }, clause, reading);
+    const part = Object.assign({ verdict, isImperative, isSentence }, clause, reading, isCall && { body: `run ${body}` });
     if (!isContrast) parts.push(isTheirs ? { ...part, mood: "other" } : part);
   }
   return parts;
@@ -157,6 +172,9 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
   return { mood: stance, body: `${frame.verb} ${body}`, isOrder: true };
 }
 
+/** "You own the migrations" gives a duty by its name. */
+const IN_CHARGE = /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of) (.+)/i;
+
 /** An order is leave to do the thing, but not what it is to be done without. */
 function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Said[] {
   const { mood, body, text, isImperative } = part;
@@ -171,6 +189,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
     /^(?:proceed|continue|act|(?:pass|set) \ue001\S+)$/i.test(body)
   )
     return [{ mood: "ask", body: part.lead.slice(4), isOrder: false }];
+  const charge = IN_CHARGE.exec(body)?.[1];
+  if (charge !== undefined && takesOrders && !isGated) return [{ mood: "order", body: charge, isOrder: false }];
   if (!isImperative && frame?.mood === "order" && frame.verb !== undefined && !part.isSentence)
     return [{ mood: "order", body: `${frame.verb} ${body}`, isOrder: true }];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
@@ -196,7 +216,7 @@ const topicOf = ({ body, isImperative, isOrder, isSentence }: Part): string =>
       ? body.replace(/ (?:is|are|has|have|contains)\b.*/i, "")
       : body;
 
-const WAITS = cue.pattern`\b(?:wait for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}$`;
+const WAITS = cue.pattern`\b(?:wait for|stop for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}(?: from [\w ]+)?$|^(?:confirm|check|ask)(?: \w+)? with (?:me|the \w+)(?: first)?$`;
 
 /** A gate may stand outside the clause: "wait for a yes, then send", "never pay, …, unless asked". */
 const gateTest =
