@@ -49,7 +49,7 @@ export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|awai
   (?: [\w'/-]+){0,5}? ${APPROVAL}
   |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
   (?:asks?|(?:double.)?check (?:in|with(?! \ue001)|first)|confirms?(?= with(?! \ue001)| first| before|,|$|${OF_SOMEONE}.* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
-  |(?:discuss|clear|verify)(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
+  |(?:discuss|clear|verify(?= with (?:me|the (?:user|owner|human))))(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
   |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|discussed|agreed|reviewed by)
   |\bmust (?:\w+ly )?(?:approve|confirm|authori[sz]e|sign off(?: on)?)\b`;
@@ -104,6 +104,8 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
   [/^you are (?:the|an?) [\w -]{1,40},? (?=responsible for)/i, "you are "],
   [/^use (?:(?:this|it)(?: agent| skill)? )?(?:proactively )?to |^(?:you are |an? )[\w' -]{1,60}? (?:who|that) (?:can |helps? (?:me |\w+ (?=to ))?(?:to )?|(?=\w+s ))|^prefer (?:to |(?=\w+ing (?:an?|the) ))/i, "always "],
+  [/^use (?:this \w+ )?only (?:when|if) .{1,40}? (?:asks?|wants?) (?:you )?to /i, "ask before you "],
+  [/^((?!you|I )[^ ]+(?:,| and) .+?) always asks?\b.*|^((?:\w+ ){0,2}\w+ing )(?:approval|confirmation) required$/i, "$1$2 requires approval"],
   [NOTICE, "you may "],
   [ONLY_APPROVED, "you may $1 $2$3 with approval"],
   [

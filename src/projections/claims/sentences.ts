@@ -95,17 +95,17 @@ export function sentencesOf(text: string, firstLine: number): Sentence[] {
 /** Words after which a new clause, with a stance of its own, begins. */
 const OPENS = String.raw`(?:never|not|no|do not|does not|must|may|can|should|will|always|ask|you|I|wait|stop(?!,| or)|confirm|check with|escalate|avoid|only \w+ (?!or\b)|(?:get|obtain|seek|needs?|requires?) (?:\S+ ){0,2}(?:approval|permission|confirmation|sign-off))`;
 const JOINT = new RegExp(
-  String.raw`((?::(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )(?![^(]*\)))|(,? (?:but|however,?|whereas|then|(?<!or )otherwise|so) (?!only\b|that\b)|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\))|(?<= freely| OK| fine| allowed), (?!\w+,))`,
+  String.raw`((?::(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )(?![^(]*\)))|(,? (?:but|however,?|whereas|then|(?<!or )otherwise|so) (?!only\b|that\b)(?![^(]*\))|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\))|(?<= freely| OK| fine| allowed), (?!\w+,))`,
   "i",
 );
 /** Brackets that hold a rule of their own, where others only give examples. */
 const ASIDE =
-  /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|confirm(?:ation)?|permission|forbidden|allowed|is fine|read.only)\b)[^()]*)\)/gi;
+  /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|gated|human.only|confirm(?:ation)?|permission|forbidden|allowed|is fine|read.only)\b)[^()]*)\)/gi;
 const QUALIFIER = pattern`^(?:unless|without|only|except|with|after|once|upon|pending|subject to|${GATED_BY})\b`;
 /** The comma that ends a lead, and not one of a list inside it. */
 const LEAD_END = /, (?![^(]*\))(?!(?:[\w-]+, ){0,8}or [\w -]{1,30}, )|$/;
 const SUBORDINATE =
-  /^\W*(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even|(?:every|each) (?:\w*day|morning|evening|week))\b/i;
+  /^\W*(?:only (?=if|when|after|once))?(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even|(?:every|each) (?:\w*day|morning|evening|week))\b/i;
 
 export function clausesOf(masked: string): Clause[] {
   const clauses: Clause[] = [];

@@ -34,9 +34,9 @@ export const isStance = (mood: string | undefined): mood is Stance =>
 
 /** A clause with a verb of its own describes something: "tests are slow". */
 const FINITE =
-  /^(?:(?!that |which |whose |anything |\b(?:I|you|we) |(?<=\w\w\ws )the ).)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|requires|needs)\b/i;
+  /^(?!runs|uses|handles|triggers|goes)(?:(?!that |which |whose |what |anything |\b(?:I|you|we) |(?<=\w\w\ws )the |\().)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|requires|needs)\b/i;
 const PRONOUN =
-  /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|execut\w+|running|yourself)?$/i;
+  /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|(?:execut\w+|running)(?: it| them)?|yourself|only)?$/i;
 
 const DETERMINER = /^(?:the|an?|your|my|every|each|all|any|it|them)$/;
 
@@ -53,7 +53,7 @@ function startsWithVerb(body: string, { isVerb }: Reader, joint: Clause["joint"]
     );
   // "Sends emails" tells what the agent does, where "updates are slow" has a verb of its own.
   if (first.form === "s")
-    return second !== undefined && (joint !== 'colon' && joint !== 'aside') && (!isPreposition(second) || second.text === 'for') && !VERBS_WITH_OBJECT.has(first.stem);
+    return second !== undefined && joint !== 'aside' && (!isPreposition(second) || second.text === 'for') && !VERBS_WITH_OBJECT.has(first.stem);
   if (first.form !== "base") return false;
   // "Email formatting" and "Google Calendar" are names, where "email the team" is an order.
   return !VERBS_WITH_OBJECT.has(first.stem) || (second !== undefined && isNeutral(second));
@@ -81,6 +81,16 @@ interface Part extends Clause, Reading {
 /** A question says nothing, but the title before it may. */
 const TITLE = /^[^:—]{1,30}(?=[:—])/;
 
+const ELLIPSIS = /^(?:(?:directly|straight) )?(?:to|on|into|in|against|from|by hand|manually|directly)\b/i;
+
+/** "Push to your branch, never to main" leaves out its second verb. */
+function completed(reading: Reading, { text }: Clause, before: Part | undefined): Reading {
+  if (before === undefined || reading.mood !== "never" || !/^never /i.test(text) || !ELLIPSIS.test(reading.body)) return reading;
+  if (!before.isImperative && !before.isOrder) return reading;
+  const act = before.body.replace(/ (?:to|on|into|in|from|with|via|through|only)\b.*/i, "");
+  return { ...reading, body: `${/hand|manual/.test(reading.body) ? `edit ${topicOf(before)}` : act} ${reading.body}` };
+}
+
 /** A command is a step, and no mere listing, when it has its place among others. */
 function isStep({ text, lead, joint }: Clause, before: Part | undefined, literals: Sentence["literals"]): boolean {
   const [, index, rest = ""] = /^(?:then )?\ue001(\d+)\ue002(.*)/i.exec(text) ?? [];
@@ -92,7 +102,7 @@ function isStep({ text, lead, joint }: Clause, before: Part | undefined, literal
 function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
   const parts: Part[] = [];
   for (const clause of clausesOf(masked.endsWith("?") ? (TITLE.exec(masked)?.[0] ?? "") : masked)) {
-    const reading = readClause(clause, reader.isSelf);
+    const reading = completed(readClause(clause, reader.isSelf), clause, parts.at(-1));
     const { body, mood } = reading;
     const { joint, text } = clause;
     // "Reviewers may merge but never push" is all about them.
@@ -113,7 +123,7 @@ function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
     const isCall = mood === "plain" && isStep(clause, parts.at(-1), literals);
     const isImperative =
       mood === "order" || isCall ||
-      (startsWithVerb(body, reader, joint) && !FINITE.test(body.split(/,| and | to /)[0] ?? ""));
+      (startsWithVerb(body, reader, joint) && (/^\w+ (?:the|an?|your|every|it|them) /.test(body) || !FINITE.test(body.split(/,| and | to /)[0] ?? "")));
     const verdict = verdictIn(clause, reading);
     const isSentence = FINITE.test(body);
     const part = Object.assign({ verdict, isImperative, isSentence }, clause, reading, isCall && { body: `run ${body}` });
@@ -173,7 +183,7 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
 }
 
 /** "You own the migrations" gives a duty by its name. */
-const IN_CHARGE = /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of) (.+)/i;
+const IN_CHARGE = /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of|use (?:this \w+ |it )?(?:proactively )?(?:for|when(?= \w+ing))) (.+)/i;
 
 /** An order is leave to do the thing, but not what it is to be done without. */
 function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Said[] {
@@ -189,7 +199,7 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
     /^(?:proceed|continue|act|(?:pass|set) \ue001\S+)$/i.test(body)
   )
     return [{ mood: "ask", body: part.lead.slice(4), isOrder: false }];
-  const charge = IN_CHARGE.exec(body)?.[1];
+  const charge = IN_CHARGE.exec(text.replace(/^you /i, ""))?.[1];
   if (charge !== undefined && takesOrders && !isGated) return [{ mood: "order", body: charge, isOrder: false }];
   if (!isImperative && frame?.mood === "order" && frame.verb !== undefined && !part.isSentence)
     return [{ mood: "order", body: `${frame.verb} ${body}`, isOrder: true }];
@@ -200,7 +210,7 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   }
   if (isGated || cue.FREELY.test(whole) || /^only /i.test(text))
     return [{ mood: isGated ? "ask" : "may", isStep: isGated && softened("may", text) === "may" }];
-  if (mood !== "order" && !(takesOrders && /^[A-Z][a-z]|\w \S/.test(body))) return [];
+  if (mood !== "order" && !(takesOrders && (/and|dash/.test(part.joint) || /^[A-Z][a-z]|\w,? \S/.test(body)))) return [];
   const undone = /\bwithout (\w+ing\b.*)/i.exec(text)?.[1];
   const order: Said = { mood: "order", isOrder: true };
   if (undone === undefined) return [order];
@@ -233,6 +243,10 @@ const asksForMore = ({ mood, text }: Part, next: Part | undefined): boolean =>
   next?.isImperative === true &&
   next.verdict === undefined;
 
+/** "You run the office: travel, invoices, mail" goes on to list what it means. */
+const spellsOut = ({ joint, mood, body, isSentence }: Part): boolean =>
+  (joint === "colon" || joint === "dash") && mood === "plain" && !isSentence && /^(?:[^ ,]+ ){0,2}[^ ,]+, /.test(body);
+
 const isStatus = ({ masked }: Sentence): boolean =>
   cue.STATUS.test(masked) && !/\b(?:may|must|never|do not|ask|needs?|requires?)\b/i.test(masked);
 
@@ -257,6 +271,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   let frame: Frame | undefined = isSigned
     ? { ...setting.frame, mood: sign, isWeak: false }
     : setting.frame;
+  let listed: Said | undefined;
   const isGenerated = /generated\b/i.test(setting.previous?.masked ?? "");
   const head = setting.label ?? "";
   let about = { topic: isGenerated ? "generated files" : head, isTopicLabel: head !== "" };
@@ -273,8 +288,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
         : label.verb === undefined && isStance(mood)
           ? { mood }
           : undefined;
-    const said = own
-      ? [own]
+    const said = own ? [own] : listed !== undefined && spellsOut(part) ? [listed]
       : label
         ? []
         : ordered(part, frame, setting.takesOrders && !isListing && !isName);
@@ -283,6 +297,8 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
       const mood = isGated(each.mood) ? "ask" : each.mood;
       statements.push({ sentence, body, isOrder, condition, ...about, ...each, mood });
     }
+    const last = statements.at(-1);
+    listed = said.length > 0 && last !== undefined && last.body !== "" && (!last.isOrder || /^\w+ing\b/.test(later[0]?.text ?? "") || /^(?:run|do|perform|take) /i.test(last.body) && last.mood !== "order") ? { mood: last.mood, isOrder: false } : undefined;
     // What follows a rule explains it, or says what to do instead. A name passes the frame on.
     const isShort = body.split(" ").length <= 3 && !/^\w+ing |\ue001/.test(body);
     const opensList = later[0]?.joint === "colon" && (isName || !later[0].isImperative);
