@@ -106,6 +106,9 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^use (?:(?:this|it)(?: agent| skill)? )?(?:proactively )?to |^(?:you are |an? )[\w' -]{1,60}? (?:who|that) (?:can |helps? (?:me |\w+ (?=to ))?(?:to )?|(?=\w+s ))|^prefer (?:to |(?=\w+ing (?:an?|the) ))/i, "always "],
   [/^use (?:this \w+ )?only (?:when|if) .{1,40}? (?:asks?|wants?) (?:you )?to /i, "ask before you "],
   [/^((?!you|I )[^ ]+(?:,| and) .+?) always asks?\b.*|^((?:\w+ ){0,2}\w+ing )(?:approval|confirmation) required$/i, "$1$2 requires approval"],
+  [/^drafts?(?: and \w+)? only$|^(?:you |I )draft$/i, "always draft replies"],
+  [/^(?:make sure|ensure)(?: that)? no (.+?) (?:is|are|gets?) (?:ever )?(?=\w+ed\b)/i, "$1 must not be "],
+  [/^(\w+s) never (?=\w+[^e]ed\b)/i, "$1 must not be "],
   [NOTICE, "you may "],
   [ONLY_APPROVED, "you may $1 $2$3 with approval"],
   [

@@ -200,6 +200,10 @@ const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:del
   |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed|run|applied) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
   |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
 
+/** Whatever is said of a thing in one breath with approval, it is gated: "refunds wait for a person". */
+const HELD = pattern`^(.+?) (?:is|are|waits?|stays?|go(?:es)?|happens?|stops?|pass(?:es)?|begins?|requires?|needs?) (?!not|never)
+  .{0,50}?(?:${cue.APPROVAL}|pending.approval|confirm.before|(?<=waits? for )${cue.OTHERS}\b)`;
+
 const ASKED_TO = /^(?:if|when) (?:you are )?(?:asked|told) to (.+)/i;
 
 export function withoutSubject(text: string, isSelf: SelfTest): string {
@@ -238,6 +242,8 @@ export function readClause(
   if (isGated && parsed.mood === "plain" && done !== undefined && /\bonly\b/i.test(whole)) {
     return { mood: "ask", body: `${done} ${thing}`, isOrder: true, condition: "" };
   }
+  const held = parsed.mood === "plain" ? HELD.exec(text)?.[1] : undefined;
+  if (held !== undefined && !isSelf(held) && !cue.FREELY.test(text)) return { mood: "ask", body: held, isOrder: false, condition: "" };
   const body = parsed.body.replace(/^only /i, "");
   const mood = isGated && parsed.mood !== "plain" ? "ask" : parsed.mood;
   return { ...parsed, body, mood, condition: isGated ? "" : condition };

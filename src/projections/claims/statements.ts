@@ -112,7 +112,7 @@ function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
       /^(?:may|can|must|never|not|does|should|will)\b/i.test(text);
     // "(not publishing them)" only says what the item before it leaves out.
     const isContrast =
-      (joint === "aside" ||
+      ((joint === "aside" && !/^no .*, /i.test(text)) ||
         parts.at(-1)?.isSentence ||
         (joint !== "start" &&
           /^not (?!\w+ing\b|to\b)/i.test(text) &&
@@ -288,10 +288,12 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
         : label.verb === undefined && isStance(mood)
           ? { mood }
           : undefined;
-    const said = own ? [own] : listed !== undefined && spellsOut(part) ? [listed]
+    const said: Said[] = own ? [own] : listed !== undefined && spellsOut(part) ? [listed]
       : label
         ? []
         : ordered(part, frame, setting.takesOrders && !isListing && !isName);
+    const needed = mood === "never" ? /\bwithout (?:first )?((?:running|executing) .*)/i.exec(part.text)?.[1] : undefined;
+    if (needed) said.push({ mood: "order", body: needed, isOrder: true, condition: "" });
     const isGated = gateTest(sentence, parts[index - 1]?.text ?? setting.previous?.masked);
     for (const each of said) {
       const mood = isGated(each.mood) ? "ask" : each.mood;
