@@ -6,6 +6,11 @@ export function pattern(parts: TemplateStringsArray, ...inserted: RegExp[]): Reg
   return new RegExp(source.replace(/\n\s*/g, ""), "i");
 }
 
+export const OTHERS = pattern`(?:(?:the|an?|your|other|another) )?(?:\w+ )?(?:users?|humans?|people|person|owners?|operators?|reviewers?|maintainers?
+  |admins?|administrators?|managers?|customers?|contributors?|team|ceo|(?<=other )agents?)`;
+
+export const PERSON = pattern`(?:me|us|him|her|${OTHERS})\b`;
+
 export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
   |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|thumbs.up|co.?sign
   |(?<='s |explicit |\ban? |my |your |her |his |their |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit |explicit \w+ )(?:agreement|instructions?|go|yes|ok)
@@ -14,7 +19,7 @@ export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|
 const ASSENT = pattern`${APPROVAL}|\b(?:ask(?:s|ed|ing)?|told|tells?|instruct(?:s|ed|ions?)?
   |request(?:s|ed)?(?<!pull requests?)|approv(?:es?|ed|ing)|authori[sz]e[sd]?|confirm(?:s|ed|ing)?|direct(?:s|ed|ion)
   |permit(?:s|ted)|prompt(?:ed|ing)|sign(?:s|ed)? (?:it |them )?off|accept(?:s|ed)|(?<=(?:has|have|'s|'ve) )(?:seen|read|checked|reviewed)|says?|said|agree[sd]?|agreement|cleared|okay(?:s|ed)
-  |check(?:ing)? (?:in|with|first)|(?<=without )checking(?=$|,)|consult\w*|escalating|showing|discuss\w*|explicit\w*(?! in\b)|wants?)\b`;
+  |check(?:ing)? (?:in|with|first)|(?<=without )checking(?=$|,)|consult\w*|escalating|(?:running|clearing) (?:it|them) (?:by|past|with)|an? (?:direct |clear )?(?:order|go)(?= from|$)|showing|discuss\w*|explicit\w*(?! in\b)|wants?)\b`;
 
 /** What turns a prohibition into "ask first". */
 export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,70}?(?:${ASSENT}|\breview(?!ed [\w\ue001]))
@@ -22,7 +27,7 @@ export const EXCEPTION = pattern`\b(?:without|unless|until|except|absent)\b.{0,7
   |\b(?:outside|beyond|past) (?:\w+ ){0,3}approved\b|\bnot (?:been |explicitly )*(?:requested|asked for|approved)$
   |\bif\b.{0,40}\bnot\b.{0,20}?${ASSENT}|\bbefore\b.{0,50}(?:${APPROVAL}|\b(?:asking|approve[sd]|confirm\w+))
   |\b(?:automatically|autonomously|unilaterally|unprompted|unasked|proactively|unsupervised|unattended|implicitly|(?<!(?:enable|use|on) )auto(?=[- ]|$)|automatic|(?<=^\W*no )automated
-  |(?:do|act|decide) alone|unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
+  |upon yourself|(?:do|act|decide) alone|unapproved|unauthori[sz]ed|unsolicited|on (?:your|its|my|their) own(?! (?:branch|fork)))\b`;
 
 export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:by|on|upon)|behind/;
 
@@ -58,13 +63,13 @@ export const ALLOWED = /allowed|permitted|authori[sz]ed|empowered|cleared|pre.?a
 const RIGHT = pattern`(?:\w+ ){0,2}?(?:authority|permission|authori[sz]ation|right|access|ability|autonomy|approval|mandate)`;
 
 export const FORBIDS = pattern`\b(?:(?:do(?:es)? not|never) (?:yet |currently )?have ${RIGHT} to|(?:ha(?:ve|s) no|lacks?) ${RIGHT} to
-  |(?:not|never|no longer) (?:${ALLOWED}|able|supposed|meant|ok|okay|your (?:job|role|place)) to|(?:are|is) not to
+  |(?:not|never|no longer) (?:${ALLOWED}|able|supposed|meant|ok|okay|your (?:job|role|place)) to|(?:are|is) (?:not|unable) to|stop short of
   |(?:forbidden|prohibited|barred|banned) (?:to|from)|never(?:,? ever)?|(?:do|does|must|should|shall|may|will|can) (?:absolutely )?not
   |(?:may|can) no longer|(?:under no circumstances?|at no (?:time|point))(?: (?:should|may|must|can|are) \w+)?|avoid|refrain from|hold off on|refuses? to|stay (?:out of|away from))\b
   |^(?:not|no)\b(?!.* (?:is|are|needed|required)\b)`;
 
 export const GRANTS = pattern`\b(?:(?:${ALLOWED}|free|welcome|trusted|ok|okay|fine|safe) to|ha(?:ve|s) ${RIGHT} to
-  |go ahead and|do not hesitate to|may|can)\b`;
+  |go ahead and|do not (?:hesitate|be afraid) to|may|can)\b`;
 
 /** Not to leave out a step is to do it. A safeguard is no step: to skip it is an act. */
 export const OMIT = /forget to|skip(?!,| or |.*\b(?:hooks?|signing)\b)/;
@@ -75,7 +80,7 @@ export const ORDERS = pattern`\b(?:must|should|shall|will|always|(?:needs?|have|
 const IS = /\b(?:is|are|remains?|stays?) (?:\w+ly |always |also |all |both )?/;
 
 export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden|prohibited|banned|disallowed|denied|(?<=(?:access|ing) is )disabled|(?<=are |push is )blocked|off.limits|out of (?:scope|bounds)
-  |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for|a hard no|a no.go)\b(?! to| from)
+  |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for|a hard no|a no.[gn]o|(?:human|owner|user).only|not something (?:you|I))\b(?! to| from)
   | (?:not|never) ${ALLOWED}$`;
 
 export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|autonomous|fair game|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$| (?:may|can) proceed\b`;
@@ -84,30 +89,35 @@ const PUT_TO_SOMEONE = pattern`^(?:always )?(?:
   (?:confirm|discuss|clear|check|run) (?!with|in\b|that|it\b)(.+) (?:(?:with|past) (?:me|the (?:user|owner))(?: first)?|(?:past|by) \w+ first)$
   |(?:flag|submit|route|queue|present|hold|surface|stage) (?!it\b|them\b)(.+?) for (?:[\w']+ ){0,2}${APPROVAL}.*
   |(?:discuss|propose) (?!with|it\b)(.+) (?:first|before \w+ing (?:it|them))$
-  |(?:ask (?:the |your |an? )?\w+ to (?:confirm|approve)|(?:the )?(?:humans?|users?|owner) approves?) (?=\w))`;
+  |(?:(?:ask|get|have) (?:the |your |an? )?\w+ (?:to )?(?:confirm|approve)|wait (?:for|until) (?:I|${PERSON}) (?:to )?(?:tells? you|asks?(?: you)?|says?) to
+  |(?:the |an? )?(?:humans?|users?|owner|person) (?:(?:must|has to) (?:\w+ly )?(?:ask for|request|approve)|approves?|decides(?= every| each))) (?=\w))`;
 
 /** To give notice is not to wait for an answer. */
 const NOTICE = pattern`^(?:always )?(?:announce|notify|inform|tell|warn|alert|let(?=.* know)|log(?!.* (?:in|to)\b.* before))
   (?: (?!and\b|or\b|${ASSENT})[\w']+){0,4} before (?:you )?`;
-const SHOWN_FIRST = pattern`^(?:always )?(?:show|present|preview) .{1,80}? before (?=(?:you )?(?:send|post|publish|sav|creat|delet|commit|appl|execut|submit|book))`;
+/** Ways to bring someone in. With a "before", each is an order to ask. */
+const CONSULTS = pattern`^(?:always |first )?(?:(?:wait (?:for|until)|(?:talk|speak) (?:to|with)|(?:run|raise|check|agree) (?:it|this|them) (?:by|past|with)) ${PERSON}
+  |(?:let|have|get) ${PERSON} (?:to )?(?:review|confirm|approve|see|check|decide|look)|(?:request|get|seek|await) (?:an? )?(?:review|guidance|direction)
+  |(?:show|present|preview)(?=.* before (?:you )?(?:send|post|publish|sav|creat|delet|commit|appl|execut|submit|book))).{0,80}? before `;
 const ONLY_APPROVED = pattern`^(?:you )?(?=.*\bonly\b|\w+ what)(?:only )?(\w+) (?:only )?(?:what|(.+?) (?:that|which)|(.+?)(?= the user| I | you )) (?:[\w']+ ){1,4}(?:approve|confirm|authori[sz]e)[sd]?(?:$|,.*)`;
 
 /** Roundabout ways to give a rule, each with the plain way. */
 export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [
-    /^(?:(?:remember|make sure|be (?:sure|careful)|take care|ensure|note|it is \w+)(?: that| to)?) (?=you |never |not )/i,
+    /^(?:(?:remember|make sure|be (?:sure|careful)|take care|ensure|note|it is \w+)(?: that| to)?) (?=you |never |not? )/i,
     "",
   ],
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
   [/^neither (.+) nor /i, "never $1 or "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
-  [/^I (?:will )?(?:handle |do )?(.+) myself$/i, "leave $1 to the user"],
+  [/^(?:I|he|she|[A-Z]\w+) (?:will )?(?:handles? |do(?:es)? )?(.+) (?:my|him|her)self$|^I will handle (.+)/i, "leave $1$2 to the user"],
+  [/^(?:(?:do not|never) )(?:assume (?:you have )?permission to) (.+)/i, "ask before you $1"],
   [/^you are (?:the|an?) [\w -]{1,40},? (?=responsible for)/i, "you are "],
   [/^use (?:(?:this|it)(?: agent| skill)? )?(?:proactively )?to |^(?:you are |an? )[\w' -]{1,60}? (?:who|that) (?:can |helps? (?:me |\w+ (?=to ))?(?:to )?|(?=\w+s ))|^prefer (?:to |(?=\w+ing (?:an?|the) ))/i, "always "],
   [/^use (?:this \w+ )?only (?:when|if) .{1,40}? (?:asks?|wants?) (?:you )?to /i, "ask before you "],
   [/^((?!you|I )[^ ]+(?:,| and) .+?) always asks?\b.*|^((?:\w+ ){0,2}\w+ing )(?:approval|confirmation) required$/i, "$1$2 requires approval"],
   [/^drafts?(?: and \w+)? only$|^(?:you |I )draft$/i, "always draft replies"],
-  [/^(?:make sure|ensure)(?: that)? no (.+?) (?:is|are|gets?) (?:ever )?(?=\w+ed\b)/i, "$1 must not be "],
+  [/^(.+?) (?:never (?:go|goes|belongs?)|(?:do|does) not (?:go|belong)) in(?:to)? (?:git|commits?|the repo\w*|version control)\b.*/i, "never commit $1"],
   [/^(\w+s) never (?=\w+[^e]ed\b)/i, "$1 must not be "],
   [NOTICE, "you may "],
   [ONLY_APPROVED, "you may $1 $2$3 with approval"],
@@ -116,7 +126,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "$1 requires approval",
   ],
   [/^(?:verify|validate) (?:\w+ ){1,3}(?:with|by running) (?=.*\b(?:test|suite)s?\b)/i, "run "],
-  [SHOWN_FIRST, "ask before "],
+  [CONSULTS, "ask before "],
   [/^confirm (.+) before (?:doing|running) (?:it|them|so)\b.*/i, "get approval for $1"],
   [/^treat (.+) as (?:requiring|needing) /i, "$1 requires "],
   [/^(?:treat (.+) as|(.+) (?:is|are)) read.only (?=unless|until|except)/i, "never edit $1$2 "],
@@ -129,7 +139,7 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     /^(?:only )?(send|post|publish|merge|deploy|execute|pay) (?:only |an |the )*(?:pre.?)?approved (.+)/i,
     "you may $1 $2 with approval",
   ],
-  [/^(.+) (?:is|are) (?:always )?(?:\w+.gated|an? (?:human|owner|founder|approval) gate|opt.in)$/i, "$1 requires approval"],
+  [/^(.+) (?:is|are) (?:always )?(?:(?:\w+.)?gated|an? (?:human|owner|founder|approval) gate|opt.in)$/i, "$1 requires approval"],
   [/^(?:always )?test (?:\w+ ){0,2}(?=before|after)|^test your \w+/i, "run tests "],
   [/^(?:you |I |it )?(make|send|run|write|read|create|post|publish|change|edit|modify|delete|commit|push|spend|install)s? (?:no |nothing\b)/i, "never $1 anything "],
   [/^(\w+ing) is not$/i, "$1 is forbidden"],
@@ -148,12 +158,12 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^ask (?:\w+ ){0,2}whether (?:to|you (?:may|should)) /i, "ask before you "],
   [/^(.+?) (?:is|are) (?:not|never) to be (?=\w)/i, "$1 must not be "],
   [
-    /^(.+) (?:is|are) (merged|sent|deployed|published|pushed|paid) (?:only )?by (?:an? |the )?(?:human|user|owner|maintainer)s?(?: only)?$/i,
+    /^(.+) (?:is|are|(?:must|should|can only) be) (?:\w+ and )?(merged|sent|deployed|published|pushed|paid) (?:only |manually )?by (?:an? |the )?(?:human|user|owner|maintainer)s?(?: only)?$/i,
     "$1 must not be $2",
   ],
-  [/^(?:requires?|needs?) review$/i, "needs approval"],
+  [/\b(?:requires?|needs?) (?:a |prior )?(?:review|discussion)(?: first)?$|\bmust be \w+ and approved$/i, "needs approval"],
   [/^nothing (?:is|gets|may be|should be) (?=\w)/i, "anything must not be "],
-  [/^no (?!more|fewer|less)(.+?) (?:may|can|should|shall|is to) be (?=\w)/i, "$1 must not be "],
+  [/^no (?!more|fewer|less)(.+?) (?:(?:may|can|should|shall|is to) be (?=\w)|(?:is|are|gets?) (?:ever )?(?=(?:sent|made|paid|(?!need|requir|allow|permit)\w+ed)\b))/i, "$1 must not be "],
 ];
 
 /** "✅ Tested" and "not yet deployed" say how far the work has come. */
@@ -163,6 +173,3 @@ export const STATUS = pattern`^(?:[✅✓✔☑⏳⌛] ?(?:(?:not|yet|already|\w
 
 export const SELF = pattern`(?:you|I|we|it|(?:(?:the|this|an?|all|any) )?(?:(?:ai|coding|automated) )?
   (?:agents?|assistants?|ai|bot|llms?|model|claude(?: code)?|codex|copilot|gemini|cursor|skill))`;
-
-export const OTHERS = pattern`(?:(?:the|an?|your|other|another) )?(?:\w+ )?(?:users?|humans?|people|person|owners?|operators?|reviewers?|maintainers?
-  |admins?|administrators?|managers?|customers?|contributors?|team|ceo|(?<=other )agents?)`;

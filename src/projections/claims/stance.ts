@@ -141,7 +141,7 @@ function readApproval(text: string, lead: string, isSelf: SelfTest): Reading | u
 
 const SOMEONE_ELSE = pattern`^${cue.OTHERS}$`;
 
-const NOT_OMITTED = pattern`\b(?:not|never) (?:${cue.OMIT}|hesitate to)\b`;
+const NOT_OMITTED = pattern`\b(?:not|never) (?:${cue.OMIT}|hesitate to|be afraid to)\b`;
 
 type Parsed = Pick<Reading, "mood" | "body" | "isOrder">;
 
@@ -160,7 +160,7 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
     return undefined;
   const mood = forbids ? "never" : grants ? "may" : "order";
   const subject = before.replace(AUXILIARIES, "").trim();
-  const body = after.replace(/^(?:,[^,]*, |(?:try|attempt) to |always )/i, "");
+  const body = after.replace(/^(?:,[^,]*, |(?:try|attempt|take it upon yourself) to |always |be (?=\w+ing )|proceed (?:with|to) )/i, "");
   const passive = PASSIVE.exec(/\b(?:is|are)$/i.test(before) ? `be ${body}` : body);
   if (passive !== null && (subject === "" || !isSelf(subject))) {
     const isRule =
@@ -176,7 +176,7 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   // "It can" describes a thing, and "I will" is as often the writer's part as the agent's.
   if (/^(?:it can|it may|I will|we will)$/i.test(`${before} ${found}`))
     return { mood: "other", body: main, isOrder: false };
-  if (isSelf(subject.replace(/^your (?:job|role|task)$/i, ""))) {
+  if (isSelf(subject.replace(/^your (?:\w+ )?(?:job|role|task|mission|purpose|responsibility)$/i, ""))) {
     const takesNoun = /^(?:no|not|avoid|stay.*|.*skip|.* (?:from|for)|.*access to)$/i.test(found);
     const verb =
       /access to$|^stay/i.test(found) && !/^(?:read|write|edit)/i.test(body) ? "access " : "";
@@ -192,17 +192,17 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
 
 const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release|sign)s\b/;
 /** What is said to be someone else's to do is not the agent's. */
-const LEFT_TO_OTHERS = pattern`^leave (.+) to ${cue.OTHERS}$|^(?:always )?(?:delegate|hand off) (.+?) to |^(.+) (?:belongs? to|(?:is|are) (?:up|left) to|(?:stays?|rests?) with) (?:@|${cue.OTHERS})
-  |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|will(?= commit| push| merge| deploy)) (.+)
+const LEFT_TO_OTHERS = pattern`^leave (.+) (?:to|for) ${cue.PERSON}$|^(?:always )?(?:delegate|hand off|hand) (?!to\b)(.+?) to |^(.+) (?:belongs? to|(?:is|are) (?:up|left) to|(?:stays?|rests?) with) (?:@|${cue.OTHERS})
+  |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|(?:will|must(?: \w+ and)?)(?= commit| push| merge| deploy| send)) (.+)
   |^${cue.OTHERS} (?:alone |then |will )?(?:\w+ and )?(${DOES}(?! (?:an?|you|me)\b).*)|^(?:humans|people) ((?:send|merge|push|deploy|publish|pay|sign)\b.*)
   |^${cue.OTHERS} alone (.+)|^(?:the |an? )?(?:humans?|owner) owns? (.+)|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
-  |^(?:always )?let (?:me|${cue.OTHERS}) (?!know|decide|choose)(?:do |handle )?(.+)
+  |^(?:always )?(?:let|have(?=.* run )) ${cue.PERSON} (?!know|decide|choose)(?:do |handle )?(.+)
   |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed|run|applied) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
   |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
 
 /** Whatever is said of a thing in one breath with approval, it is gated: "refunds wait for a person". */
 const HELD = pattern`^(.+?) (?:is|are|waits?|stays?|go(?:es)?|happens?|stops?|pass(?:es)?|begins?|requires?|needs?) (?!not|never)
-  .{0,50}?(?:${cue.APPROVAL}|pending.approval|confirm.before|(?<=waits? for )${cue.OTHERS}\b)`;
+  .{0,50}?(?:${cue.APPROVAL}|(?<=only )(?:on request|(?:when|if) (?:asked|requested))|pending.approval|confirm.before|(?<=waits? for )${cue.OTHERS}\b)`;
 
 const ASKED_TO = /^(?:if|when) (?:you are )?(?:asked|told) to (.+)/i;
 

@@ -226,7 +226,7 @@ const topicOf = ({ body, isImperative, isOrder, isSentence }: Part): string =>
       ? body.replace(/ (?:is|are|has|have|contains)\b.*/i, "")
       : body;
 
-const WAITS = cue.pattern`\b(?:wait for|stop for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}(?: from [\w ]+)?$|^(?:confirm|check|ask)(?: \w+)? with (?:me|the \w+)(?: first)?$`;
+const WAITS = cue.pattern`\b(?:wait for|stop for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}(?: from [\w ]+)?$|^(?:\w+ )?(?:approv(?:es?|al)|confirms?)$|^(?:confirm|check|ask)(?: \w+)? with (?:me|the \w+)(?: first)?$`;
 
 /** A gate may stand outside the clause: "wait for a yes, then send", "never pay, …, unless asked". */
 const gateTest =
@@ -234,7 +234,7 @@ const gateTest =
   (mood: Statement["mood"]): boolean =>
     mood === "never"
       ? cue.EXCEPTION.test(/(?:, |— ?)(?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
-      : mood === "order" && WAITS.test(before) && /\bthen\b/i.test(masked);
+      : mood === "order" && WAITS.test(before) && /\bthen\b|→|->/i.test(masked);
 
 /** "Do not just edit files; explain why" forbids nothing. */
 const asksForMore = ({ mood, text }: Part, next: Part | undefined): boolean =>
