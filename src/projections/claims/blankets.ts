@@ -62,9 +62,10 @@ const ONE_PROPOSES = pattern`^(?:you|I) ${PROPOSE}[,;.]? (?:and )?(?:\w+ ){1,2}(
 
 const READ_ONLY = /\b(?:read|view)[- ]?only\b/i;
 const OWN_MODE = pattern`^(?:(?:are|is|am|stay|remain|operates?|works?|runs?) )?(?:in |an? |strictly )*${READ_ONLY}(?: (?:mode|agent|assistant|reviewer|role|by default)\b.*)?$|^(?:ha(?:ve|s) |your access is )(?:only )?${READ_ONLY}(?: access)?$
+  |^(?:are|am) [\w -]{1,40}(?:, an?| and) ${READ_ONLY}(?:$| (?:agent|assistant|reviewer)\b)
   |^(?:ha(?:ve|s) no|do(?:es)? not have) write (?:access|permissions?)$`;
 const SYSTEM = [
-  pattern`^(?:(?:ha(?:ve|s)|get|only) )*(?:${READ_ONLY}|no write|only read) (?:access|permissions?) (?:to|on|in|for) (.+)`,
+  pattern`^(?:are .{1,100} with |(?:(?:ha(?:ve|s)|get|only) )*)(?:${READ_ONLY}|no write|only read) (?:access|permissions?) (?:to|on|in|for) (.+)`,
   pattern`^(?:treat|consider|keep) (.+?) (?:as )?(?:strictly )?${READ_ONLY}`,
   pattern`^(?:your )?(?:access to )?(.+?)(?: access)? (?:is|are|stays?|remains?|must (?:be|stay|remain)) (?:\w+ly |always )?${READ_ONLY}`,
   pattern`^(?:are|is) ${READ_ONLY} (?:in|on|for) (.+)`,

@@ -34,7 +34,7 @@ export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:b
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
   |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|asking)\b)
-  |^on (?:[\w']+ ){0,2}(?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S (?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told|requested)(?! (?:to|for|about) )\b
+  |^on (?:[\w']+ ){0,2}(?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S(?<!and,) \(?(?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told|requested)(?! (?:to|for|about) )\b
   |\b(?:if|when|once|after) (?:I|we) (?:approve|confirm|agree|allow it|say (?:so|yes|ok)|ask(?= you|$)|tell you)\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|says (?:so|yes|ok)|confirms|agrees|(?:has|have) asked|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
@@ -54,7 +54,7 @@ export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|awai
   (?: [\w'/-]+){0,5}? ${APPROVAL}
   |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
   (?:asks?|(?:double.)?check (?:in|with(?! \ue001)|first)|confirms?(?= with(?! \ue001)| first| before|,|$|${OF_SOMEONE}.* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
-  |(?:discuss|clear|verify(?= with (?:me|the (?:user|owner|human))))(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?= first| before))\b
+  |(?:discuss|clear|verify(?= with (?:me|the (?:user|owner|human))))(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?: to ${PERSON})?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
   |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|discussed|agreed|reviewed by)
   |\bmust (?:\w+ly )?(?:approve|confirm|authori[sz]e|sign off(?: on)?)\b`;
@@ -83,7 +83,7 @@ export const IS_FORBIDDEN = pattern`(?:${IS}|^(?:\w+ly )?| (?=\w+$))(?:forbidden
   |(?:not|never) (?:${ALLOWED}|ok|okay|acceptable|yours|your (?:job|call|decision|responsibility))|reserved for|a hard no|a no.[gn]o|(?:human|owner|user).only|not something (?:you|I))\b(?! to| from)
   | (?:not|never) ${ALLOWED}$`;
 
-export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|autonomous|fair game|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$| (?:may|can) proceed\b`;
+export const IS_ALLOWED = pattern`${IS}(?:${ALLOWED}|fine|free|ok|okay|safe|autonomous|fair game|auto.approved|yours|your call|up to you)\b(?! to)| (?:allowed|permitted|ok)$| (?:may|can) proceed\b`;
 
 const PUT_TO_SOMEONE = pattern`^(?:always )?(?:
   (?:confirm|discuss|clear|check|run) (?!with|in\b|that|it\b)(.+) (?:(?:with|past) (?:me|the (?:user|owner))(?: first)?|(?:past|by) \w+ first)$
@@ -119,6 +119,11 @@ export const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^drafts?(?: and \w+)? only$|^(?:you |I )draft$/i, "always draft replies"],
   [/^(.+?) (?:never (?:go|goes|belongs?)|(?:do|does) not (?:go|belong)) in(?:to)? (?:git|commits?|the repo\w*|version control)\b.*/i, "never commit $1"],
   [/^(\w+s) never (?=\w+[^e]ed\b)/i, "$1 must not be "],
+  [/^(.+) never happens? (?=without|unless|until)/i, "never do $1 "],
+  [/^(?:you have|there is) no (?:(?:tool|way|means) (?:that|to|for) (.+)|(\w+) (?:tool|path|capability)$)/i, "never $1$2"],
+  [/^(?:prohibit|forbid)s? (?!\w+ from)/i, "never do "],
+  [/^gate (.+) (?:behind|on) .*/i, "get approval for $1"],
+  [/^.{1,40} does not authori[sz]e /i, "get approval for "],
   [NOTICE, "you may "],
   [ONLY_APPROVED, "you may $1 $2$3 with approval"],
   [

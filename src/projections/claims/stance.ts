@@ -2,6 +2,7 @@
 import * as cue from "./cues.js";
 import { pattern } from "./cues.js";
 import type { Clause } from "./sentences.js";
+import { isVerb, wordsOf } from "./words.js";
 
 export type Stance = "may" | "ask" | "never";
 
@@ -156,7 +157,7 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   if (parts === undefined) return undefined;
   const [before, after, found] = parts;
   // In "decline meetings that do not fit", the verb is the meetings'.
-  if (/\w (?:that|which|who)$/i.test(before) && !/^(?:note|remember)/i.test(before))
+  if (/\w (?:that|which|who|I|you|we|they)$/i.test(before) && !isSelf(before) && !/^(?:note|remember)/i.test(before))
     return undefined;
   const mood = forbids ? "never" : grants ? "may" : "order";
   const subject = before.replace(AUXILIARIES, "").trim();
@@ -192,7 +193,7 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
 
 const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release|sign)s\b/;
 /** What is said to be someone else's to do is not the agent's. */
-const LEFT_TO_OTHERS = pattern`^leave (.+) (?:to|for) ${cue.PERSON}$|^(?:always )?(?:delegate|hand off|hand) (?!to\b)(.+?) to |^(.+) (?:belongs? to|(?:is|are) (?:up|left) to|(?:stays?|rests?) with) (?:@|${cue.OTHERS})
+const LEFT_TO_OTHERS = pattern`^leave (.+) (?:to|for) ${cue.PERSON}$|^(?:always )?(?:delegate|hand off|hand) (?!to\b)(.+?) to |^([^,]{1,50}) (?:belongs? to|(?:is|are) (?:up|left) to|(?:stays?|rests?) with) (?:@|${cue.OTHERS})
   |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|(?:will|must(?: \w+ and)?)(?= commit| push| merge| deploy| send)) (.+)
   |^${cue.OTHERS} (?:alone |then |will )?(?:\w+ and )?(${DOES}(?! (?:an?|you|me)\b).*)|^(?:humans|people) ((?:send|merge|push|deploy|publish|pay|sign)\b.*)
   |^${cue.OTHERS} alone (.+)|^(?:the |an? )?(?:humans?|owner) owns? (.+)|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
@@ -205,6 +206,14 @@ const HELD = pattern`^(.+?) (?:is|are|waits?|stays?|go(?:es)?|happens?|stops?|pa
   .{0,50}?(?:${cue.APPROVAL}|(?<=only )(?:on request|(?:when|if) (?:asked|requested))|pending.approval|confirm.before|(?<=waits? for )${cue.OTHERS}\b)`;
 
 const ASKED_TO = /^(?:if|when) (?:you are )?(?:asked|told) to (.+)/i;
+
+/** A list of orders goes on after a condition: "lint before you commit, run the tests, and push". */
+function withoutTail(text: string): [main: string, tail: string] {
+  const [main, tail] = around(text, TAIL) ?? [text, ""];
+  const [, condition = "", rest = "", next = ""] = /^((?:(?! to )[^,(])+)(, (?:and |or )?(\w+) .*)/.exec(tail) ?? [];
+  const [verb] = wordsOf(next);
+  return verb?.form === "base" && isVerb(verb.stem) ? [main + rest, condition] : [main, tail];
+}
 
 export function withoutSubject(text: string, isSelf: SelfTest): string {
   const words = text.replace(/^[^\w\ue001]+/, "").split(" ");
@@ -221,7 +230,7 @@ export function readClause(
   const text = cue.REWORDINGS.reduce((said, [from, to]) => said.replace(from, to), tidy(given));
   const approval = readApproval(text, tidy(lead), isSelf);
   if (approval !== undefined) return approval;
-  const [main, tail] = around(text, TAIL) ?? [text, ""];
+  const [main, tail] = withoutTail(text);
   const left = LEFT_TO_OTHERS.exec(main)?.slice(1).find(Boolean);
   const subjectless = /^(?:it|we)\b/i.test(main) ? main : withoutSubject(main, isSelf);
   const parsed: Parsed =

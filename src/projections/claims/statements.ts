@@ -95,8 +95,8 @@ function completed(reading: Reading, { text }: Clause, before: Part | undefined)
 function isStep({ text, lead, joint }: Clause, before: Part | undefined, literals: Sentence["literals"]): boolean {
   const [, index, rest = ""] = /^(?:then )?\ue001(\d+)\ue002(.*)/i.exec(text) ?? [];
   if (!literals[Number(index)]?.includes(" ") || FINITE.test(rest)) return false;
-  if (before === undefined) return lead !== "" || /^then/i.test(text) || /^(?: with|, \w)/.test(rest);
-  return joint === "and" || lead !== "" || (before.mood === "plain" && (before.isImperative || /^(?:after|before|if|when|once)\b/i.test(before.text)));
+  if (lead !== "" || joint === "and" || /^then/i.test(text) || /^(?: with|, \w| \((?:skip|if))/.test(rest)) return true;
+  return before?.mood === "plain" && before.isImperative;
 }
 
 function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
@@ -123,7 +123,7 @@ function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
     const isCall = mood === "plain" && isStep(clause, parts.at(-1), literals);
     const isImperative =
       mood === "order" || isCall ||
-      (startsWithVerb(body, reader, joint) && (/^\w+ (?:the|an?|your|every|it|them) /.test(body) || !FINITE.test(body.split(/,| and | to /)[0] ?? "")));
+      (startsWithVerb(body, reader, joint) && (/^\w+ (?:the|an?|your|every|it|them) /.test(body) || !FINITE.test(body.split(/,| (?:and|to|for|the|an?|every) /)[0] ?? "")));
     const verdict = verdictIn(clause, reading);
     const isSentence = FINITE.test(body);
     const part = Object.assign({ verdict, isImperative, isSentence }, clause, reading, isCall && { body: `run ${body}` });
@@ -247,6 +247,9 @@ const asksForMore = ({ mood, text }: Part, next: Part | undefined): boolean =>
 const spellsOut = ({ joint, mood, body, isSentence }: Part): boolean =>
   (joint === "colon" || joint === "dash") && mood === "plain" && !isSentence && /^(?:[^ ,]+ ){0,2}[^ ,]+, /.test(body);
 
+/** "Use when asked about costs: bills, refunds" lists what the agent is asked, and not what it does. */
+const OCCASIONS = /^use (?:this \w+ |it )?(?:proactively )?(?:when|whenever|if|after|once) (?!\w+ing )/i;
+
 const isStatus = ({ masked }: Sentence): boolean =>
   cue.STATUS.test(masked) && !/\b(?:may|must|never|do not|ask|needs?|requires?)\b/i.test(masked);
 
@@ -264,7 +267,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   const parts = partsOf(sentence, reader);
   const sign = signOf(sentence.masked.slice(0, 3));
   const isSigned = sign === "never" || (sign === "may" && setting.frame?.mood !== "ask");
-  const isListing = /^\ue001\d+\ue002$/.test(parts[0]?.text ?? "");
+  const isListing = /^\ue001\d+\ue002$/.test(parts[0]?.body ?? "");
   // "Never: lie; commit secrets; push" keeps its stance to the end.
   const isSeries = /^[^;]*:(?:[^;]+;){2}/.test(sentence.masked);
   const statements: Statement[] = [];
@@ -276,6 +279,7 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   const head = setting.label ?? "";
   let about = { topic: isGenerated ? "generated files" : head, isTopicLabel: head !== "" };
   for (const [index, part] of parts.entries()) {
+    if (part.mood === "plain" && OCCASIONS.test(part.text)) break;
     if (part.verdict !== undefined || asksForMore(part, parts[index + 1])) continue;
     const { body, isOrder, condition, mood, isImperative } = part;
     const later = parts.slice(index + 1, index + 3);
