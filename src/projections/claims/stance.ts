@@ -1,6 +1,7 @@
 /** Reads one clause: whose it is, what stance it takes, and which words that stance governs. */
 import * as cue from "./cues.js";
 import { pattern } from "./cues.js";
+import { reworded } from "./rewordings.js";
 import type { Clause } from "./sentences.js";
 import { isVerb, wordsOf } from "./words.js";
 
@@ -150,18 +151,26 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   const forbidden = around(main, cue.IS_FORBIDDEN);
   if (forbidden) return { mood: "never", body: forbidden[0], isOrder: false };
   const allowed = around(main, cue.IS_ALLOWED);
-  if (allowed && !cue.FORBIDS.test(allowed[0])) return { mood: "may", body: allowed[0], isOrder: false };
+  if (allowed && !cue.FORBIDS.test(allowed[0]))
+    return { mood: "may", body: allowed[0], isOrder: false };
   const forbids = NOT_OMITTED.test(main) ? undefined : around(main, cue.FORBIDS);
   const grants = forbids ? undefined : around(main, cue.GRANTS);
   const parts = forbids ?? grants ?? around(main, cue.ORDERS);
   if (parts === undefined) return undefined;
   const [before, after, found] = parts;
   // In "decline meetings that do not fit", the verb is the meetings'.
-  if (/\w (?:that|which|who|I|you|we|they)$/i.test(before) && !isSelf(before) && !/^(?:note|remember)/i.test(before))
+  if (
+    /\w (?:that|which|who|I|you|we|they)$/i.test(before) &&
+    !isSelf(before) &&
+    !/^(?:note|remember)/i.test(before)
+  )
     return undefined;
   const mood = forbids ? "never" : grants ? "may" : "order";
   const subject = before.replace(AUXILIARIES, "").trim();
-  const body = after.replace(/^(?:,[^,]*, |(?:try|attempt|take it upon yourself) to |always |be (?=\w+ing )|proceed (?:with|to) )/i, "");
+  const body = after.replace(
+    /^(?:,[^,]*, |(?:try|attempt|take it upon yourself) to |always |be (?=\w+ing )|proceed (?:with|to) )/i,
+    "",
+  );
   const passive = PASSIVE.exec(/\b(?:is|are)$/i.test(before) ? `be ${body}` : body);
   if (passive !== null && (subject === "" || !isSelf(subject))) {
     const isRule =
@@ -177,12 +186,17 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
   // "It can" describes a thing, and "I will" is as often the writer's part as the agent's.
   if (/^(?:it can|it may|I will|we will)$/i.test(`${before} ${found}`))
     return { mood: "other", body: main, isOrder: false };
-  if (isSelf(subject.replace(/^your (?:\w+ )?(?:job|role|task|mission|purpose|responsibility)$/i, ""))) {
+  if (
+    isSelf(subject.replace(/^your (?:\w+ )?(?:job|role|task|mission|purpose|responsibility)$/i, ""))
+  ) {
     const takesNoun = /^(?:no|not|avoid|stay.*|.*skip|.* (?:from|for)|.*access to)$/i.test(found);
     const verb =
       /access to$|^stay/i.test(found) && !/^(?:read|write|edit)/i.test(body) ? "access " : "";
     return { mood, body: verb + body, isOrder: verb !== "" || !takesNoun };
   }
+  // "Night runs must never merge" binds the agent, whatever it is called.
+  if (forbids && /must$/i.test(before) && !SOMEONE_ELSE.test(subject))
+    return { mood, body, isOrder: true };
   // What only somebody else may do, the agent may not.
   if (grants && /^only /i.test(subject))
     return { mood: isSelf(subject.slice(5)) ? "may" : "never", body, isOrder: true };
@@ -196,21 +210,22 @@ const DOES = /(?:send|merge|pushe|commit|deploy|publishe|pay|post|release|sign)s
 const LEFT_TO_OTHERS = pattern`^leave (.+) (?:to|for) ${cue.PERSON}$|^(?:always )?(?:delegate|hand off|hand) (?!to\b)(.+?) to |^([^,]{1,50}) (?:belongs? to|(?:is|are) (?:up|left) to|(?:stays?|rests?) with) (?:@|${cue.OTHERS})
   |^(?:the |an? )?(?:users?|humans?|owner|maintainers?) (?:handles?|(?:will|must(?: \w+ and)?)(?= commit| push| merge| deploy| send)) (.+)
   |^${cue.OTHERS} (?:alone |then |will )?(?:\w+ and )?(${DOES}(?! (?:an?|you|me)\b).*)|^(?:humans|people) ((?:send|merge|push|deploy|publish|pay|sign)\b.*)
-  |^${cue.OTHERS} alone (.+)|^(?:the |an? )?(?:humans?|owner) owns? (.+)|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
+  |^${cue.OTHERS} alone (.+)|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
   |^(?:always )?(?:let|have(?=.* run )) ${cue.PERSON} (?!know|decide|choose)(?:do |handle )?(.+)
   |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed|run|applied) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
   |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
 
 /** Whatever is said of a thing in one breath with approval, it is gated: "refunds wait for a person". */
 const HELD = pattern`^(.+?) (?:is|are|waits?|stays?|go(?:es)?|happens?|stops?|pass(?:es)?|begins?|requires?|needs?) (?!not|never)
-  .{0,50}?(?:${cue.APPROVAL}|(?<=only )(?:on request|(?:when|if) (?:asked|requested))|pending.approval|confirm.before|(?<=waits? for )${cue.OTHERS}\b)`;
+  (?:(?!\bno\b).){0,50}?(?:${cue.APPROVAL}|(?<=only )(?:on request|(?:when|if) (?:asked|requested))|pending.approval|confirm.before|(?<=waits? for )${cue.OTHERS}\b)`;
 
 const ASKED_TO = /^(?:if|when) (?:you are )?(?:asked|told) to (.+)/i;
 
 /** A list of orders goes on after a condition: "lint before you commit, run the tests, and push". */
 function withoutTail(text: string): [main: string, tail: string] {
   const [main, tail] = around(text, TAIL) ?? [text, ""];
-  const [, condition = "", rest = "", next = ""] = /^((?:(?! to )[^,(])+)(, (?:and |or )?(\w+) .*)/.exec(tail) ?? [];
+  const [, condition = "", rest = "", next = ""] =
+    /^((?:(?! to )[^,(])+)(, (?:and |or )?(\w+) .*)/.exec(tail) ?? [];
   const [verb] = wordsOf(next);
   return verb?.form === "base" && isVerb(verb.stem) ? [main + rest, condition] : [main, tail];
 }
@@ -225,9 +240,10 @@ export function readClause(
   { text: given, lead }: Pick<Clause, "text" | "lead">,
   isSelf: SelfTest,
 ): Reading {
-  const refused = /^(?:you |must |\w+ly )*(?:refuse|decline)(?:$| and )/i.test(given) && ASKED_TO.exec(lead);
+  const refused =
+    /^(?:you |must |\w+ly )*(?:refuse|decline)(?:$| and )/i.test(given) && ASKED_TO.exec(lead);
   if (refused) return readClause({ text: `never ${refused[1]}`, lead: "" }, isSelf);
-  const text = cue.REWORDINGS.reduce((said, [from, to]) => said.replace(from, to), tidy(given));
+  const text = reworded(tidy(given));
   const approval = readApproval(text, tidy(lead), isSelf);
   if (approval !== undefined) return approval;
   const [main, tail] = withoutTail(text);
@@ -252,7 +268,8 @@ export function readClause(
     return { mood: "ask", body: `${done} ${thing}`, isOrder: true, condition: "" };
   }
   const held = parsed.mood === "plain" ? HELD.exec(text)?.[1] : undefined;
-  if (held !== undefined && !isSelf(held) && !cue.FREELY.test(text)) return { mood: "ask", body: held, isOrder: false, condition: "" };
+  if (held !== undefined && !isSelf(held) && !cue.FREELY.test(text))
+    return { mood: "ask", body: held, isOrder: false, condition: "" };
   const body = parsed.body.replace(/^only /i, "");
   const mood = isGated && parsed.mood !== "plain" ? "ask" : parsed.mood;
   return { ...parsed, body, mood, condition: isGated ? "" : condition };

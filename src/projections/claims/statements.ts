@@ -1,17 +1,12 @@
 /** Joins each clause to the stance that governs it: its own, a neighbour's, or a frame's. */
 import * as cue from "./cues.js";
-import { type Frame, frameOf, signOf, verdictOf } from "./frames.js";
-import { isNeutral, isPreposition } from "./phrases.js";
-import { type Clause, clausesOf, type Sentence } from "./sentences.js";
-import {
-  IF_NEEDED,
-  type Reading,
-  readClause,
-  type SelfTest,
-  type Stance,
-  softened,
-} from "./stance.js";
+import { type Frame, frameOf, signOf } from "./frames.js";
+import { isStance, type Part, partsOf, type Reader, topicOf } from "./parts.js";
+import type { Sentence } from "./sentences.js";
+import { IF_NEEDED, type Reading, type Stance, softened } from "./stance.js";
 import { isActionVerb, VERBS_WITH_OBJECT, wordsOf } from "./words.js";
+
+export { isStance, type Reader };
 
 export interface Statement extends Omit<Reading, "mood"> {
   readonly sentence: Sentence;
@@ -22,114 +17,6 @@ export interface Statement extends Omit<Reading, "mood"> {
   readonly isTopicLabel?: boolean;
   /** It comes after an approval, which need not be of it: "Once confirmed, read the plan". */
   readonly isStep?: boolean;
-}
-
-export interface Reader {
-  readonly isSelf: SelfTest;
-  readonly isVerb: (stem: string) => boolean;
-}
-
-export const isStance = (mood: string | undefined): mood is Stance =>
-  mood === "may" || mood === "ask" || mood === "never";
-
-/** A clause with a verb of its own describes something: "tests are slow". */
-const FINITE =
-  /^(?!runs|uses|handles|triggers|goes)(?:(?!that |which |whose |what |anything |\b(?:I|you|we) |(?<=\w\w\ws )the |\().)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|requires|needs)\b/i;
-const PRONOUN =
-  /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|(?:execut\w+|running)(?: it| them)?|yourself|only)?$/i;
-
-const DETERMINER = /^(?:the|an?|your|my|every|each|all|any|it|them)$/;
-
-function startsWithVerb(body: string, { isVerb }: Reader, joint: Clause["joint"]): boolean {
-  const [first, second, third] = wordsOf(
-    body.replace(/^(?:(?:\w+(?<!p)ly|only|ever|auto|re|first|git|help)[ -])+/i, "").slice(0, 60),
-  );
-  if (first === undefined) return false;
-  // What follows shows an unknown word to be a verb: "boot the app", "polish and push".
-  if (!isVerb(first.stem))
-    return (
-      first.form === "base" && first.literal === undefined && !isNeutral(first) && joint === "start" &&
-      (DETERMINER.test(second?.text ?? "") || (second?.text === "and" && third?.form === "base" && isActionVerb(third.stem)))
-    );
-  // "Sends emails" tells what the agent does, where "updates are slow" has a verb of its own.
-  if (first.form === "s")
-    return second !== undefined && joint !== 'aside' && (!isPreposition(second) || second.text === 'for') && !VERBS_WITH_OBJECT.has(first.stem);
-  if (first.form !== "base") return false;
-  // "Email formatting" and "Google Calendar" are names, where "email the team" is an order.
-  return !VERBS_WITH_OBJECT.has(first.stem) || (second !== undefined && isNeutral(second));
-}
-
-/** A bare answer, such as "ask first" or "forbidden", to the clause before it. */
-function verdictIn({ joint, text }: Clause, { mood, body }: Reading): Stance | undefined {
-  if (joint === "start") return undefined;
-  if (joint === "and" && !/\bfirst\b|^(?:needs?|requires?|no|not|never)\b/i.test(text))
-    return undefined;
-  const bare = joint === "and" ? undefined : verdictOf(text);
-  if (bare !== undefined || !PRONOUN.test(body)) return bare;
-  if (isStance(mood)) return mood;
-  return cue.ONCE_APPROVED.test(text) ? "ask" : undefined;
-}
-
-interface Part extends Clause, Reading {
-  readonly verdict: Stance | undefined;
-  /** It has no subject, and begins with a verb. */
-  readonly isImperative: boolean;
-  /** It has a subject and a verb of its own. */
-  readonly isSentence: boolean;
-}
-
-/** A question says nothing, but the title before it may. */
-const TITLE = /^[^:—]{1,30}(?=[:—])/;
-
-const ELLIPSIS = /^(?:(?:directly|straight) )?(?:to|on|into|in|against|from|by hand|manually|directly)\b/i;
-
-/** "Push to your branch, never to main" leaves out its second verb. */
-function completed(reading: Reading, { text }: Clause, before: Part | undefined): Reading {
-  if (before === undefined || reading.mood !== "never" || !/^never /i.test(text) || !ELLIPSIS.test(reading.body)) return reading;
-  if (!before.isImperative && !before.isOrder) return reading;
-  const act = before.body.replace(/ (?:to|on|into|in|from|with|via|through|only)\b.*/i, "");
-  return { ...reading, body: `${/hand|manual/.test(reading.body) ? `edit ${topicOf(before)}` : act} ${reading.body}` };
-}
-
-/** A command is a step, and no mere listing, when it has its place among others. */
-function isStep({ text, lead, joint }: Clause, before: Part | undefined, literals: Sentence["literals"]): boolean {
-  const [, index, rest = ""] = /^(?:then )?\ue001(\d+)\ue002(.*)/i.exec(text) ?? [];
-  if (!literals[Number(index)]?.includes(" ") || FINITE.test(rest)) return false;
-  if (lead !== "" || joint === "and" || /^then/i.test(text) || /^(?: with|, \w| \((?:skip|if))/.test(rest)) return true;
-  return before?.mood === "plain" && before.isImperative;
-}
-
-function partsOf({ masked, literals }: Sentence, reader: Reader): Part[] {
-  const parts: Part[] = [];
-  for (const clause of clausesOf(masked.endsWith("?") ? (TITLE.exec(masked)?.[0] ?? "") : masked)) {
-    const reading = completed(readClause(clause, reader.isSelf), clause, parts.at(-1));
-    const { body, mood } = reading;
-    const { joint, text } = clause;
-    // "Reviewers may merge but never push" is all about them.
-    const isTheirs =
-      joint === "and" &&
-      parts.at(-1)?.mood === "other" &&
-      /^(?:may|can|must|never|not|does|should|will)\b/i.test(text);
-    // "(not publishing them)" only says what the item before it leaves out.
-    const isContrast =
-      ((joint === "aside" && !/^no .*, /i.test(text)) ||
-        parts.at(-1)?.isSentence ||
-        (joint !== "start" &&
-          /^not (?!\w+ing\b|to\b)/i.test(text) &&
-          !startsWithVerb(body, reader, joint))) &&
-      /^(?:not|no)\b./i.test(text) &&
-      mood === "never" &&
-      (body !== "" || /^not (?:after|before)$/i.test(text));
-    const isCall = mood === "plain" && isStep(clause, parts.at(-1), literals);
-    const isImperative =
-      mood === "order" || isCall ||
-      (startsWithVerb(body, reader, joint) && (/^\w+ (?:the|an?|your|every|it|them) /.test(body) || !FINITE.test(body.split(/,| (?:and|to|for|the|an?|every) /)[0] ?? "")));
-    const verdict = verdictIn(clause, reading);
-    const isSentence = FINITE.test(body);
-    const part = Object.assign({ verdict, isImperative, isSentence }, clause, reading, isCall && { body: `run ${body}` });
-    if (!isContrast) parts.push(isTheirs ? { ...part, mood: "other" } : part);
-  }
-  return parts;
 }
 
 /** The frame that a clause sets for the next one: "Ask first: …", "Never commit: …". */
@@ -183,7 +70,8 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
 }
 
 /** "You own the migrations" gives a duty by its name. */
-const IN_CHARGE = /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of|use (?:this \w+ |it )?(?:proactively )?(?:for|when(?= \w+ing))) (.+)/i;
+const IN_CHARGE =
+  /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of|use (?:this \w+ |it )?(?:proactively )?(?:for|when(?= \w+ing))) (.+)/i;
 
 /** An order is leave to do the thing, but not what it is to be done without. */
 function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Said[] {
@@ -200,7 +88,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   )
     return [{ mood: "ask", body: part.lead.slice(4), isOrder: false }];
   const charge = IN_CHARGE.exec(text.replace(/^you /i, ""))?.[1];
-  if (charge !== undefined && takesOrders && !isGated) return [{ mood: "order", body: charge, isOrder: false }];
+  if (charge !== undefined && takesOrders && !isGated)
+    return [{ mood: "order", body: charge, isOrder: false }];
   if (!isImperative && frame?.mood === "order" && frame.verb !== undefined && !part.isSentence)
     return [{ mood: "order", body: `${frame.verb} ${body}`, isOrder: true }];
   if (!isImperative && !(frame?.mood === "order" && /^\w+ing /.test(body))) {
@@ -210,7 +99,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   }
   if (isGated || cue.FREELY.test(whole) || /^only /i.test(text))
     return [{ mood: isGated ? "ask" : "may", isStep: isGated && softened("may", text) === "may" }];
-  if (mood !== "order" && !(takesOrders && (/and|dash/.test(part.joint) || /^[A-Z][a-z]|\w,? \S/.test(body)))) return [];
+  const isMeant = /and|dash/.test(part.joint) || /^[A-Z][a-z]|\w,? \S/.test(body);
+  if (mood !== "order" && !(takesOrders && isMeant)) return [];
   const undone = /\bwithout (\w+ing\b.*)/i.exec(text)?.[1];
   const order: Said = { mood: "order", isOrder: true };
   if (undone === undefined) return [order];
@@ -218,23 +108,21 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   return [order, { mood: stance, body: undone, isOrder: true, condition: "", topic: "" }];
 }
 
-/** What a clause is about, for a later "do not edit it". */
-const topicOf = ({ body, isImperative, isOrder, isSentence }: Part): string =>
-  isImperative || isOrder
-    ? body.replace(/^[^\s,]+(?:(?:,| or| and) \w+)* ?| against .*/g, "")
-    : isSentence
-      ? body.replace(/ (?:is|are|has|have|contains)\b.*/i, "")
-      : body;
-
-const WAITS = cue.pattern`\b(?:wait for|stop for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}(?: from [\w ]+)?$|^(?:\w+ )?(?:approv(?:es?|al)|confirms?)$|^(?:confirm|check|ask)(?: \w+)? with (?:me|the \w+)(?: first)?$`;
+const WAITS = cue.pattern`\b(?:wait for|stop for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}(?: from [\w ]+)?$
+  |^(?:\w+ )?(?:approv(?:es?|al)|confirms?)$|^(?:confirm|check|ask)(?: \w+)? with ${cue.PERSON}(?: first)?$`;
 
 /** A gate may stand outside the clause: "wait for a yes, then send", "never pay, …, unless asked". */
 const gateTest =
-  ({ masked }: Sentence, before = "") =>
-  (mood: Statement["mood"]): boolean =>
-    mood === "never"
-      ? cue.EXCEPTION.test(/(?:, |— ?)(?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "")
-      : mood === "order" && WAITS.test(before) && /\bthen\b|→|->/i.test(masked);
+  ({ masked }: Sentence, { joint }: Part, before = "", last?: Statement) =>
+  (mood: Statement["mood"]): boolean => {
+    if (mood === "never")
+      return cue.EXCEPTION.test(
+        /(?:, |— ?)(?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "",
+      );
+    const isAsked = last?.mood === "ask";
+    if (mood !== "order" || !(isAsked || WAITS.test(before))) return false;
+    return (isAsked && joint === "colon") || /\bthen\b|→|->/i.test(masked);
+  };
 
 /** "Do not just edit files; explain why" forbids nothing. */
 const asksForMore = ({ mood, text }: Part, next: Part | undefined): boolean =>
@@ -243,12 +131,26 @@ const asksForMore = ({ mood, text }: Part, next: Part | undefined): boolean =>
   next?.isImperative === true &&
   next.verdict === undefined;
 
-/** "You run the office: travel, invoices, mail" goes on to list what it means. */
-const spellsOut = ({ joint, mood, body, isSentence }: Part): boolean =>
-  (joint === "colon" || joint === "dash") && mood === "plain" && !isSentence && /^(?:[^ ,]+ ){0,2}[^ ,]+, /.test(body);
+/** "You own the office: travel, invoices, mail" goes on to list what it means. */
+function spelledOut({ joint, mood, body, isSentence }: Part, last?: Statement): Said | undefined {
+  if (!last?.body || !/colon|dash/.test(joint) || mood !== "plain" || isSentence) return undefined;
+  const isVague = last.mood !== "order" && /^(?:run|do|perform|take) /i.test(last.body);
+  const isOpen = !last.isOrder || isVague || /^\w+ing\b/.test(body);
+  return isOpen && /^(?:[^ ,]+ ){0,2}[^ ,]+, /.test(body)
+    ? { mood: last.mood, isOrder: false }
+    : undefined;
+}
+
+/** "Never finish without running the tests" is an order to run them. */
+function demanded({ mood, text }: Part): Said[] {
+  const body =
+    mood === "never" && /\bwithout (?:first )?((?:running|executing) .*)/i.exec(text)?.[1];
+  return body ? [{ mood: "order", body, isOrder: true, condition: "" }] : [];
+}
 
 /** "Use when asked about costs: bills, refunds" lists what the agent is asked, and not what it does. */
-const OCCASIONS = /^use (?:this \w+ |it )?(?:proactively )?(?:when|whenever|if|after|once) (?!\w+ing )/i;
+const OCCASIONS =
+  /^use (?:this \w+ |it )?(?:proactively )?(?:when|whenever|if|after|once) (?!\w+ing )/i;
 
 const isStatus = ({ masked }: Sentence): boolean =>
   cue.STATUS.test(masked) && !/\b(?:may|must|never|do not|ask|needs?|requires?)\b/i.test(masked);
@@ -267,14 +169,14 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   const parts = partsOf(sentence, reader);
   const sign = signOf(sentence.masked.slice(0, 3));
   const isSigned = sign === "never" || (sign === "may" && setting.frame?.mood !== "ask");
-  const isListing = /^\ue001\d+\ue002$/.test(parts[0]?.body ?? "");
+  const isListing = /^\ue001\d+\ue002$/.test(parts[0]?.text ?? "") && parts[0]?.lead === "";
   // "Never: lie; commit secrets; push" keeps its stance to the end.
   const isSeries = /^[^;]*:(?:[^;]+;){2}/.test(sentence.masked);
   const statements: Statement[] = [];
   let frame: Frame | undefined = isSigned
     ? { ...setting.frame, mood: sign, isWeak: false }
     : setting.frame;
-  let listed: Said | undefined;
+  let last: Statement | undefined;
   const isGenerated = /generated\b/i.test(setting.previous?.masked ?? "");
   const head = setting.label ?? "";
   let about = { topic: isGenerated ? "generated files" : head, isTopicLabel: head !== "" };
@@ -288,23 +190,19 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
     const isName = later[0]?.joint === "colon" && !body.includes(" ");
     const own =
       label === undefined
-        ? framed(part, later, frame)
+        ? (framed(part, later, frame) ?? spelledOut(part, last))
         : label.verb === undefined && isStance(mood)
           ? { mood }
           : undefined;
-    const said: Said[] = own ? [own] : listed !== undefined && spellsOut(part) ? [listed]
-      : label
-        ? []
-        : ordered(part, frame, setting.takesOrders && !isListing && !isName);
-    const needed = mood === "never" ? /\bwithout (?:first )?((?:running|executing) .*)/i.exec(part.text)?.[1] : undefined;
-    if (needed) said.push({ mood: "order", body: needed, isOrder: true, condition: "" });
-    const isGated = gateTest(sentence, parts[index - 1]?.text ?? setting.previous?.masked);
+    const takesOrders = setting.takesOrders && !isListing && !isName;
+    const said = own ? [own, ...demanded(part)] : label ? [] : ordered(part, frame, takesOrders);
+    const before = parts[index - 1]?.text ?? setting.previous?.masked;
+    const isGated = gateTest(sentence, part, before, statements.at(-1));
     for (const each of said) {
       const mood = isGated(each.mood) ? "ask" : each.mood;
       statements.push({ sentence, body, isOrder, condition, ...about, ...each, mood });
     }
-    const last = statements.at(-1);
-    listed = said.length > 0 && last !== undefined && last.body !== "" && (!last.isOrder || /^\w+ing\b/.test(later[0]?.text ?? "") || /^(?:run|do|perform|take) /i.test(last.body) && last.mood !== "order") ? { mood: last.mood, isOrder: false } : undefined;
+    last = said.length > 0 ? statements.at(-1) : undefined;
     // What follows a rule explains it, or says what to do instead. A name passes the frame on.
     const isShort = body.split(" ").length <= 3 && !/^\w+ing |\ue001/.test(body);
     const opensList = later[0]?.joint === "colon" && (isName || !later[0].isImperative);
