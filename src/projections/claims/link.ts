@@ -32,6 +32,7 @@ import {
 
 export interface Link extends Match {
   readonly scope?: string | undefined;
+  readonly verb?: Word | undefined;
 }
 
 export interface Subject {
@@ -46,7 +47,8 @@ export interface Subject {
 }
 
 const BRANDS = setOf(lexicon.BRANDS);
-const RUNS = /^(?:run|us|execut|cal|invok|do|perform)$/;
+const RUNS = /^(?:run|us|execut|cal|invok|do|perform|issu|rerun|typ|trigger)$/;
+const MEANS = /^(?:with|using|via|through|running)$/;
 const RELATIVE =
   /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) (?:would |could |will |might )?|(?=\w+ing |sent ))/i;
 
@@ -54,6 +56,9 @@ export const verbTest =
   ({ verbs }: Catalogue) =>
   (stem: string) =>
     isVerb(stem) || verbs.has(stem);
+
+const meansOf = ({ rest }: Phrase): Word | undefined =>
+  rest.find(({ literal }, at) => literal && MEANS.test(rest[at - 1]?.text ?? ""));
 
 function linkCommands(
   catalogue: Catalogue,
@@ -69,11 +74,15 @@ function linkCommands(
     (segment.isExample && segment.verb === undefined && !SPECIFIC_VERBS.has(verb.stem)) ||
     RUNS.test(verb.stem);
   const words = segment.words.slice(segment.verb === undefined || isProgram ? 0 : 1);
-  if (!isRun || words.length === 0) return [];
-  const code = segment.object.find((word) => word.literal !== undefined);
+  const means = meansOf(segment);
+  // "Push with `--force`" is `git push --force`.
+  const flag = means?.literal?.startsWith("--") && SPECIFIC_VERBS.has(verb?.stem ?? "") ? means : undefined;
+  if (flag === undefined && (!isRun || words.length === 0)) return [];
+  const code = flag ?? segment.object.find((word) => word.literal !== undefined && !word.literal.startsWith("./."));
   const after = words.slice(code === undefined ? words.length : words.indexOf(code) + 1);
-  const text = code?.literal ?? source(words).toLowerCase();
-  if (code === undefined && !/^(?:\w+\.\w|\w+ )/.test(text) && text !== "rm") return [];
+  const said = code?.literal ?? source(words).toLowerCase();
+  const text = flag ? `git ${verb?.text} ${said}` : said;
+  if (code === undefined && !/^(?:\w+\.\w|\w+ |--)/.test(text) && text !== "rm") return [];
   return commandsIn(text).flatMap((command): Link[] => {
     const found = matchCommand(catalogue, command, code !== undefined, topics);
     return found.map(({ entry, extra }) => {
@@ -112,6 +121,16 @@ export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly
 const isNounPhrase = ({ object, rest: [next] }: Phrase): boolean =>
   object.length <= 4 && (next === undefined || isNeutral(next) || /ed|ing/.test(next.form));
 
+/** A verb alone, or with a preposition that waits for its object: "reply to". */
+const isBare = ({ verb, object, rest }: Phrase): boolean =>
+  verb !== undefined && object.length === 0 && rest.length <= 1;
+
+const isComplete = ({ verb }: Phrase): boolean => /commit|push|deploy/.test(verb?.stem ?? "");
+
+/** "Commit or push secrets" shares its object, and "push or open a pull request" does not. */
+const shares = (bare: Phrase, next: Phrase): boolean =>
+  isComplete(bare) ? isComplete(next) : next.verb?.stem !== "run" || bare.verb?.form === "ing" || /^(?:ad|creat)$/.test(bare.verb?.stem ?? "");
+
 /** The ways to read a segment, likeliest first. `carried` is the verb of the ones before it. */
 function readingsOf(
   catalogue: Catalogue,
@@ -122,10 +141,8 @@ function readingsOf(
   const isAction = (stem: string) => isActionVerb(stem) || catalogue.verbs.has(stem);
   const verb = segment.verb ?? carried;
   const own = { ...segment, verb };
-  if (segment.verb !== undefined && segment.words.length === 1 && next !== undefined) {
-    // "Commit or push secrets" shares its object, and "push or open a pull request" does not.
-    const isComplete = (word?: Word) => /commit|push|deploy/.test(word?.stem ?? "");
-    if (isComplete(verb) && !isComplete(next.verb)) return [own];
+  if (segment.verb !== undefined && isBare(segment) && next !== undefined) {
+    if (!shares(segment, next)) return [own];
     const needsObject = sensesOf(segment.verb).some(({ family }) =>
       /edit|create|delete/.test(family),
     );
@@ -136,12 +153,14 @@ function readingsOf(
   // In "sending email, purchases and deploys", the later nouns are acts of their own.
   const isThing = segment.object.some(({ stem }) => NOUNS.has(stem));
   const apart =
-    segment.verb === undefined &&
-    carried?.form === "ing" &&
-    isActionVerb(carried.stem) &&
+    segment.verb === undefined && carried !== undefined &&
+    (segment.isExample || (carried.form === "ing" &&
+    isActionVerb(carried.stem))) &&
     !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing));
   const alone = apart ? nominal({ ...segment, verb: undefined }, isAction) : undefined;
-  return present([isLight && asNoun, own, alone]);
+  // In "run the checks and lint", the last word is one more thing to run.
+  const asObject = segment.verb !== undefined && segment.words.length <= 2 && RUNS.test(carried?.stem ?? "") && { verb: carried, ...objectOf(segment.words) };
+  return present([isLight && asNoun, own, alone, asObject]);
 }
 
 type Source = (words: readonly Word[]) => string;
@@ -151,7 +170,7 @@ const scoped = (found: readonly Match[], phrase: Phrase, source: Source): Link[]
     const { verb, object, rest } = phrase;
     const whole = present([verb, ...object, ...rest]).sort((a, b) => a.start - b.start);
     const limits = match.isPart ? whole : limitsOf(match.entry, phrase);
-    return { ...match, scope: limits.length > 0 ? source(limits) : undefined };
+    return { ...match, verb: phrase.isNominal ? undefined : verb, scope: limits.length > 0 ? source(limits) : undefined };
   });
 
 /** Tries a segment as a command, then as a verb with its object, then as a bare noun. */
@@ -168,12 +187,19 @@ function linkSegment(
   // What an order has in brackets is seldom ordered itself.
   const isAside = isExample && !takesNouns && words.length === 1 && !RUNS.test(verb?.stem ?? "");
   if (commands.length > 0 || isAside) return commands;
-  const next = later.find((each) => each.words.length > 1 || each.verb === undefined);
+  const next = later.find((each) => !isBare(each));
   const sharing = next?.isExample || !next?.verb ? undefined : next;
   for (const phrase of readingsOf(catalogue, segment, carried, sharing)) {
     if (phrase.isNominal && verb === undefined && !takesNouns) continue;
     const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
+  }
+  // Whatever is done "with `npm test`", that is run.
+  const means = meansOf(segment);
+  if (means !== undefined && !isExample) {
+    const run = { words: [means], object: [means], rest: [], verb: undefined, isExample };
+    const found = linkCommands(catalogue, run, undefined, topics, source);
+    if (found.length > 0) return found;
   }
   const isBareNoun = isExample
     ? !segment.verb &&
@@ -187,7 +213,7 @@ function linkSegment(
 
 /** Verbs under which an umbrella noun is done, and not merely spoken of. */
 const DOING = setOf(`send make do take perform run execute use rewrite rebase implement apply reach
-  initiate cost move leave act contact interact engage reset update delete`);
+  initiate cost move leave act contact interact engage reset update delete involve`);
 
 const GATHERING = setOf(lexicon.GATHERING_VERBS);
 const TELLING = setOf(lexicon.TELLING_VERBS);
@@ -229,14 +255,21 @@ function linkSegments(catalogue: Catalogue, subject: Subject, segments: Segment[
   const links: Link[] = [];
   const isOfNouns = segments.length > 2 && segments.slice(0, 2).every(({ verb }) => !verb);
   let [carried, isSource] = [undefined as Word | undefined, false];
+  // In "never print or store keys or tokens", both verbs have both objects.
+  let sharers: Segment[] = [];
   for (const [index, segment] of segments.entries()) {
     const { verb, object, rest, isExample } = segment;
     // "From email and calendar notes" names two sources.
     isSource &&= verb === undefined;
     const later = segments.slice(index + 1, index + 8);
-    const found = isSource
-      ? []
-      : linkSegment(catalogue, subject, [segment, ...later], carried, source);
+    const before = segments[index - 1];
+    if (verb !== undefined && !isExample)
+      sharers = before !== undefined && isBare(before) ? [...sharers.slice(-7), before] : [];
+    const lead = segments.slice(Math.max(0, index - 20), index).findLast((each) => each.verb === carried);
+    const others = verb !== undefined || lead === undefined ? [] : sharers.filter((each) => shares(each, lead));
+    const found = (isSource ? [] : [carried, ...others.map((each) => each.verb)]).flatMap((each) =>
+      linkSegment(catalogue, subject, [segment, ...later], each, source),
+    );
     // Among nouns, "refund estimates" is one more.
     const isDoubtful = isOfNouns && verb?.form === "base" && object.length === 1;
     links.push(...found.filter(({ sureness }) => !isDoubtful || sureness >= SURE_ENOUGH.order));
@@ -251,7 +284,7 @@ function linkSegments(catalogue: Catalogue, subject: Subject, segments: Segment[
       word.text === "to" && isActionVerb(rest[at + 1]?.stem ?? "");
     if (TELLING.has(verb?.stem ?? "") && rest.some(isTold)) break;
   }
-  return { links, verb: carried?.stem };
+  return links;
 }
 
 export function link(catalogue: Catalogue, subject: Subject): Link[] {
@@ -264,10 +297,12 @@ export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const segments = segmentsOf(words, verbTest(catalogue), isOrder || isRelative).map((segment) =>
     isOrder ? segment : asCompound(catalogue, segment),
   );
-  const { links, verb } = linkSegments(catalogue, subject, segments, source);
-  const isDone = takesNouns && (verb === undefined || DOING.has(verb));
-  for (const [pattern, ...sayings] of isDone ? lexicon.UMBRELLAS : []) {
+  const links = linkSegments(catalogue, subject, segments, source);
+  for (const [pattern, ...sayings] of takesNouns ? lexicon.UMBRELLAS : []) {
+    const at = given.search(pattern) - (given.length - text.length);
     if (!pattern.test(given)) continue;
+    const verb = segments.findLast((each) => each.verb !== undefined && each.verb.start <= Math.max(at, 0))?.verb?.stem;
+    if (verb !== undefined && !DOING.has(verb)) continue;
     const entries = sayings.flatMap((saying) => matchSaying(catalogue, saying));
     const others = wordsOf(text.replace(pattern, " ")).filter(({ stem }) => stem !== verb);
     const isPart = others.some((word) => /\w|\ue001/.test(word.text) && !isNeutral(word));

@@ -4,6 +4,7 @@ import * as lexicon from "./lexicon.js";
 import {
   conceptOf,
   GENERAL_VERBS,
+  isActionVerb,
   LIGHT_VERBS,
   NOUNS,
   SPECIFIC_VERBS,
@@ -35,9 +36,12 @@ const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via throug
   between per than before after when if instead too again anyway often early whenever where so during except yourself first here there < > is are`);
 const ADVERBS =
   listOf(`to ever also just even always only then still auto self hand hard re bulk mass
-  cold force either first as e g now please`);
+  cold force either first as e g now please otherwise would could will might`);
 const ADJECTIVES = listOf(lexicon.ADJECTIVES);
 const TIMES = setOf("time turn step day hour session week month");
+const AMOUNTS = setOf(`day hour week month few some any all each one many most none part rest kind
+  sort type form batch couple number piece content`);
+const PARTIES = setOf(lexicon.PARTIES);
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
 const isAdverb = ({ text }: Word) =>
@@ -68,7 +72,7 @@ export function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"
     );
   });
   // "Two weeks of email" is email.
-  if (words[end]?.text === "of" && TIMES.has(words[end - 1]?.stem ?? ""))
+  if (words[end]?.text === "of" && AMOUNTS.has(words[end - 1]?.stem ?? ""))
     return objectOf(words.slice(end + 1));
   return end < 0
     ? { object: words, rest: [] }
@@ -83,41 +87,69 @@ export function sourceAt(rest: readonly Word[]): number {
 
 export type VerbTest = (stem: string) => boolean;
 
-function segmentOf(all: readonly Word[], isExample: boolean, isVerb: VerbTest, isOrder: boolean) {
-  const from = all.findIndex(
-    (word, index) => index === all.length - 1 || !(ADVERBS.has(word.text) || isAdverb(word)),
-  );
-  const words = all.slice(from);
+const DETERMINERS = listOf("a an the any your my our their his her its every each it them");
+/** Nouns that say nothing until a clause tells what they do. */
+const ACTS = setOf("anything something action command operation task step tool call");
+
+interface Place {
+  readonly isExample: boolean;
+  /** What came before shows that the first word is a verb, known or not. */
+  readonly isOrder: boolean;
+  /** The last verb before it. The verbs of a list have one form: "pushes, merges or deploys". */
+  readonly before: Word | undefined;
+}
+
+function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest): boolean {
   const [first, second] = words as [Word, ...Word[]];
   const last = words.at(-1) as Word;
+  if (first.literal !== undefined || DETERMINERS.has(first.text)) return false;
+  if (place.isOrder) return true;
+  if (first.form === "ing")
+    return (
+      isVerb(first.stem) ||
+      (second !== undefined && !NOUNS.has(first.stem) && !ADJECTIVES.has(first.text))
+    );
+  if (first.form !== "base" && first.form !== place.before?.form) return false;
+  if (DETERMINERS.has(second?.text ?? "") && !isPreposition(first)) return true;
   const isThing =
     NOUNS.has(first.stem) &&
     (second === undefined ||
-      (isExample && VERBS_WITH_OBJECT.has(first.stem) && !isNeutral(second)) ||
+      (second.form === "noun" && isActionVerb(second.stem)) ||
       (second.form === "s" && GENERAL_VERBS.get(second.stem)?.[0] === "edit") ||
       (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")));
-  const looksLikeVerb =
-    first.form === "ing"
-      ? isVerb(first.stem) ||
-        (second !== undefined && !NOUNS.has(first.stem) && !ADJECTIVES.has(first.text))
-      : first.form === "base" && isVerb(first.stem) && !isThing;
-  const hasVerb = first.literal === undefined && (isOrder || looksLikeVerb);
-  const verb = hasVerb ? first : undefined;
-  return { words, isExample, verb, ...objectOf(words.slice(hasVerb ? 1 : 0)) };
+  // "Google Calendar" and "email address" are names.
+  const isName = VERBS_WITH_OBJECT.has(first.stem) && second !== undefined && (place.isExample || second.form === "base") && !isNeutral(second) && !PARTIES.has(second.stem) && (place.isExample || NOUNS.has(second.stem) || first.stem === "googl");
+  return isVerb(first.stem) && !isThing && !isName;
+}
+
+function segmentOf(all: readonly Word[], place: Place, isVerb: VerbTest): Segment {
+  const isPassed = (word: Word, next: Word) =>
+    ADVERBS.has(word.text) ||
+    isAdverb(word) ||
+    (place.isOrder && /^(?:git|help)$/.test(word.text) && next.form === "base" && isVerb(next.stem));
+  const words = all.slice(
+    all.findIndex((word, at) => at === all.length - 1 || !isPassed(word, all[at + 1] as Word)),
+  );
+  const verb = startsWithVerb(words, place, isVerb) ? words[0] : undefined;
+  return { words, isExample: place.isExample, verb, ...objectOf(words.slice(verb ? 1 : 0)) };
 }
 
 /** `isOrder`: what came before shows that the first word is a verb, known or not. */
 export function segmentsOf(words: readonly Word[], isVerb: VerbTest, isOrder: boolean): Segment[] {
   const segments: Segment[] = [];
-  let [from, isExample] = [0, false];
+  let from = 0;
+  let place: Place = { isExample: false, isOrder, before: undefined };
   for (let index = 0; index <= words.length; index++) {
     const text = words[index]?.text;
-    if (text !== undefined && !SEPARATORS.has(text)) continue;
-    if (index > from) {
-      segments.push(segmentOf(words.slice(from, index), isExample, isVerb, isOrder && from === 0));
-    }
-    if (text === ")") isExample = false;
-    else if (/^(?:\(|including|like|such)$/.test(text ?? "")) isExample = true;
+    const isRelative = /^(?:that|which)$/.test(text ?? "") && ACTS.has(words[index - 1]?.stem ?? "");
+    if (text !== undefined && !SEPARATORS.has(text) && !isRelative) continue;
+    const segment = index > from ? segmentOf(words.slice(from, index), place, isVerb) : undefined;
+    if (segment !== undefined) segments.push(segment);
+    place = {
+      isExample: text !== ")" && (place.isExample || /^(?:\(|including|like|such)$/.test(text ?? "")),
+      isOrder: isRelative,
+      before: (place.isExample ? undefined : segment?.verb) ?? place.before,
+    };
     from = index + 1;
   }
   return segments;

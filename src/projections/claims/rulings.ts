@@ -13,12 +13,14 @@ export interface Ruling extends Link, Pick<Statement, "sentence" | "mood"> {
 }
 
 /** Instruction files are full of "read NOTES.md" and "get an API key", which grant nothing. */
-function isOrdered({ entry, sureness, scope }: Link, body: string): boolean {
+function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolean {
   if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
   const isChore =
     entry.nouns.has("file") &&
     (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
-  return sureness >= SURE_ENOUGH.order && !isChore;
+  // "Commit the lockfile" and "install it" use the action's own verb, whatever their object.
+  const isOwn = verb !== undefined && /^(?:commit|push|instal|deploy)$/.test(verb.stem) && verb.form !== "ing" && entry.titleStems.has(verb.stem);
+  return (sureness >= SURE_ENOUGH.order || isOwn) && !isChore;
 }
 
 function linksOf(
@@ -32,7 +34,7 @@ function linksOf(
   const linked = (text: string) => link(catalogue, { text, sentence, isOrder, topics, takesNouns });
   // "Generated files: never edit them."
   const verb =
-    /^([\w-]+(?: or \w+)?)(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
+    /^([\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+){0,8})(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
       body,
     )?.[1];
   const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
@@ -41,15 +43,15 @@ function linksOf(
     verb &&
     !/^only$/i.test(verb) &&
     topic &&
-    mood !== "order" &&
+    (mood !== "order" || isTopicLabel) &&
     !isWhole &&
     (isOrder || mood !== "never")
       ? linked(`${verb} ${topic}`)
       : [];
-  if (borrowed.length > 0) return borrowed;
+  if (borrowed.length > 0) return mood === "order" ? borrowed.filter((each) => isOrdered(each, body)) : borrowed;
   // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
   const purpose =
-    mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if|this).{1,80}? to (?=\w)/i, "");
+    mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if)(?:.{1,80}? )??to (?=\w)/i, "");
   const meant = linked(purpose);
   const links = (meant.length > 0 || purpose === body ? meant : linked(body)).map((each) => ({
     ...each,
