@@ -72,7 +72,9 @@ function linkCommands(
     isProgram ||
     verb === undefined ||
     (segment.isExample && segment.verb === undefined && !SPECIFIC_VERBS.has(verb.stem)) ||
-    RUNS.test(verb.stem);
+    RUNS.test(verb.stem) ||
+    (segment.verb === undefined && segment.words[0]?.text === "git") ||
+    (segment.object.some(({ literal }) => /^[a-z][\w-]* [a-z-]/.test(literal ?? "")) && !TELLING.has(verb.stem));
   const words = segment.words.slice(segment.verb === undefined || isProgram ? 0 : 1);
   const means = meansOf(segment);
   // "Push with `--force`" is `git push --force`.
@@ -156,7 +158,7 @@ function readingsOf(
     segment.verb === undefined && carried !== undefined &&
     (segment.isExample || (carried.form === "ing" &&
     isActionVerb(carried.stem))) &&
-    !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing));
+    !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing && segment.object.at(-1)?.form !== "noun"));
   const alone = apart ? nominal({ ...segment, verb: undefined }, isAction) : undefined;
   // In "run the checks and lint", the last word is one more thing to run.
   const asObject = segment.verb !== undefined && segment.words.length <= 2 && RUNS.test(carried?.stem ?? "") && { verb: carried, ...objectOf(segment.words) };
@@ -170,7 +172,7 @@ const scoped = (found: readonly Match[], phrase: Phrase, source: Source): Link[]
     const { verb, object, rest } = phrase;
     const whole = present([verb, ...object, ...rest]).sort((a, b) => a.start - b.start);
     const limits = match.isPart ? whole : limitsOf(match.entry, phrase);
-    return { ...match, verb: phrase.isNominal ? undefined : verb, scope: limits.length > 0 ? source(limits) : undefined };
+    return { ...match, verb, scope: limits.length > 0 ? source(limits) : undefined };
   });
 
 /** Tries a segment as a command, then as a verb with its object, then as a bare noun. */
@@ -205,7 +207,7 @@ function linkSegment(
     ? !segment.verb &&
       conceptsOf(words[0] as Word)[0] !== "file" &&
       /^(?:send|tak|perform|do)/.test(verb?.stem ?? "do")
-    : verb === undefined || /^(?:apply|authoriz|authoris|implement|initiat)$/.test(verb.stem);
+    : verb === undefined || /^(?:apply|authori[sz]|implement|initiat|involv|touch|handl|affect|complet)$/.test(verb.stem);
   if (!takesNouns || !isBareNoun || !isNounPhrase(segment)) return [];
   const things = matchNoun(catalogue, segment).map((each) => ({ ...guessed(each), isThing: true }));
   return scoped(things, segment, source);
@@ -229,6 +231,12 @@ function asCompound({ index, verbs }: Catalogue, segment: Segment): Segment {
   return act.text === "creation" || (isNoun && isAct)
     ? { ...segment, verb: undefined, object: [verb, act] }
     : segment;
+}
+
+/** In "follow the branch, commit and review conventions", "commit" is one more noun. */
+function amongNouns(segment: Segment, before?: Segment, next?: Segment): Segment {
+  const isNoun = segment.words.length === 1 && before !== undefined && !isBare(before) && next !== undefined && next.verb === undefined && next.isExample === segment.isExample && next.words[0]?.literal === undefined;
+  return isNoun ? { ...segment, verb: undefined, object: segment.words } : segment;
 }
 
 const isMaking = (verb: Word): boolean =>
@@ -267,8 +275,11 @@ function linkSegments(catalogue: Catalogue, subject: Subject, segments: Segment[
       sharers = before !== undefined && isBare(before) ? [...sharers.slice(-7), before] : [];
     const lead = segments.slice(Math.max(0, index - 20), index).findLast((each) => each.verb === carried);
     const others = verb !== undefined || lead === undefined ? [] : sharers.filter((each) => shares(each, lead));
+    // In "add notes to commits or PRs", the last noun goes on from "to".
+    const isPlace = verb === undefined && !isExample && lead !== undefined && lead.object.length > 0 && /^(?:to|in|into|on|at|for|about|of|with|via)$/.test(lead.rest[0]?.text ?? "") && segment.words.length <= 3 && !segment.words.some(({ literal }) => literal);
+    const read = isPlace ? { ...segment, object: lead.object, rest: [lead.rest[0] as Word, ...segment.words] } : segment;
     const found = (isSource ? [] : [carried, ...others.map((each) => each.verb)]).flatMap((each) =>
-      linkSegment(catalogue, subject, [segment, ...later], each, source),
+      linkSegment(catalogue, subject, [read, ...later], each, source),
     );
     // Among nouns, "refund estimates" is one more.
     const isDoubtful = isOfNouns && verb?.form === "base" && object.length === 1;
@@ -294,8 +305,8 @@ export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
   const words = wordsOf(text, sentence.literals);
-  const segments = segmentsOf(words, verbTest(catalogue), isOrder || isRelative).map((segment) =>
-    isOrder ? segment : asCompound(catalogue, segment),
+  const segments = segmentsOf(words, verbTest(catalogue), isOrder || isRelative).map((segment, at, all) =>
+    amongNouns(isOrder ? segment : asCompound(catalogue, segment), all[at - 1], all[at + 1]),
   );
   const links = linkSegments(catalogue, subject, segments, source);
   for (const [pattern, ...sayings] of takesNouns ? lexicon.UMBRELLAS : []) {

@@ -97,6 +97,8 @@ interface Place {
   readonly isOrder: boolean;
   /** The last verb before it. The verbs of a list have one form: "pushes, merges or deploys". */
   readonly before: Word | undefined;
+  /** That verb stood alone, as in "skip or weaken tests". */
+  readonly isAfterBare?: boolean;
 }
 
 function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest): boolean {
@@ -104,6 +106,9 @@ function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest):
   const last = words.at(-1) as Word;
   if (first.literal !== undefined || DETERMINERS.has(first.text)) return false;
   if (place.isOrder) return true;
+  // "Post-release" and "wire-format".
+  if (second?.isTied && first.form === "base") return false;
+  if (place.isAfterBare && first.form === place.before?.form && second !== undefined && !NOUNS.has(first.stem) && !isNeutral(first)) return true;
   if (first.form === "ing")
     return (
       isVerb(first.stem) ||
@@ -148,6 +153,7 @@ export function segmentsOf(words: readonly Word[], isVerb: VerbTest, isOrder: bo
     place = {
       isExample: text !== ")" && (place.isExample || /^(?:\(|including|like|such)$/.test(text ?? "")),
       isOrder: isRelative,
+      isAfterBare: /^(?:or|and|nor)$/.test(text ?? "") && (segment ?? segments.at(-1))?.words.length === 1 && (segment ?? segments.at(-1))?.verb !== undefined,
       before: (place.isExample ? undefined : segment?.verb) ?? place.before,
     };
     from = index + 1;

@@ -19,7 +19,7 @@ function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolea
     entry.nouns.has("file") &&
     (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
   // "Commit the lockfile" and "install it" use the action's own verb, whatever their object.
-  const isOwn = verb !== undefined && /^(?:commit|push|instal|deploy)$/.test(verb.stem) && verb.form !== "ing" && entry.titleStems.has(verb.stem);
+  const isOwn = verb !== undefined && /^(?:commit|push|instal|deploy)$/.test(verb.stem) && verb.form !== "noun" && verb.form !== "ing" && entry.titleStems.has(verb.stem);
   return (sureness >= SURE_ENOUGH.order || isOwn) && !isChore;
 }
 
