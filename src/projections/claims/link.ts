@@ -161,7 +161,7 @@ function readingsOf(
     !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing && segment.object.at(-1)?.form !== "noun"));
   const alone = apart ? nominal({ ...segment, verb: undefined }, isAction) : undefined;
   // In "run the checks and lint", the last word is one more thing to run.
-  const asObject = segment.verb !== undefined && segment.words.length <= 2 && RUNS.test(carried?.stem ?? "") && { verb: carried, ...objectOf(segment.words) };
+  const asObject = segment.verb !== undefined && carried !== undefined && (segment.words.length === 1 || RUNS.test(carried.stem)) && { verb: carried, ...objectOf(segment.words) };
   return present([isLight && asNoun, own, alone, asObject]);
 }
 
@@ -207,7 +207,7 @@ function linkSegment(
     ? !segment.verb &&
       conceptsOf(words[0] as Word)[0] !== "file" &&
       /^(?:send|tak|perform|do)/.test(verb?.stem ?? "do")
-    : verb === undefined || /^(?:apply|authori[sz]|implement|initiat|involv|touch|handl|affect|complet)$/.test(verb.stem);
+    : verb === undefined || /^(?:apply|authori[sz]|implement|initiat|involv|handl|affect|complet)$/.test(verb.stem);
   if (!takesNouns || !isBareNoun || !isNounPhrase(segment)) return [];
   const things = matchNoun(catalogue, segment).map((each) => ({ ...guessed(each), isThing: true }));
   return scoped(things, segment, source);
@@ -235,7 +235,7 @@ function asCompound({ index, verbs }: Catalogue, segment: Segment): Segment {
 
 /** In "follow the branch, commit and review conventions", "commit" is one more noun. */
 function amongNouns(segment: Segment, before?: Segment, next?: Segment): Segment {
-  const isNoun = segment.words.length === 1 && before !== undefined && !isBare(before) && next !== undefined && next.verb === undefined && next.isExample === segment.isExample && next.words[0]?.literal === undefined;
+  const isNoun = segment.words.length === 1 && before !== undefined && !isBare(before) && before.object.at(-1)?.form === "base" && !isActionVerb(before.verb?.stem ?? "") && (next?.words.length ?? 0) > 1 && next !== undefined && next.verb === undefined && next.isExample === segment.isExample && next.words[0]?.literal === undefined;
   return isNoun ? { ...segment, verb: undefined, object: segment.words } : segment;
 }
 

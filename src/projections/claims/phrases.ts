@@ -172,7 +172,7 @@ export function nominal({ verb, object, rest }: Phrase, isAction: VerbTest): Phr
   // Writing a post does not publish it, and handling messages does not send them.
   const isMade = /^(?:writ|ad|generat|us|creat)$/.test(verb?.stem ?? "") && NOUNS.has(head.stem);
   if (isMade && `${verb?.stem} ${head.stem}` !== "creat releas") return undefined;
-  if (verb !== undefined && verb.stem !== "send" && VERBS_WITH_OBJECT.has(head.stem))
+  if (verb !== undefined && verb.stem !== "send" && VERBS_WITH_OBJECT.has(head.stem) && !head.stem.startsWith("web"))
     return undefined;
   const before = object.slice(0, object.indexOf(head));
   if (before.some(({ text }) => /^(?:these|this|it|we)$/.test(text))) return undefined;
