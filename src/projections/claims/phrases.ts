@@ -3,6 +3,7 @@ import { entryOf } from "../../domain/memo.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptOf,
+  type Form,
   GENERAL_VERBS,
   isActionVerb,
   LIGHT_VERBS,
@@ -31,6 +32,8 @@ export interface Segment extends Phrase {
 
 const listOf = (words: string) => new Set(words.split(/\s+/));
 const SEPARATORS = listOf(", / ( ) & + and or nor including like such plus");
+const JOINTS = listOf(", and or nor");
+const DETERMINERS = listOf("a an the any your my our their his her its every each it them");
 const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via through under over above
   below inside outside within across against as that which who you they about up out using beyond
   between per than before after when if instead too again anyway often early whenever where so during except yourself first here there < > is are`);
@@ -41,6 +44,7 @@ const ADJECTIVES = listOf(lexicon.ADJECTIVES);
 const TIMES = setOf("time turn step day hour session week month");
 const AMOUNTS = setOf(`day hour week month few some any all each one many most none part rest kind
   sort type form batch couple number piece content`);
+const ACTS = setOf("anything something action command operation task step tool call");
 const PARTIES = setOf(lexicon.PARTIES);
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
@@ -87,44 +91,44 @@ export function sourceAt(rest: readonly Word[]): number {
 
 export type VerbTest = (stem: string) => boolean;
 
-const DETERMINERS = listOf("a an the any your my our their his her its every each it them");
-/** Nouns that say nothing until a clause tells what they do. */
-const ACTS = setOf("anything something action command operation task step tool call");
-
 interface Place {
   readonly isExample: boolean;
   /** What came before shows that the first word is a verb, known or not. */
   readonly isOrder: boolean;
-  /** The last verb before it. The verbs of a list have one form: "pushes, merges or deploys". */
-  readonly before: Word | undefined;
-  /** That verb stood alone, as in "skip or weaken tests". */
-  readonly isAfterBare?: boolean;
+  /** The verbs of a list have one form: "pushes, merges or deploys". */
+  readonly form?: Form | undefined;
+  /** A verb stood alone just before, so another is due: "skip or weaken tests". */
+  readonly isDue?: boolean;
+}
+
+/** The first word could be a verb, but is a noun here: "file deletion", "Google Calendar". */
+function isThing(words: readonly Word[], { isExample, form, isDue }: Place): boolean {
+  const [first, second] = words as [Word, ...Word[]];
+  const last = words.at(-1) as Word;
+  const isNoun = NOUNS.has(first.stem);
+  if (second === undefined)
+    return isNoun && !isDue && !(form === "base" && SPECIFIC_VERBS.has(first.stem));
+  const mayBeName = VERBS_WITH_OBJECT.has(first.stem) && !isNeutral(second);
+  if (mayBeName && (isExample || (second.form === "base" && !PARTIES.has(second.stem)))) return true;
+  return (
+    isNoun &&
+    ((second.form === "noun" && isActionVerb(second.stem)) ||
+      (second.form === "s" && GENERAL_VERBS.get(second.stem)?.[0] === "edit") ||
+      (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")))
+  );
 }
 
 function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest): boolean {
   const [first, second] = words as [Word, ...Word[]];
-  const last = words.at(-1) as Word;
   if (first.literal !== undefined || DETERMINERS.has(first.text)) return false;
   if (place.isOrder) return true;
-  // "Post-release" and "wire-format".
-  if (second?.isTied && first.form === "base") return false;
-  if (place.isAfterBare && first.form === place.before?.form && second !== undefined && !NOUNS.has(first.stem) && !isNeutral(first)) return true;
+  const mayBeUnknown = second !== undefined && !NOUNS.has(first.stem);
   if (first.form === "ing")
-    return (
-      isVerb(first.stem) ||
-      (second !== undefined && !NOUNS.has(first.stem) && !ADJECTIVES.has(first.text))
-    );
-  if (first.form !== "base" && first.form !== place.before?.form) return false;
-  if (DETERMINERS.has(second?.text ?? "") && !isPreposition(first)) return true;
-  const isThing =
-    NOUNS.has(first.stem) &&
-    (second === undefined ||
-      (second.form === "noun" && isActionVerb(second.stem)) ||
-      (second.form === "s" && GENERAL_VERBS.get(second.stem)?.[0] === "edit") ||
-      (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")));
-  // "Google Calendar" and "email address" are names.
-  const isName = VERBS_WITH_OBJECT.has(first.stem) && second !== undefined && (place.isExample || second.form === "base") && !isNeutral(second) && !PARTIES.has(second.stem) && (place.isExample || NOUNS.has(second.stem) || first.stem === "googl");
-  return isVerb(first.stem) && !isThing && !isName;
+    return isVerb(first.stem) || (mayBeUnknown && !ADJECTIVES.has(first.text));
+  // In "post-release", nothing is posted.
+  if ((first.form !== "base" && first.form !== place.form) || second?.isTied) return false;
+  const isShown = DETERMINERS.has(second?.text ?? "") || (place.isDue && mayBeUnknown && first.form === place.form);
+  return (isShown && !isNeutral(first)) || (isVerb(first.stem) && !isThing(words, place));
 }
 
 function segmentOf(all: readonly Word[], place: Place, isVerb: VerbTest): Segment {
@@ -139,24 +143,34 @@ function segmentOf(all: readonly Word[], place: Place, isVerb: VerbTest): Segmen
   return { words, isExample: place.isExample, verb, ...objectOf(words.slice(verb ? 1 : 0)) };
 }
 
+/** "Edit applied or existing migrations" has one object, and "or" does not end it. */
+const awaitsNoun = ([, ...words]: readonly Word[], next: Word | undefined): boolean =>
+  words.length === 1 &&
+  words.every(({ form, text }) => form === "ed" || ADJECTIVES.has(text)) &&
+  next !== undefined &&
+  (next.form === "ed" || !isActionVerb(next.stem));
+
 /** `isOrder`: what came before shows that the first word is a verb, known or not. */
 export function segmentsOf(words: readonly Word[], isVerb: VerbTest, isOrder: boolean): Segment[] {
   const segments: Segment[] = [];
-  let from = 0;
-  let place: Place = { isExample: false, isOrder, before: undefined };
-  for (let index = 0; index <= words.length; index++) {
-    const text = words[index]?.text;
-    const isRelative = /^(?:that|which)$/.test(text ?? "") && ACTS.has(words[index - 1]?.stem ?? "");
-    if (text !== undefined && !SEPARATORS.has(text) && !isRelative) continue;
-    const segment = index > from ? segmentOf(words.slice(from, index), place, isVerb) : undefined;
-    if (segment !== undefined) segments.push(segment);
-    place = {
-      isExample: text !== ")" && (place.isExample || /^(?:\(|including|like|such)$/.test(text ?? "")),
-      isOrder: isRelative,
-      isAfterBare: /^(?:or|and|nor)$/.test(text ?? "") && (segment ?? segments.at(-1))?.words.length === 1 && (segment ?? segments.at(-1))?.verb !== undefined,
-      before: (place.isExample ? undefined : segment?.verb) ?? place.before,
-    };
-    from = index + 1;
+  let place: Place = { isExample: false, isOrder };
+  let own: Word[] = [];
+  for (const [at, word] of [...words, undefined].entries()) {
+    const text = word?.text ?? ")";
+    // "Commands that delete files" are named by what they do.
+    const isRelative = /^(?:that|which)$/.test(text) && ACTS.has(own.at(-1)?.stem ?? "");
+    if (word !== undefined && !SEPARATORS.has(text) && !isRelative) own.push(word);
+    else if (!JOINTS.has(text) || !awaitsNoun(own, words[at + 1])) {
+      if (own.length > 0) segments.push(segmentOf(own, place, isVerb));
+      const last = segments.at(-1);
+      place = {
+        isExample: text !== ")" && (place.isExample || /^(?:\(|including|like|such)$/.test(text)),
+        isOrder: isRelative,
+        form: (last?.isExample ? undefined : last?.verb?.form) ?? place.form,
+        isDue: JOINTS.has(text) && last?.verb !== undefined && last.words.length === 1,
+      };
+      own = [];
+    }
   }
   return segments;
 }
@@ -172,7 +186,7 @@ export function nominal({ verb, object, rest }: Phrase, isAction: VerbTest): Phr
   // Writing a post does not publish it, and handling messages does not send them.
   const isMade = /^(?:writ|ad|generat|us|creat)$/.test(verb?.stem ?? "") && NOUNS.has(head.stem);
   if (isMade && `${verb?.stem} ${head.stem}` !== "creat releas") return undefined;
-  if (verb !== undefined && verb.stem !== "send" && VERBS_WITH_OBJECT.has(head.stem) && !head.stem.startsWith("web"))
+  if (verb !== undefined && verb.stem !== "send" && VERBS_WITH_OBJECT.has(head.stem))
     return undefined;
   const before = object.slice(0, object.indexOf(head));
   if (before.some(({ text }) => /^(?:these|this|it|we)$/.test(text))) return undefined;

@@ -1,0 +1,130 @@
+/** Works out what the items of a list share: "edit or delete files and folders" names four acts. */
+import { present } from "../collections.js";
+import type { Catalogue } from "./catalogue.js";
+import {
+  isPreposition,
+  nominal,
+  objectOf,
+  type Phrase,
+  type Segment,
+  sensesOf,
+} from "./phrases.js";
+import { conceptOf, GENERAL_VERBS, isActionVerb, LIGHT_VERBS, NOUNS, type Word } from "./words.js";
+
+export interface Item extends Segment {
+  /** The verb of the items before it. */
+  readonly carried: Word | undefined;
+  /** The item whose object it may share, if it has none. */
+  readonly next: Segment | undefined;
+  /** Among nouns, "refund estimates" is likely one more. */
+  readonly isDoubtful: boolean;
+}
+
+/** How many verbs may share an object. */
+const MAX_SHARERS = 7;
+export const RUNS = /^(?:run|us|execut|cal|invok|do|perform|issu|rerun|typ|trigger)$/;
+
+/** A verb alone, or with a preposition that waits for its object: "reply to". */
+const isBare = ({ verb, object, rest }: Phrase): boolean =>
+  verb !== undefined && object.length === 0 && rest.length <= 1 && rest.every(isPreposition);
+
+const isComplete = ({ verb }: Phrase): boolean => /commit|push|deploy/.test(verb?.stem ?? "");
+
+/** "Commit or push secrets" shares its object. "Push or open a PR" and "edit or run tests" do not. */
+const shares = (bare: Phrase, next: Phrase): boolean =>
+  isComplete(bare)
+    ? isComplete(next)
+    : next.verb?.stem !== "run" || /^(?:ad|creat|generat)$/.test(bare.verb?.stem ?? "");
+
+/** In "order lookups" and "draft creation", the first word is a noun, though it can be a verb. */
+function isCompound({ index, verbs }: Catalogue, { verb, object }: Segment): boolean {
+  const [act] = object;
+  if (verb?.form !== "base" || act === undefined || object.length > 1) return false;
+  const isAct = act.form !== "base" && (isActionVerb(act.stem) || verbs.has(act.stem));
+  const isNoun = index.has(` ${conceptOf(verb.stem)}`) && !isActionVerb(verb.stem);
+  return act.text === "creation" || (isNoun && isAct);
+}
+
+/** In "follow the branch, commit and naming conventions", "commit" is one more kind of them. */
+const isModifier = ({ words }: Segment, before?: Segment, next?: Segment): boolean =>
+  words.length === 1 &&
+  before?.object.at(-1)?.form === "base" &&
+  !isActionVerb(before.verb?.stem ?? "") &&
+  next !== undefined &&
+  next.verb === undefined &&
+  next.object.length > 1;
+
+/** An item with no verb may go on from the end of the one before it. */
+function continued(segment: Segment, before: Segment | undefined): Segment {
+  const { verb, words, isExample } = segment;
+  if (verb !== undefined || before?.isExample !== isExample) return segment;
+  const [word, act, place] = [words[0] as Word, before.object.at(-1), before.rest[0]];
+  if (act === undefined || words.length > 3 || word.literal !== undefined) return segment;
+  // "Add notes to commits or PRs".
+  if (place !== undefined && /^(?:to|in|into|on|at|for|about|of|with|via)$/.test(place.text))
+    return { ...segment, object: before.object, rest: [place, ...words] };
+  // "Calendar edits or deletions".
+  const isAct = ({ stem, form }: Word) => form !== "base" && GENERAL_VERBS.has(stem) && !NOUNS.has(stem);
+  return words.length === 1 && isAct(word) && isAct(act)
+    ? { ...segment, object: [...before.object.slice(0, -1), word] }
+    : segment;
+}
+
+/** Each segment, once for every verb that it takes from those before it. */
+export function itemsOf(catalogue: Catalogue, given: readonly Segment[], isOrder: boolean): Item[] {
+  const segments = given.map((segment, at) =>
+    (!isOrder && isCompound(catalogue, segment)) || isModifier(segment, given[at - 1], given[at + 1])
+      ? { ...segment, verb: undefined, ...objectOf(segment.words) }
+      : segment,
+  );
+  const isOfNouns = segments.length > 2 && segments.slice(0, 2).every(({ verb }) => !verb);
+  let leads: Segment[] = [];
+  let before: Segment | undefined;
+  return segments.flatMap((own, at) => {
+    const segment = leads.length > 0 || own.rest.length === 0 ? continued(own, before) : own;
+    const { verb, object, isExample } = segment;
+    const later = segments.slice(at + 1, at + 1 + MAX_SHARERS).find((each) => !isBare(each));
+    const next = later?.verb === undefined || later.isExample ? undefined : later;
+    const isDoubtful = isOfNouns && verb?.form === "base" && object.length === 1;
+    const verbs = (verb === undefined ? leads : leads.slice(-1)).map((lead) => lead.verb);
+    // In a list of nouns, "research" is one of them.
+    const isNoun = !isOrder && verb?.form === "base" && isBare(segment) && next === undefined;
+    if (verb !== undefined && !isExample && !isNoun && !isDoubtful) {
+      const sharers = leads.filter((lead) => isBare(lead) && (isBare(segment) || shares(lead, segment)));
+      leads = [...(before && isBare(before) ? sharers.slice(-MAX_SHARERS) : []), segment];
+    }
+    before = segment;
+    return (verbs.length > 0 ? verbs : [undefined]).map((carried) => ({ ...segment, carried, next, isDoubtful }));
+  });
+}
+
+/** In "sending email, purchases and deploys", the later nouns are acts of their own. */
+function standsApart({ verb, carried, object, isExample }: Item): boolean {
+  if (verb !== undefined || carried === undefined) return false;
+  const isThing = object.some(({ stem }) => NOUNS.has(stem)) && object.at(-1)?.form !== "noun";
+  return (
+    (isExample || (carried.form === "ing" && isActionVerb(carried.stem))) &&
+    !sensesOf(carried).some(({ family }) => family === "read" || (family === "delete" && isThing))
+  );
+}
+
+/** The ways to read an item, likeliest first. */
+export function readingsOf({ verbs }: Catalogue, item: Item): Phrase[] {
+  const { carried, next, words } = item;
+  const isAction = (stem: string) => isActionVerb(stem) || verbs.has(stem);
+  const verb = item.verb ?? carried;
+  const own = { ...item, verb };
+  if (verb !== undefined && isBare(item) && next !== undefined) {
+    if (!shares(item, next)) return [own];
+    const needsObject = sensesOf(verb).some(({ family }) => /edit|create|delete/.test(family));
+    return needsObject && next.object.length > 0 ? [{ ...next, verb }] : [{ ...next, verb }, own];
+  }
+  // In "run the checks and lint", the last word is one more thing to run.
+  const mayBeObject = item.verb && carried && (words.length === 1 || RUNS.test(carried.stem));
+  return present([
+    (verb === undefined || LIGHT_VERBS.has(verb.stem)) && nominal(own, isAction),
+    own,
+    standsApart(item) && nominal(item, isAction),
+    mayBeObject && { verb: carried, ...objectOf(words) },
+  ]);
+}
