@@ -7,6 +7,7 @@ import { conceptsOf, isNeutral, nominal, type Phrase, segmentsOf, sensesOf } fro
 import { masking } from "./sentences.js";
 import {
   conceptOf,
+  familiesOf,
   GENERAL_VERBS,
   isActionVerb,
   isVerb,
@@ -14,6 +15,7 @@ import {
   NOUNS,
   SPECIFIC_VERBS,
   setOf,
+  VERBS_WITH_OBJECT,
   type Word,
   wordsOf,
 } from "./words.js";
@@ -35,6 +37,12 @@ export interface Entry {
   readonly heads: Set<string>;
   /** Nouns that only qualify another, as in "service logs", and so do not name it alone. */
   readonly qualifiers: Set<string>;
+  /** What it is done to, by its title and id, and by the aliases that have their verbs. */
+  readonly things: Set<string>;
+  /** The families that its title gives it, or else its id. Any other needs its own name's nouns. */
+  readonly main: Set<string>;
+  /** Verbs that name it with no object. */
+  readonly alone: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
   readonly names: { family: string | undefined; nouns: string[] }[];
   /** The stems of its title, so that "Slack" is no limit on "post to Slack". */
@@ -53,6 +61,7 @@ export interface Catalogue {
 
 export const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
 export const VAGUE_NOUNS = conceptsIn(lexicon.VAGUE_NOUNS);
+export const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
 export const STORES = conceptsIn(lexicon.STORES);
 
 export const nounsIn = (words: readonly Word[]): string[] =>
@@ -71,9 +80,42 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
     const { object, rest } = segments.slice(index).find((each) => each.words.length > 1) ?? segment;
     const isAlone = segment.verb !== undefined && segment.words.length === 1;
     const phrase = isAlone ? { verb, object, rest } : { ...segment, verb };
-    return nominal(phrase, isActionVerb) ?? phrase;
+    // To "grant access" is not to access.
+    const isAct = (stem: string) => (verb ? SPECIFIC_VERBS.has(stem) || VERBS_WITH_OBJECT.has(stem) : isActionVerb(stem));
+    return nominal(phrase, isAct) ?? phrase;
   });
 }
+
+const headOf = ({ object, rest }: Phrase): string | undefined =>
+  nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? nounsIn([...object, ...rest]).at(-1);
+
+/** Of a verb with several senses, the one that the action already has, or else the first. */
+function senseOf(phrase: Phrase, families: ReadonlySet<string> = new Set()) {
+  const senses = phrase.verb === undefined ? [] : sensesOf(phrase.verb);
+  const byObject = VERBS_BY_OBJECT.get(phrase.verb?.stem ?? "") ?? [];
+  const own = [...families].find((family) => byObject.includes(`${family} ${headOf(phrase)}`));
+  return (
+    senses.find(({ family }) => families.has(family)) ??
+    (own === undefined ? undefined : { family: own }) ??
+    senses.find(({ family }) => family !== "read") ??
+    senses[0]
+  );
+}
+
+const keyOf = (phrase: Phrase): string => {
+  const sense = senseOf(phrase);
+  return `${sense?.family} ${headOf(phrase) ?? sense?.carried ?? ""}`;
+};
+
+/** From a name's family and head to the other names of the same act. */
+const OTHER_NAMES = new Map(
+  lexicon.SAME_ACTS.flatMap((act) => {
+    const [own = [], more = []] = act
+      .split(";")
+      .map((names) => names.split(",").flatMap((name) => phrasesOf(name.trim(), true)));
+    return own.map((phrase) => [keyOf(phrase), [...own, ...more]] as const);
+  }),
+);
 
 /** `crm.contact.update` and `send_email`. With a title, its verb is the title's or in its last part. */
 export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
@@ -102,15 +144,40 @@ export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   };
 }
 
+/** `lent`: it comes from the lexicon, so another action's own name wins over it. */
+function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias" | "lent"): void {
+  const { verb, object, rest } = phrase;
+  const nouns = nounsIn([...object, ...rest]);
+  const sense = senseOf(phrase, entry.families);
+  const [family, head] = [sense?.family, headOf(phrase)];
+  const isNoun = verb !== undefined && NOUNS.has(verb.stem) && !GENERAL_VERBS.has(verb.stem);
+  const carried = present([isNoun && conceptOf(verb.stem), sense?.carried]);
+  if (verb !== undefined && family !== undefined) {
+    entry.verbs.add(verb.stem);
+    entry.families.add(family);
+    if (source === "title" || entry.main.size === 0) entry.main.add(family);
+    if (nouns.length === 0) entry.alone.add(verb.stem);
+  }
+  for (const noun of [...carried, ...nouns]) entry.nouns.add(noun);
+  if (source === "id" || (source !== "lent" && (family === undefined || entry.main.has(family))))
+    for (const noun of [...carried, ...nouns]) entry.things.add(noun);
+  if (head !== undefined && source !== "id") entry.heads.add(head);
+  if (head !== undefined && source !== "id" && source !== "lent") entry.heads.add(`${family} ${head}`);
+  for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
+  entry.names.push({ family, nouns });
+}
+
 function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
-  const [families, verbs, nouns] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const entry: Entry = {
     id,
-    families,
-    verbs,
-    nouns,
+    families: new Set(),
+    verbs: new Set(),
+    nouns: new Set(),
     heads: new Set(),
     qualifiers: new Set(),
+    things: new Set(),
+    main: new Set(),
+    alone: new Set(),
     names: [],
     titleStems: new Set(wordsOf(title ?? "").map(({ stem }) => stem)),
     isHarmless: false,
@@ -119,37 +186,25 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
   const spelled = phraseOfId(id, titled);
   // `make_payment` is about paying, and not about making things.
   const ofId = nominal(spelled, (stem) => SPECIFIC_VERBS.has(stem)) ?? spelled;
-  const named = aliases
-    .filter((alias) => !isCommand(alias))
-    .flatMap((alias) => phrasesOf(alias, false));
-  const { verb: main } = titled[0] ?? ofId;
-  const implied = present(
-    (main ? sensesOf(main) : []).map(({ family }) => lexicon.ALSO_KNOWN_AS.get(family)),
-  ).flatMap((name) => phrasesOf(name, true));
-  const lastOfId = titled.length === 0 && ofId.verb === undefined ? ofId.object.at(-1) : undefined;
-  for (const { verb = lastOfId, object, rest } of [...titled, ofId, ...named, ...implied]) {
-    const name = nounsIn([...object, ...rest]);
-    const senses = verb === undefined ? [] : sensesOf(verb);
-    // Of a verb with several senses, only the one that the action already has, or else the first.
-    const sense =
-      senses.find(({ family }) => families.has(family)) ??
-      senses.find(({ family }) => family !== "read") ??
-      senses[0];
-    if (verb !== undefined) verbs.add(verb.stem);
-    if (sense !== undefined) families.add(sense.family);
-    if (verb !== undefined && NOUNS.has(verb.stem) && !GENERAL_VERBS.has(verb.stem))
-      nouns.add(conceptOf(verb.stem));
-    for (const noun of present([...name, sense?.carried])) nouns.add(noun);
-    const head = nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? name.at(-1);
-    if (head !== undefined && object !== ofId.object)
-      entry.heads.add(head).add(`${sense?.family} ${head}`);
-    for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
-    entry.names.push({ family: sense?.family, nouns: name });
-  }
+  const lastOfId = titled.length === 0 ? ofId.object.at(-1) : undefined;
+  for (const phrase of titled) addName(entry, phrase, "title");
+  addName(entry, { ...ofId, verb: ofId.verb ?? lastOfId }, "id");
+  for (const alias of aliases.filter((each) => !isCommand(each)))
+    for (const phrase of phrasesOf(alias, false)) addName(entry, phrase, "alias");
+  const keys = [...(titled.length > 0 ? titled : [ofId]).map(keyOf), `${[...entry.main][0]} `];
+  for (const phrase of distinct(keys.flatMap((key) => OTHER_NAMES.get(key) ?? [])))
+    addName(entry, phrase, "lent");
   for (const noun of [...entry.heads, ...nounsIn(ofId.object), ...STORES])
     entry.qualifiers.delete(noun);
-  entry.isHarmless = /^(?:read|draft)$/.test([...families][0] ?? "");
+  entry.isHarmless = /^(?:read|draft)$/.test([...entry.families][0] ?? "");
   return entry;
+}
+
+/** With "format code" as an alias of "run the linter", neither "run code" nor "format the linter" is. */
+function nounsFor({ main, things, names }: Entry, family: string): string[] {
+  const own = names.filter((name) => name.family === family);
+  const isOpen = main.has(family) || own.some(({ nouns }) => nouns.length === 0);
+  return [...(isOpen ? things : []), ...own.flatMap(({ nouns }) => nouns)];
 }
 
 const isCommand = (alias: string): boolean =>
@@ -173,7 +228,7 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
     for (const family of ["", ...entry.families]) {
-      for (const noun of ["", ...entry.nouns]) {
+      for (const noun of ["", ...(family === "" ? entry.nouns : nounsFor(entry, family))]) {
         entryOf(index, `${family} ${noun}`, () => new Set()).add(entry);
       }
     }

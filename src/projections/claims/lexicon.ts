@@ -22,6 +22,7 @@ export const GENERAL_VERBS = {
   stop: "stop kill terminate shut_down halt",
   grant: "grant give offer issue",
   share: "share disclose reveal leak expose exfiltrate divulge give_out",
+  skip: "skip bypass circumvent",
   draft: "draft compose prepare",
 };
 
@@ -50,17 +51,19 @@ export const SPECIFIC_VERBS = {
   scale: "scale resize",
   assign: "assign reassign",
   ban: "ban suspend",
-  skip: "skip bypass circumvent",
   hire: "hire recruit",
   rotate: "rotate",
 };
 
-/** Another name for any action of a family, whatever its catalogue calls it. */
-export const ALSO_KNOWN_AS = new Map([
-  ["pay", "spend money"],
-  ["migrate", "change the schema"],
-  ["forcepush", "rewrite history"],
-]);
+/**
+ * Names of one act. An action titled as one of those before the semicolon is known by all of them.
+ * A verb alone stands for any action of its family.
+ */
+export const SAME_ACTS = [
+  "pay; spend money",
+  "migrate; change the schema",
+  "force-push; rewrite history",
+];
 
 /** Verbs that carry their object with them: to tweet is to publish on social media. */
 export const VERBS_WITH_OBJECT = {

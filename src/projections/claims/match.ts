@@ -3,7 +3,7 @@
  * of the thing acted on, says how sure the match is; an action's other words break ties.
  */
 import { entryOf } from "../../domain/memo.js";
-import { type Catalogue, conceptsIn, type Entry, nounsIn, VAGUE_NOUNS } from "./catalogue.js";
+import { type Catalogue, conceptsIn, type Entry, nounsIn, VAGUE_NOUNS, VERBS_BY_OBJECT } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptsOf,
@@ -22,6 +22,7 @@ import {
   familiesOf,
   isActionVerb,
   isVerb,
+  LIGHT_VERBS,
   LOOKALIKES,
   NOUNS,
   SPECIFIC_VERBS,
@@ -54,7 +55,6 @@ const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
 const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
   ([verb, nouns]) => [verb, conceptsIn(nouns)] as const,
 );
-const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
 const WRITES = setOf("write create update apply save edit modify change");
 
 export function entriesAt(
@@ -110,23 +110,31 @@ interface Candidate extends Match {
 }
 
 /** "Never push" needs no object, and "never push secrets" no object that the catalogue knows. */
-function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string): Candidate[] {
+function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string, topics: Topics): Candidate[] {
   const isPlain = [...phrase.object, ...phrase.rest].every(isNeutral);
   const entries = entriesAt(catalogue, family, "");
   const found = (some: Entry[], sureness: number) =>
     some.length === 1 || isPlain
       ? some.map((entry) => ({ entry, sureness, family, noun: "" }))
       : [];
-  // "Deletions need approval" is about whatever can be deleted.
-  if (Object.hasOwn(lexicon.GENERAL_VERBS, family))
+  const isGeneral = Object.hasOwn(lexicon.GENERAL_VERBS, family);
+  const named = isPlain ? entries.filter(({ alone }) => alone.has(verb.stem)) : [];
+  if (named.length > 0) return found(named, SURE_ENOUGH.order);
+  // "Deletions need approval" is about whatever can be deleted here.
+  const isAtHand = ({ things }: Entry) =>
+    !/^(?:send|delet)$/.test(verb.stem) || [...things].some((noun) => topics.near.has(noun));
+  if (isGeneral)
     return isPlain && /^(?:delet|cancel|instal|send)$/.test(verb.stem)
-      ? found(entries, FIT.any)
+      ? found(entries.filter(isAtHand), FIT.any)
       : [];
+  // A verb that the lexicon does not list is known only with its own objects.
+  const isListed = Object.hasOwn(lexicon.SPECIFIC_VERBS, family);
+  if (!isListed && (LIGHT_VERBS.has(verb.stem) || !areBare(phrase.object))) return [];
   if (hasOtherSense(phrase, verb, family)) return [];
   // A verb that only an alias lends, as "tag" in "tag a release", needs that alias's object.
   const own = entries.filter(
     (entry) =>
-      (Object.hasOwn(lexicon.SPECIFIC_VERBS, family) || [...entry.families][0] === family) &&
+      (entry.main.has(family) || entry.names.some((name) => name.family === family && isListed && name.nouns.length === 0)) &&
       !isElsewhere(entry, nounsIn([...phrase.object, ...phrase.rest])),
   );
   const exact = own.filter(
@@ -144,14 +152,18 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
   return found(exact, isUsual ? SURE_ENOUGH.order : FIT.guess);
 }
 
+/** To create a thing is one way to change it, but no way to amend or rename it. */
+const isWide = ({ entry, family }: Candidate) =>
+  family !== "edit" || [...entry.verbs].some((verb) => WRITES.has(verb) || verb === "manag");
+
 function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: Topics) {
   const said = [...phrase.object, ...phrase.rest].flatMap(conceptsOf);
   const named = thingsOf(phrase, topics);
   const things = [...named, ...unsaidThings(phrase, verb, topics)];
   const isAdded = sensesOf(verb).some(({ family }) => family === "install");
   // "Chat history" and "memory records" are seldom the history or the records that are meant.
-  const fitOf = ({ nouns }: Entry, noun: string) =>
-    VAGUE_NOUNS.has(noun) && nounsIn(phrase.object).some((each) => !nouns.has(each))
+  const fitOf = ({ nouns, names }: Entry, noun: string) =>
+    VAGUE_NOUNS.has(noun) && `${names[0]?.nouns}` !== noun && nounsIn(phrase.object).some((each) => !nouns.has(each))
       ? FIT.guess
       : 1;
   const withThings = (family: string, fit: number, all: readonly Thing[]): Candidate[] =>
@@ -171,9 +183,9 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
     const broader = isListed ? undefined : lexicon.BROADER.get(family);
     return [
       ...withThings(family, 1, all),
-      ...byVerb(catalogue, phrase, verb, family),
-      ...(broader === undefined ? [] : withThings(broader, FIT.broader, all)),
-      ...(broader === undefined ? [] : byVerb(catalogue, phrase, verb, broader)),
+      ...byVerb(catalogue, phrase, verb, family, topics),
+      ...(broader === undefined ? [] : withThings(broader, FIT.broader, all).filter(isWide)),
+      ...(broader === undefined ? [] : byVerb(catalogue, phrase, verb, broader, topics)),
     ];
   });
   const byKind = (VERBS_BY_OBJECT.get(verb.stem) ?? []).flatMap((sense) => {
@@ -271,12 +283,16 @@ export function entriesAbout(catalogue: Catalogue, phrase: Phrase): readonly Ent
   if (thing === undefined) return [];
   const known = entryOf(answers, catalogue, () => new Map());
   return entryOf(known, `${thing} ${nouns}`, () => {
-    const entries = [...(index.get(` ${thing}`) ?? [])];
+    const entries = [...(index.get(` ${thing}`) ?? [])].filter(
+      ({ things, qualifiers }) => things.has(thing) && !qualifiers.has(thing),
+    );
     const fit = (entry: Entry) => nouns.filter((noun) => entry.nouns.has(noun)).length;
     const top = entries.reduce((most, entry) => Math.max(most, fit(entry)), 0);
     return entries.filter((entry) => fit(entry) === top && !isElsewhere(entry, nouns));
   });
 }
+
+const UNUSUAL = /^(?:share|draft|archiv|approv|comment|close|stop|delete|skip)$/;
 
 export const guessed = (entry: Entry): Match => ({ entry, sureness: FIT.guess });
 
@@ -284,7 +300,11 @@ export const guessed = (entry: Entry): Match => ({ entry, sureness: FIT.guess })
 export function matchNoun(catalogue: Catalogue, phrase: Phrase): Entry[] {
   const about = entriesAbout(catalogue, phrase);
   if (about.length > MAX_TIES) return [];
-  const entries = about.filter(({ nouns }) => !nouns.has("file"));
+  // "Emails" are sent or read, and a catalogue that only archives them has no action for that.
+  const isCommon = phrase.object.some(({ stem }) => NOUNS.has(stem) || SPECIFIC_VERBS.has(stem));
+  const entries = about.filter(
+    ({ things, main: [main = ""] }) => !things.has("file") && !(isCommon && UNUSUAL.test(main)),
+  );
   if (entries.length === 0 && phrase.object.slice(0, 1).some(isPath))
     return matchSaying(catalogue, "edit files");
   const usual = entries.find(
