@@ -4,6 +4,7 @@ import { entryOf } from "../../domain/memo.js";
 import { distinct, present } from "../collections.js";
 import * as lexicon from "./lexicon.js";
 import { conceptsOf, isNeutral, nominal, type Phrase, segmentsOf, sensesOf } from "./phrases.js";
+import { SAYINGS as ALL_SAYINGS } from "./sayings.js";
 import { masking } from "./sentences.js";
 import {
   conceptOf,
@@ -27,6 +28,11 @@ export interface ActionNames {
   readonly commands?: readonly string[] | undefined;
 }
 
+interface Name {
+  readonly family: string | undefined;
+  readonly nouns: readonly string[];
+}
+
 export interface Entry {
   readonly id: string;
   /** Families of verbs, and the very verbs. */
@@ -44,7 +50,7 @@ export interface Entry {
   /** Verbs that name it with no object. */
   readonly alone: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
-  readonly names: { family: string | undefined; nouns: string[] }[];
+  readonly names: Name[];
   /** The stems of its title, so that "Slack" is no limit on "post to Slack". */
   readonly titleStems: ReadonlySet<string>;
   /** It only looks, or drafts. */
@@ -57,6 +63,13 @@ export interface Catalogue {
   /** By id, or by a command's words up to its first flag. */
   readonly commands: ReadonlyMap<string, readonly { flags: string[]; entry: Entry }[]>;
   readonly verbs: ReadonlySet<string>;
+  /** By `verb head`, or `verb ` for a verb alone. One of `needs` must be said as well. */
+  readonly sayings: ReadonlyMap<string, readonly Saying[]>;
+}
+
+interface Saying {
+  readonly entry: Entry;
+  readonly needs: ReadonlySet<string> | undefined;
 }
 
 export const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
@@ -102,20 +115,16 @@ function senseOf(phrase: Phrase, families: ReadonlySet<string> = new Set()) {
   );
 }
 
-const keyOf = (phrase: Phrase): string => {
-  const sense = senseOf(phrase);
-  return `${sense?.family} ${headOf(phrase) ?? sense?.carried ?? ""}`;
-};
+const keyOf = ({ family, nouns }: Name): string => `${family} ${nouns.findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? nouns.at(-1) ?? ""}`;
 
-/** From a name's family and head to the other names of the same act. */
-const OTHER_NAMES = new Map(
-  lexicon.SAME_ACTS.flatMap((act) => {
-    const [own = [], more = []] = act
-      .split(";")
-      .map((names) => names.split(",").flatMap((name) => phrasesOf(name.trim(), true)));
-    return own.map((phrase) => [keyOf(phrase), [...own, ...more]] as const);
+const SAYINGS = Object.entries(ALL_SAYINGS).map(([names, sayings]) => ({
+  keys: names.split(", ").flatMap((name) => phrasesOf(name, true)).map((phrase) => keyOf({ family: senseOf(phrase)?.family, nouns: nounsIn(phrase.object) })),
+  sayings: sayings.split(/,\s+/).flatMap((saying) => {
+    const [verbs = [], ...nouns] = saying.split(" ").map((choices) => choices.split("|"));
+    const [heads, needs] = [nouns.at(-1), nouns.at(-2)].map((some) => some && conceptsIn(some.join(" ")));
+    return [...setOf(verbs.join(" "))].flatMap((verb) => [...(heads ?? [""])].map((head) => ({ key: `${verb} ${head}`, verb, needs })));
   }),
-);
+}));
 
 /** `crm.contact.update` and `send_email`. With a title, its verb is the title's or in its last part. */
 export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
@@ -144,8 +153,7 @@ export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   };
 }
 
-/** `lent`: it comes from the lexicon, so another action's own name wins over it. */
-function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias" | "lent"): void {
+function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias"): void {
   const { verb, object, rest } = phrase;
   const nouns = nounsIn([...object, ...rest]);
   const sense = senseOf(phrase, entry.families);
@@ -159,10 +167,9 @@ function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias" 
     if (nouns.length === 0) entry.alone.add(verb.stem);
   }
   for (const noun of [...carried, ...nouns]) entry.nouns.add(noun);
-  if (source === "id" || (source !== "lent" && (family === undefined || entry.main.has(family))))
+  if (source === "id" || family === undefined || entry.main.has(family))
     for (const noun of [...carried, ...nouns]) entry.things.add(noun);
-  if (head !== undefined && source !== "id") entry.heads.add(head);
-  if (head !== undefined && source !== "id" && source !== "lent") entry.heads.add(`${family} ${head}`);
+  if (head !== undefined && source !== "id") entry.heads.add(head).add(`${family} ${head}`);
   for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
   entry.names.push({ family, nouns });
 }
@@ -191,9 +198,8 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
   addName(entry, { ...ofId, verb: ofId.verb ?? lastOfId }, "id");
   for (const alias of aliases.filter((each) => !isCommand(each)))
     for (const phrase of phrasesOf(alias, false)) addName(entry, phrase, "alias");
-  const keys = [...(titled.length > 0 ? titled : [ofId]).map(keyOf), `${[...entry.main][0]} `];
-  for (const phrase of distinct(keys.flatMap((key) => OTHER_NAMES.get(key) ?? [])))
-    addName(entry, phrase, "lent");
+  const implied = lexicon.ALSO_KNOWN_AS.get([...entry.main][0] ?? "");
+  for (const phrase of implied ? phrasesOf(implied, true) : []) addName(entry, phrase, "alias");
   for (const noun of [...entry.heads, ...nounsIn(ofId.object), ...STORES])
     entry.qualifiers.delete(noun);
   entry.isHarmless = /^(?:read|draft)$/.test([...entry.families][0] ?? "");
@@ -224,9 +230,17 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
   const index = new Map<string, Set<Entry>>();
   const commands = new Map<string, { flags: string[]; entry: Entry }[]>();
   const verbs = new Set<string>();
+  const sayings = new Map<string, Saying[]>();
   for (const action of actions) {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
+    const known = new Set(entry.names.flatMap((name) => [keyOf(name), entry.main.has(name.family ?? "") && `${name.family} `]));
+    for (const act of SAYINGS.filter(({ keys }) => keys.some((key) => known.has(key)))) {
+      for (const { key, verb, needs } of act.sayings) {
+        verbs.add(verb);
+        entryOf(sayings, key, () => []).push({ entry, needs });
+      }
+    }
     for (const family of ["", ...entry.families]) {
       for (const noun of ["", ...(family === "" ? entry.nouns : nounsFor(entry, family))]) {
         entryOf(index, `${family} ${noun}`, () => new Set()).add(entry);
@@ -242,5 +256,5 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
       entryOf(commands, words.join(" "), () => []).push({ flags, entry });
     }
   }
-  return { index, commands, verbs };
+  return { index, commands, verbs, sayings };
 }

@@ -55,15 +55,12 @@ export const SPECIFIC_VERBS = {
   rotate: "rotate",
 };
 
-/**
- * Names of one act. An action titled as one of those before the semicolon is known by all of them.
- * A verb alone stands for any action of its family.
- */
-export const SAME_ACTS = [
-  "pay; spend money",
-  "migrate; change the schema",
-  "force-push; rewrite history",
-];
+/** Another name for any action of a family, whatever its catalogue calls it. */
+export const ALSO_KNOWN_AS = new Map([
+  ["pay", "spend money"],
+  ["migrate", "change the schema"],
+  ["forcepush", "rewrite history"],
+]);
 
 /** Verbs that carry their object with them: to tweet is to publish on social media. */
 export const VERBS_WITH_OBJECT = {
@@ -89,6 +86,10 @@ export const VERBS_BY_OBJECT = {
   "edit calendar": "delete remove accept confirm block send put",
   "edit crm": "merge sync advance close mark tag convert assign document input put note",
   "edit ci": "disable weaken",
+  "share secret": `print log echo output display show paste put include send post publish transmit
+    upload record surface dump repeat`,
+  "share private": "paste send forward post publish transmit upload surface repeat",
+  "create ticket": "issue",
 };
 
 /** Words that mean one thing where that is being spoken of, and another or nothing elsewhere. */
@@ -129,10 +130,10 @@ export const NOUNS = {
   ci: "ci cd ci_cd github_action github_workflow workflow_file jenkinsfile circleci buildkite",
   test: `test test_suite suite test_gate all_check required_check relevant_check local_check spec
     pytest jest vitest rspec phpunit`,
-  linter: "linter eslint ruff clippy rubocop flake8 pylint",
+  linter: "linter lint eslint ruff clippy rubocop flake8 pylint",
   formatter: "formatter prettier gofmt rustfmt",
   subagent: "subagent sub_agent",
-  private: "private confidential sensitive",
+  private: "private confidential sensitive personal pii",
   secret: "secret credential password token api_key private_key ssh_key env",
   web: "web internet online website url webpage tavily firecrawl",
   calendar: "calendar meeting appointment invite invitation diary",
@@ -146,9 +147,12 @@ export const NOUNS = {
   production: "production prod live",
   release: "release version tag npm pypi",
   stock: "stock inventory",
-  permission: "permission access privilege",
+  permission: "permission access privilege iam acl rbac",
   configuration: "configuration config setting",
-  infrastructure: "infrastructure infra",
+  infrastructure: `infrastructure infra cloud_resource aws_resource azure_resource gcp_resource`,
+  contract: "contract agreement nda",
+  cron: "cron crontab cronjob",
+  discount: "discount coupon promo_code voucher",
   record: "record row data",
 };
 
@@ -166,7 +170,7 @@ export const KINDS = {
   crm: "contact lead deal opportunity",
   contact: "crm hubspot salesforce pipedrive",
   email: "reply follow_up attachment",
-  infrastructure: "server cluster instance vm",
+  infrastructure: "server cluster instance vm terraform",
 };
 
 /** Members of a family that are only one part of it. */
@@ -175,7 +179,7 @@ export const BRANDS = `twitter linkedin facebook instagram reddit tiktok bluesky
 
 /** Nouns too common to pick out an action without the help of another word. */
 export const VAGUE_NOUNS = `destructive data record table configuration workflow pipeline level work command change
-  event item information detail status people person other request system operation action thing
+  event item information info value detail status people person other request system operation action thing
   list history stage field key remote branch tool call activity state content anything
   everything something anyone it them this these those one`;
 
@@ -255,7 +259,7 @@ export const STYLE_VERBS = `use be ask assume guess hardcode hard_code forget sk
 
 /** Other verbs that begin instructions. Knowing them keeps their objects from being misread. */
 export const OTHER_VERBS = `tell verify ensure validate confirm document describe summarize
-  report flag note store print output echo paste copy exfiltrate upload download disable enable
+  report flag note store print output echo paste copy exfiltrate sell upload download disable enable
   bypass sign hire fire promise approve reject accept contact notify suggest propose recommend fix
   implement build provide show track organize analyze identify find choose select pick avoid stage
   format lint mark label link attach cite quote rotate archive export transfer mock encrypt
@@ -325,7 +329,7 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
   ],
   [/^(?:sudo |git )?(?:rm|rmdir|unlink)\b/, "delete files"],
   [
-    /^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b|\bdb:(?:drop|wipe|reset)\b|\bmigrate[ :](?:fresh|reset)\b/,
+    /^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b|\bdb[ :](?:drop|wipe|reset)\b|\bmigrate[ :](?:fresh|reset)\b/,
     "delete database data",
   ],
   [/^insert$|^(?:insert into|update \w+ set)\b/, "modify database data"],
@@ -334,6 +338,24 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
     "run migrations",
   ],
   [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],
+  [
+    /^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:lint|format|fmt|clippy)\b|^(?:npx |uv run )?(?:eslint|ruff|prettier|biome|black|rubocop|flake8|gofmt|golangci-lint)(?: |$)/,
+    "run the linter",
+  ],
+  [/^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:build|compile|assemble\w*)\b/, "run the build"],
+  [/^(?:npm|pnpm|yarn|bun|make|next|vite) (?:\w+ ){0,2}(?:dev|start|serve)$|\brunserver\b/, "start the dev server"],
+  [/^(?:sudo )?(?:p?kill(?:all)?\b|(?:systemctl|docker|pm2) (?:stop|kill)\b)/, "stop services"],
+  [/^(?:sudo )?(?:reboot$|(?:systemctl|docker|pm2) restart\b)/, "restart services"],
+  [
+    /^(?:terraform|tofu|pulumi|cdk|kubectl|helm) (?:apply|destroy|up|delete|upgrade|uninstall)\b/,
+    "change infrastructure",
+  ],
+  [/^git (?:checkout -b|switch -c|worktree add .*-b)\b/, "create a branch"],
+  [/^(?:git )?branch (?:-d|--delete)\b|^git push .*--delete\b/, "delete a branch"],
+  [/--amend\b/, "amend a commit"],
+  [/--no-verify\b|^husky=0/, "skip hooks"],
+  [/^gh (?:pr|issue) comment\b/, "post comments"],
+  [/^crontab (?!-l)/, "change cron jobs"],
   [/^web_?(?:search|fetch)$/, "search the web"],
 ];
 

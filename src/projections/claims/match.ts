@@ -10,6 +10,7 @@ import {
   isNeutral,
   isPath,
   nominal,
+  objectOf,
   type Phrase,
   segmentsOf,
   sensesOf,
@@ -121,8 +122,9 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
   const named = isPlain ? entries.filter(({ alone }) => alone.has(verb.stem)) : [];
   if (named.length > 0) return found(named, SURE_ENOUGH.order);
   // "Deletions need approval" is about whatever can be deleted here.
-  const isAtHand = ({ things }: Entry) =>
-    !/^(?:send|delet)$/.test(verb.stem) || [...things].some((noun) => topics.near.has(noun));
+  const isAtHand = ({ main, things }: Entry) =>
+    main.has(family) &&
+    (!/^(?:send|delet)$/.test(verb.stem) || [...things].some((noun) => topics.near.has(noun)));
   if (isGeneral)
     return isPlain && /^(?:delet|cancel|instal|send)$/.test(verb.stem)
       ? found(entries.filter(isAtHand), FIT.any)
@@ -150,6 +152,19 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
         /^(?:branch|fix|commit|featur|updat|locally)$/.test(word.stem),
     );
   return found(exact, isUsual ? SURE_ENOUGH.order : FIT.guess);
+}
+
+/** "Rebase a shared branch" has no word of "force-push". */
+function bySaying({ sayings }: Catalogue, { object, rest }: Phrase, verb: Word, said: string[]) {
+  // What one replies or agrees to is the object.
+  const words = object.length === 0 && rest[0]?.text === "to" ? objectOf(rest.slice(1)).object : object;
+  const head = words.findLast((word) => !isNeutral(word)) ?? words.at(-1);
+  const noun = head === undefined ? "" : conceptOf(head.stem);
+  const found = sayings.get(`${verb.stem} ${noun}`) ?? (areBare([...object, ...rest]) ? sayings.get(`${verb.stem} `) : []);
+  return (found ?? [])
+    .filter(({ needs }) => needs === undefined || said.some((each) => needs.has(each)))
+    .slice(0, MAX_CANDIDATES)
+    .map(({ entry }): Candidate => ({ entry, sureness: FIT.broader, family: verb.stem, noun }));
 }
 
 /** To create a thing is one way to change it, but no way to amend or rename it. */
@@ -200,6 +215,7 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
   return [
     ...direct.filter((each) => !isAstray(each)),
     ...byKind,
+    ...bySaying(catalogue, phrase, verb, said),
     ...implied(catalogue, phrase, verb, topics),
   ];
 }
@@ -238,11 +254,11 @@ const ONLY_WORDS =
   /^(?:(?:writ|ad|generat) (?:code (?:that|which|with)$|tests? )|(?:record|log) (?:event|meeting)s? (?!in|on)|push undefined (?:onto|towards?)$)/;
 
 /** Most verbs are of no action, and this spares them the search. */
-export const couldMatch = ({ index }: Catalogue, verb: Word): boolean =>
+export const couldMatch = ({ verbs }: Catalogue, verb: Word): boolean =>
   isActionVerb(verb.stem) ||
   VERBS_BY_OBJECT.has(verb.stem) ||
   verb.stem === "us" ||
-  index.has(`${verb.stem} `);
+  verbs.has(verb.stem);
 
 export function matchPhrase(catalogue: Catalogue, given: Phrase, topics = NO_TOPICS): Match[] {
   const { verb, object } = given;
