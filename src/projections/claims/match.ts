@@ -16,7 +16,7 @@ import {
   sensesOf,
   sourceAt,
 } from "./phrases.js";
-import { areBare, FIT, NO_TOPICS, type Thing, thingsOf, unsaidThings } from "./things.js";
+import { areBare, FIT, NO_TOPICS, type Thing, thingsOf, unknownThings, unsaidThings } from "./things.js";
 import type { Topics } from "./topics.js";
 import {
   conceptOf,
@@ -143,7 +143,7 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
     ({ verbs, nouns }) => verbs.has(verb.stem) || nouns.has(conceptOf(verb.stem)),
   );
   if (exact.length === 0) return found(own, FIT.guess);
-  const isUsual =
+  const isUsual = /^(?:commit|push|deploy)$/.test(family) ||
     nounsIn(phrase.rest).some((noun) => exact[0]?.nouns.has(noun)) ||
     phrase.object.every(
       (word) =>
@@ -160,6 +160,7 @@ function bySaying({ sayings }: Catalogue, { object, rest }: Phrase, verb: Word, 
   const words = object.length === 0 && rest[0]?.text === "to" ? objectOf(rest.slice(1)).object : object;
   const head = words.findLast((word) => !isNeutral(word)) ?? words.at(-1);
   const noun = head === undefined ? "" : conceptOf(head.stem);
+  if (head === undefined && NOUNS.has(verb.stem) && verb.form !== "base") return [];
   const found = sayings.get(`${verb.stem} ${noun}`) ?? (areBare([...object, ...rest]) ? sayings.get(`${verb.stem} `) : []);
   return (found ?? [])
     .filter(({ needs }) => needs === undefined || said.some((each) => needs.has(each)))
@@ -200,7 +201,7 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
       ...withThings(family, 1, all),
       ...byVerb(catalogue, phrase, verb, family, topics),
       ...(broader === undefined ? [] : withThings(broader, FIT.broader, all).filter(isWide)),
-      ...(broader === undefined ? [] : byVerb(catalogue, phrase, verb, broader, topics)),
+      ...(broader === "push" ? byVerb(catalogue, phrase, verb, broader, topics) : []),
     ];
   });
   const byKind = (VERBS_BY_OBJECT.get(verb.stem) ?? []).flatMap((sense) => {
@@ -212,12 +213,14 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
   // In a section on one system, a bare "delete" is about nothing else.
   const isAstray = ({ entry, noun, family }: Candidate) =>
     noun === "" && family === "delete" && !!topics.system && !entry.nouns.has(topics.system);
-  return [
+  const found = [
     ...direct.filter((each) => !isAstray(each)),
     ...byKind,
     ...bySaying(catalogue, phrase, verb, said),
     ...implied(catalogue, phrase, verb, topics),
-  ];
+  ].filter(({ sureness }) => sureness >= SURE_ENOUGH.rule);
+  if (found.length > 0) return found;
+  return sensesOf(verb).flatMap(({ family }) => withThings(family, 1, unknownThings(phrase, verb, topics)));
 }
 
 /** "Write it" in a section on one system changes that system, and to "use tickets" is to open them. */
@@ -278,7 +281,6 @@ export function matchPhrase(catalogue: Catalogue, given: Phrase, topics = NO_TOP
     Number(entry.verbs.has(verb.stem)) / 4 +
     Math.max(0, ...[...topics.near].map(([each, near]) => (entry.nouns.has(each) ? near / 5 : 0)));
   const scored = candidatesOf(catalogue, phrase, verb, topics)
-    .filter(({ sureness }) => sureness >= SURE_ENOUGH.rule)
     .map((each) => ({ ...each, score: scoreOf(each) }))
     .sort((a, b) => a.score - b.score);
   return best([...new Map(scored.map((each) => [each.entry, each])).values()]);

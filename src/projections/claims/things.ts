@@ -11,6 +11,7 @@ const LOCAL_SENSES = familiesOf(lexicon.LOCAL_SENSES);
 const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
 const OPEN_VERBS = setOf(lexicon.OPEN_VERBS);
 const CONTENTS = setOf(lexicon.CONTENTS);
+const EDITS = setOf("edit modify touch refactor overwrite patch");
 const WORDING = setOf("content copy wording");
 export const NO_TOPICS: Topics = { near: new Map() };
 
@@ -72,4 +73,14 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
     ),
     ...usual.map((noun): Thing => [noun, FIT.usual]),
   ];
+}
+
+/** Where the text is about code, whatever is edited is in a file: "do not touch the parser". */
+export function unknownThings({ object, isNominal }: Phrase, verb: Word, { near, system }: Topics): Thing[] {
+  if (areBare(object) || system !== undefined) return [];
+  if (verb.stem === "instal") return [["dependency", FIT.usual]];
+  const isElse = ({ stem }: Word) => NOUNS.has(stem) || VAGUE_NOUNS.has(stem) || KINDS.has(stem);
+  if (isNominal || object.some(isElse)) return [];
+  const isCode = (near.get("file") ?? 0) >= 0.7 || object.at(-1)?.literal !== undefined;
+  return isCode && EDITS.has(verb.stem) ? [["file", FIT.usual]] : [];
 }
