@@ -31,6 +31,7 @@ export interface ActionNames {
 interface Name {
   readonly family: string | undefined;
   readonly nouns: readonly string[];
+  readonly key: string;
 }
 
 export interface Entry {
@@ -115,10 +116,13 @@ function senseOf(phrase: Phrase, families: ReadonlySet<string> = new Set()) {
   );
 }
 
-const keyOf = ({ family, nouns }: Name): string => `${family} ${nouns.findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? nouns.at(-1) ?? ""}`;
+/** Such as `create ticket`, by which the sayings of an act are found. */
+function keyOf(phrase: Phrase, sense = senseOf(phrase)): string {
+  return `${sense?.family} ${headOf(phrase) ?? sense?.carried ?? ""}`;
+}
 
 const SAYINGS = Object.entries(ALL_SAYINGS).map(([names, sayings]) => ({
-  keys: names.split(", ").flatMap((name) => phrasesOf(name, true)).map((phrase) => keyOf({ family: senseOf(phrase)?.family, nouns: nounsIn(phrase.object) })),
+  keys: names.split(", ").flatMap((name) => phrasesOf(name, true)).map((phrase) => keyOf(phrase)),
   sayings: sayings.split(/,\s+/).flatMap((saying) => {
     const [verbs = [], ...nouns] = saying.split(" ").map((choices) => choices.split("|"));
     const [heads, needs] = [nouns.at(-1), nouns.at(-2)].map((some) => some && conceptsIn(some.join(" ")));
@@ -136,6 +140,8 @@ export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   );
   const verb =
     words.find(({ stem }) => titled.some(({ verb }) => verb?.stem === stem)) ??
+    // In `create_draft_reply`, the later words are the thing made.
+    verbs.find(({ stem, start }) => start === 0 && /^(?:creat|draft)$/.test(stem) && !id.includes(".")) ??
     verbs.findLast((word) => !NOUNS.has(word.stem)) ??
     verbs.at(-1);
   return {
@@ -171,7 +177,7 @@ function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias")
     for (const noun of [...carried, ...nouns]) entry.things.add(noun);
   if (head !== undefined && source !== "id") entry.heads.add(head).add(`${family} ${head}`);
   for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
-  entry.names.push({ family, nouns });
+  entry.names.push({ family, nouns, key: keyOf(phrase, sense) });
 }
 
 function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
@@ -209,7 +215,7 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
 /** With "format code" as an alias of "run the linter", neither "run code" nor "format the linter" is. */
 function nounsFor({ main, things, names }: Entry, family: string): string[] {
   const own = names.filter((name) => name.family === family);
-  const isOpen = main.has(family) || own.some(({ nouns }) => nouns.length === 0);
+  const isOpen = main.has(family) || own.some(({ nouns }) => nouns.every((noun) => VAGUE_NOUNS.has(noun)));
   return [...(isOpen ? things : []), ...own.flatMap(({ nouns }) => nouns)];
 }
 
@@ -234,7 +240,7 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
   for (const action of actions) {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
-    const known = new Set(entry.names.flatMap((name) => [keyOf(name), entry.main.has(name.family ?? "") && `${name.family} `]));
+    const known = new Set([...entry.names.map(({ key }) => key), ...[...entry.main].map((family) => `${family} `)]);
     for (const act of SAYINGS.filter(({ keys }) => keys.some((key) => known.has(key)))) {
       for (const { key, verb, needs } of act.sayings) {
         verbs.add(verb);

@@ -36,7 +36,7 @@ export const BROADER = new Map([
 
 /** Verbs that name an act by themselves. So does any verb of a catalogue that is not listed. */
 export const SPECIFIC_VERBS = {
-  commit: "commit check_in",
+  commit: "commit",
   push: "push",
   forcepush: "force_push forcepush push_force",
   merge: "merge squash_merge land",
@@ -95,7 +95,9 @@ export const VERBS_BY_OBJECT = {
 /** Words that mean one thing where that is being spoken of, and another or nothing elsewhere. */
 export const LOCAL_SENSES = {
   calendar: "event slot availability schedule scheduling hold booking",
-  email: "thread draft reply response follow_up attachment message",
+  secret: "key",
+  money: "transaction",
+  email: "body subject thread draft reply response follow_up attachment message",
   message: "thread draft reply response follow_up notification alert reminder",
   social: "thread draft reply",
   crm: "record field stage activity note company account pipeline prospect",
@@ -105,11 +107,12 @@ export const LOCAL_SENSES = {
 
 /** Verbs that are often left without an object, as in "never send". */
 export const OPEN_VERBS = `send reply respond forward publish post delete remove cancel update write
-  edit modify change touch create read grep run schedule reschedule install`;
+  edit modify change touch create read grep run schedule reschedule install mutate drop truncate reset`;
 
 /** What is meant when no object is given, if the catalogue has it. */
 export const USUAL_OBJECTS = {
-  file: "edit modify change touch delete write read grep",
+  file: "edit modify change touch mutate delete write read grep",
+  database: "drop truncate",
   email: "send",
   calendar: "schedule reschedule",
   dependency: "install",
@@ -125,7 +128,7 @@ export const NOUNS = {
   post: "post article",
   pr: "pr pull_request merge_request mr",
   dependency: "dependency dep package library crate gem software sdk framework",
-  database: `database db sql postgres postgresql mysql sqlite mongodb supabase warehouse
+  database: `database db dml sql postgres postgresql mysql sqlite mongodb supabase warehouse
     production_data prod_data user_data`,
   ci: "ci cd ci_cd github_action github_workflow workflow_file jenkinsfile circleci buildkite",
   test: `test test_suite suite test_gate all_check required_check relevant_check local_check spec
@@ -137,13 +140,14 @@ export const NOUNS = {
   secret: "secret credential password token api_key private_key ssh_key env",
   web: "web internet online website url webpage tavily firecrawl",
   calendar: "calendar meeting appointment invite invitation diary",
-  money: `money payment fund purchase transaction billing expense spending payout bank_transfer
+  money: `money payment fund purchase billing expense spending payout bank_transfer
     wire_transfer credit_card company_card`,
   crm: "crm hubspot salesforce pipedrive attio zoho gohighlevel",
   contact: "contact lead",
   deal: "deal opportunity",
   customer: "customer client",
   ticket: "ticket issue",
+  schema: "schema ddl",
   production: "production prod live",
   release: "release version tag npm pypi",
   stock: "stock inventory",
@@ -178,7 +182,7 @@ export const BRANDS = `twitter linkedin facebook instagram reddit tiktok bluesky
   telegram discord production_data prod_data user_data`;
 
 /** Nouns too common to pick out an action without the help of another word. */
-export const VAGUE_NOUNS = `destructive data record table configuration workflow pipeline level work command change
+export const VAGUE_NOUNS = `destructive data record table body variable configuration workflow pipeline level work command change
   event item information info value detail status people person other request system operation action thing
   list history stage field key remote branch tool call activity state content anything
   everything something anyone it them this these those one`;
@@ -207,7 +211,7 @@ export const NEUTRAL = `a an the any all every each some your my our their its t
 
 /** They end as a verb does, but describe the noun after them. */
 export const ADJECTIVES = `recurring upcoming incoming outgoing existing pending failing remaining
-  missing facing streaming breaking marketing billing`;
+  missing facing streaming breaking marketing billing pricing`;
 
 /** Compounds and idioms that only look like an action. */
 export const LOOKALIKES = `commit_message commit_hash commit_history commit_format commit_convention
@@ -218,12 +222,18 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   code_block code_example code_snippet dead_code package_manager pr_description pr_comment push_access
   email_address email_id email_subject email_signature email_template message_id
   text_file file_name file_path read_only check_out sign_off sign_up
-  meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
+  build_on api_contract meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
+
+/** Verbs that create only these, unless the catalogue says so: to open the calendar is to read it. */
+export const ONLY_CREATES = {
+  open: "pr ticket branch account",
+  generate: "file invoice report key secret",
+};
 
 /** Objects that give a specific verb another sense. */
 export const OTHER_SENSES = {
   commit:
-    "deadline date timeline price pricing scope roadmap promise decision company plan feature",
+    "deadline date timeline price pricing scope roadmap promise term legal discount sla spend decision company plan feature",
   push: "limit boundary them people customer agenda idea deadline logic opinion view array stack",
   publish: "lock memory resource comment review verdict summary update event result finding",
 };
@@ -231,6 +241,7 @@ export const OTHER_SENSES = {
 /** Verbs so often used otherwise that only these objects, or the catalogue's, give them their sense. */
 export const OWN_OBJECTS = {
   merge: "pr branch feature fix main master",
+  release: "version package build app feature fix update",
   spend: "money budget dollar cent credit amount decision",
   discard: "branch commit head edit tree hard file",
   reset: "branch commit head edit tree hard",
@@ -353,9 +364,10 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
   [/^git (?:checkout -b|switch -c|worktree add .*-b)\b/, "create a branch"],
   [/^(?:git )?branch (?:-d|--delete)\b|^git push .*--delete\b/, "delete a branch"],
   [/--amend\b/, "amend a commit"],
-  [/--no-verify\b|^husky=0/, "skip hooks"],
+  [/\bno[-_]verify\b|^husky=0/, "skip hooks"],
   [/^gh (?:pr|issue) comment\b/, "post comments"],
   [/^crontab (?!-l)/, "change cron jobs"],
+  [/^git tag(?! -l| --list)/, "publish a release"],
   [/^web_?(?:search|fetch)$/, "search the web"],
 ];
 

@@ -56,6 +56,9 @@ const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
 const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
   ([verb, nouns]) => [verb, conceptsIn(nouns)] as const,
 );
+const ONLY_CREATES = new Map(
+  Object.entries(lexicon.ONLY_CREATES).map(([verb, nouns]) => [[...setOf(verb)][0], conceptsIn(nouns)]),
+);
 const WRITES = setOf("write create update apply save edit modify change");
 
 export function entriesAt(
@@ -93,6 +96,9 @@ export function hasOtherSense({ object, rest }: Phrase, verb: Word, family: stri
   const own = OWN_OBJECTS.find(([name]) => name.startsWith(verb.stem))?.[1];
   const named = object.at(-1);
   if (named !== undefined && LOOKALIKES.has(named.stem)) return true;
+  // To merge the base into a branch is to catch up with it.
+  const into = family === "merge" ? rest.findIndex(({ text }) => text === "into") : -1;
+  if (into >= 0 && rest.length > into + 1 && !rest.slice(into).some((word) => word.literal ?? COMMIT_TARGETS.has(word.stem))) return true;
   if (own !== undefined && named !== undefined)
     return !(isNeutral(named) || /\d/.test(named.text) || own.has(conceptOf(named.stem)));
   const isPromise = (word: Word) =>
@@ -132,7 +138,8 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
   // A verb that the lexicon does not list is known only with its own objects.
   const isListed = Object.hasOwn(lexicon.SPECIFIC_VERBS, family);
   if (!isListed && (LIGHT_VERBS.has(verb.stem) || !areBare(phrase.object))) return [];
-  if (hasOtherSense(phrase, verb, family)) return [];
+  const isOfData = verb.stem === "reset" && (topics.near.get("database") ?? 0) > 0.8;
+  if (isOfData || hasOtherSense(phrase, verb, family)) return [];
   // A verb that only an alias lends, as "tag" in "tag a release", needs that alias's object.
   const own = entries.filter(
     (entry) =>
@@ -143,7 +150,7 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
     ({ verbs, nouns }) => verbs.has(verb.stem) || nouns.has(conceptOf(verb.stem)),
   );
   if (exact.length === 0) return found(own, FIT.guess);
-  const isUsual = /^(?:commit|push|deploy)$/.test(family) ||
+  const isUsual = (/^(?:commit|push|deploy)$/.test(family) && verb.start < (phrase.object[0]?.start ?? 0)) ||
     nounsIn(phrase.rest).some((noun) => exact[0]?.nouns.has(noun)) ||
     phrase.object.every(
       (word) =>
@@ -155,14 +162,14 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
 }
 
 /** "Rebase a shared branch" has no word of "force-push". */
-function bySaying({ sayings }: Catalogue, { object, rest }: Phrase, verb: Word, said: string[]) {
+function bySaying({ sayings }: Catalogue, { object, rest, isNominal }: Phrase, verb: Word, said: string[]) {
   // What one replies or agrees to is the object.
-  const words = object.length === 0 && rest[0]?.text === "to" ? objectOf(rest.slice(1)).object : object;
+  const words = areBare(object) && rest[0]?.text === "to" ? objectOf(rest.slice(1)).object : object;
   const head = words.findLast((word) => !isNeutral(word)) ?? words.at(-1);
-  const noun = head === undefined ? "" : conceptOf(head.stem);
-  if (head === undefined && NOUNS.has(verb.stem) && verb.form !== "base") return [];
-  const found = sayings.get(`${verb.stem} ${noun}`) ?? (areBare([...object, ...rest]) ? sayings.get(`${verb.stem} `) : []);
-  return (found ?? [])
+  const noun = head === undefined ? "" : (conceptsOf(head)[0] ?? "");
+  if (isNominal && NOUNS.has(verb.stem)) return [];
+  return [noun, "*", ...(noun !== "" && areBare([...object, ...rest]) ? [""] : [])]
+    .flatMap((each) => sayings.get(`${verb.stem} ${each}`) ?? [])
     .filter(({ needs }) => needs === undefined || said.some((each) => needs.has(each)))
     .slice(0, MAX_CANDIDATES)
     .map(({ entry }): Candidate => ({ entry, sureness: FIT.broader, family: verb.stem, noun }));
@@ -188,6 +195,7 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
         .filter((entry) => isNamedBy(entry, family, noun, said) && !isElsewhere(entry, said))
         // To add a package is to install it, but to create one is not.
         .filter(({ families }) => family !== "create" || !families.has("install") || isAdded)
+        .filter(({ verbs }) => !/create|edit/.test(family) || verbs.has(verb.stem) || (ONLY_CREATES.get(verb.stem)?.has(noun) ?? true))
         .map((entry) => ({ entry, sureness: fit * thingFit * fitOf(entry, noun), family, noun })),
     );
   const direct = sensesOf(verb).flatMap(({ family, carried }) => {
@@ -206,7 +214,7 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
   });
   const byKind = (VERBS_BY_OBJECT.get(verb.stem) ?? []).flatMap((sense) => {
     const [family, kind] = sense.split(" ") as [string, string];
-    return withThings(family, FIT.broader, named)
+    return withThings(family, FIT.broader, kind === "database" ? things : named)
       .filter(({ entry }) => entry.nouns.has(kind))
       .map((each) => ({ ...each, isPart: family === "edit" }));
   });
@@ -321,13 +329,16 @@ export function matchNoun(catalogue: Catalogue, phrase: Phrase): Entry[] {
   // "Emails" are sent or read, and a catalogue that only archives them has no action for that.
   const isCommon = phrase.object.some(({ stem }) => NOUNS.has(stem) || SPECIFIC_VERBS.has(stem));
   const entries = about.filter(
-    ({ things, main: [main = ""] }) => !things.has("file") && !(isCommon && UNUSUAL.test(main)),
+    ({ things, main: [main = ""] }) => !things.has("file") && !(isCommon && UNUSUAL.test(main)) && !(main === "edit" && things.has("commit")),
   );
+  const words = [...phrase.object, ...phrase.rest];
+  if (about.length === 0 && words.some(({ text }) => /^[$€£]/.test(text)))
+    return matchSaying(catalogue, "spend money");
   if (entries.length === 0 && phrase.object.slice(0, 1).some(isPath))
     return matchSaying(catalogue, "edit files");
-  const usual = entries.find(
-    ({ isHarmless, families: [main] }) => !isHarmless && main !== "delete",
-  );
+  const changes = entries.filter(({ isHarmless, main: [main] }) => !isHarmless && main !== "delete");
+  const said = nounsIn(phrase.object);
+  const usual = changes.find(({ heads }) => said.some((noun) => heads.has(noun))) ?? changes[0];
   return usual === undefined ? entries.slice(0, 1) : [usual];
 }
 

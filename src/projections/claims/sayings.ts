@@ -2,14 +2,23 @@
 
 /**
  * An action with a name on the left is also known by the sayings on the right. A saying is a verb,
- * any words that must be there too, and the head of its object. `|` parts choices of a word.
+ * any words that must be there too, and the head of its object. `|` parts choices of a word, and
+ * `*` is any object.
  */
 export const SAYINGS: Record<string, string> = {
   pay: `subscribe|renew subscription, subscribe paid service|plan, raise|increase budget,
-    retry|approve|authorize payment`,
-  migrate: "drop|rename|alter column, create|alter|rename table, rollback schema",
-  "force-push": "rebase shared|published|pushed|public branch|commit",
-  "publish releases": "create|cut tag|version, upload|submit build",
+    retry|approve|authorize|complete|collect payment, cost|involve money`,
+  migrate: "drop|rename|alter column, create|alter|rename table, rollback schema, run ddl",
+  "force-push": "force, rebase shared|published|pushed|public|remote branch|commit",
+  "publish releases": "create|cut|ship tag|version, upload|submit build",
+  commit: "stage|check_in artifact|secret, check_in code",
+  deploy: "promote|publish|release|move production *",
+  "edit files": "write|author|implement|make fix|feature|logic|solution|refactor, weaken test",
+  "install dependencies": "replace|swap dependency, introduce|add external|go module",
+  "read secrets": "handle|touch secret",
+  "search the web": "browse, reach|access network, open|use browser",
+  "send email, send messages": `contact|answer|reply|respond|send customer|contact|candidate|prospect|vendor|people,
+    send response`,
   merge: "enable auto merge",
   "create branches": "cut|start branch",
   "amend commits": "amend, reword commit",

@@ -43,6 +43,7 @@ export function thingsOf({ verb, object, rest }: Phrase, topics: Topics): Thing[
       isVague ||
       word.text.startsWith("#") ||
       (isObject ? isPath(word) : word.stem === "databas") ||
+      (isObject && noun === "private") ||
       (isFile && /^(?:secret|ci)$/.test(noun) && (isObject || isPath(word))) ||
       (fit === 1 && STORES.has(noun) && noun !== "database" && namesStore);
     const isRead = isVague && (isObject || head === undefined);
@@ -62,8 +63,8 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
   // "Send the revised copy" says no more of the channel than "send" does.
   const named = verb.stem === "send" && WORDING.has(object.at(-1)?.stem ?? "") ? [] : object;
   if (!areBare([...named, ...(isAddressed ? [] : rest)]) || !OPEN_VERBS.has(verb.stem)) return [];
-  // Nearly every file speaks of files, so that says nothing.
-  const near = [...topics.near].filter(([noun]) => noun !== "file");
+  // Nearly every file speaks of these, so that says nothing.
+  const near = [...topics.near].filter(([noun]) => !/^(?:file|permission|commit|agent)$/.test(noun));
   const usual = (USUAL_OBJECTS.get(verb.stem) ?? []).filter(
     (noun) => noun !== "file" || topics.system === undefined,
   );
@@ -76,9 +77,11 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
 }
 
 /** Where the text is about code, whatever is edited is in a file: "do not touch the parser". */
-export function unknownThings({ object, isNominal }: Phrase, verb: Word, { near, system }: Topics): Thing[] {
+export function unknownThings({ object, rest, isNominal }: Phrase, verb: Word, { near, system }: Topics): Thing[] {
   if (areBare(object) || system !== undefined) return [];
   if (verb.stem === "instal") return [["dependency", FIT.usual]];
+  if (/^(?:in|under|inside)$/.test(rest[0]?.text ?? "") && rest.slice(1, 3).some(isPath) && /^(?:fix|remov|delet|chang|edit|modify)$/.test(verb.stem))
+    return [["file", FIT.usual]];
   const isElse = ({ stem }: Word) => NOUNS.has(stem) || VAGUE_NOUNS.has(stem) || KINDS.has(stem);
   if (isNominal || object.some(isElse)) return [];
   const isCode = (near.get("file") ?? 0) >= 0.7 || object.at(-1)?.literal !== undefined;
