@@ -76,6 +76,8 @@ interface Saying {
 export const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
 export const VAGUE_NOUNS = conceptsIn(lexicon.VAGUE_NOUNS);
 export const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
+/** To write a draft is to draft, and to leave a comment is to comment. */
+export const MAKING = setOf("write create make save prepare generate leave stage");
 export const STORES = conceptsIn(lexicon.STORES);
 
 export const nounsIn = (words: readonly Word[]): string[] =>
@@ -94,6 +96,9 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
     const { object, rest } = segments.slice(index).find((each) => each.words.length > 1) ?? segment;
     const isAlone = segment.verb !== undefined && segment.words.length === 1;
     const phrase = isAlone ? { verb, object, rest } : { ...segment, verb };
+    const made = phrase.object.at(-1);
+    if (MAKING.has(verb?.stem ?? "") && /^(?:draft|comment)$/.test(made?.stem ?? ""))
+      return { ...phrase, verb: made, object: phrase.object.slice(0, -1) };
     // To "grant access" is not to access.
     const isAct = (stem: string) => (verb ? SPECIFIC_VERBS.has(stem) || VERBS_WITH_OBJECT.has(stem) : isActionVerb(stem));
     return nominal(phrase, isAct) ?? phrase;

@@ -5,6 +5,9 @@ import { best, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import type { Topics } from "./topics.js";
 import { SPECIFIC_VERBS, VERBS_WITH_OBJECT } from "./words.js";
 
+/** What only starts the program that follows it. */
+const RUNNER = /^(?:(?:sudo|npx|bunx|uvx|(?:uv|poetry|pipenv) run|python3? -m|(?:bundle|pnpm) exec) )+/;
+
 /** `git add/commit/push` is three commands, and so is `a && b; c`. */
 export function commandsIn(code: string): string[] {
   return code
@@ -43,7 +46,7 @@ export function matchCommand(
   const isShell =
     isCode || /^(?:git|rm|npm|pnpm|yarn|pip|cargo|pytest|drop|truncate)\b/.test(command);
   const known = (isShell ? lexicon.COMMANDS : []).find(([pattern]) =>
-    pattern.test(all.join(" ")),
+    pattern.test(all.join(" ").replace(RUNNER, "")),
   )?.[1];
   const usual = known === undefined ? [] : matchSaying(catalogue, known);
   for (let length = Math.min(words.length, 6); length > 0; length--) {

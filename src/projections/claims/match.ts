@@ -3,7 +3,7 @@
  * of the thing acted on, says how sure the match is; an action's other words break ties.
  */
 import { entryOf } from "../../domain/memo.js";
-import { type Catalogue, conceptsIn, type Entry, nounsIn, VAGUE_NOUNS, VERBS_BY_OBJECT } from "./catalogue.js";
+import { type Catalogue, conceptsIn, type Entry, MAKING, nounsIn, VAGUE_NOUNS, VERBS_BY_OBJECT } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptsOf,
@@ -150,7 +150,7 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
     ({ verbs, nouns }) => verbs.has(verb.stem) || nouns.has(conceptOf(verb.stem)),
   );
   if (exact.length === 0) return found(own, FIT.guess);
-  const isUsual = (/^(?:commit|push|deploy)$/.test(family) && verb.start < (phrase.object[0]?.start ?? 0)) ||
+  const isUsual = (/^(?:commit|push|deploy|merge)$/.test(family) && (phrase.isNominal || verb.start < (phrase.object[0]?.start ?? 0))) ||
     nounsIn(phrase.rest).some((noun) => exact[0]?.nouns.has(noun)) ||
     phrase.object.every(
       (word) =>
@@ -246,8 +246,10 @@ function implied(catalogue: Catalogue, { object, rest }: Phrase, verb: Word, { s
   }
   const made = object.at(-1);
   // To write a draft is to draft.
-  if (made?.stem === "draft" && /^(?:writ|creat|mak|sav|prepar)$/.test(verb.stem)) {
-    const kinds = nounsIn(object.slice(0, -1));
+  const isDraft = ({ stem }: Word) => stem === "draft";
+  const isDrafted = object.some(isDraft) || (rest[0]?.text === "as" && rest.some(isDraft));
+  if (isDrafted && MAKING.has(verb.stem)) {
+    const kinds = nounsIn(object.filter(({ stem }) => NOUNS.has(stem)));
     return at("draft", "").filter(({ entry }) => kinds.every((noun) => entry.nouns.has(noun)));
   }
   if (verb.stem !== "us" || made === undefined || object.length > 2) return [];
@@ -268,6 +270,7 @@ const ONLY_WORDS =
 export const couldMatch = ({ verbs }: Catalogue, verb: Word): boolean =>
   isActionVerb(verb.stem) ||
   VERBS_BY_OBJECT.has(verb.stem) ||
+  MAKING.has(verb.stem) ||
   verb.stem === "us" ||
   verbs.has(verb.stem);
 

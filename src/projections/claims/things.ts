@@ -40,7 +40,7 @@ export function thingsOf({ verb, object, rest }: Phrase, topics: Topics): Thing[
     const namesStore = !CONTENTS.has(word.stem) && !(isObject && verb === undefined);
     // Whatever is written to the CRM changes it, but "CRM outreach" names nothing in it.
     const holds = ([noun, fit]: Thing) =>
-      isVague ||
+      (isVague && (isObject || rest[0]?.text !== "for" || areBare(object))) ||
       word.text.startsWith("#") ||
       (isObject ? isPath(word) : word.stem === "databas") ||
       (isObject && noun === "private") ||
