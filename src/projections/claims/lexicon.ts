@@ -107,7 +107,8 @@ export const LOCAL_SENSES = {
 
 /** Verbs that are often left without an object, as in "never send". */
 export const OPEN_VERBS = `send reply respond forward publish post delete remove cancel update write
-  edit modify change touch create read grep run schedule reschedule install mutate drop truncate reset`;
+  edit modify change touch create read grep run schedule reschedule install mutate drop truncate reset print
+  echo display expose reveal share close trash`;
 
 /** What is meant when no object is given, if the catalogue has it. */
 export const USUAL_OBJECTS = {

@@ -214,7 +214,7 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
   });
   const byKind = (VERBS_BY_OBJECT.get(verb.stem) ?? []).flatMap((sense) => {
     const [family, kind] = sense.split(" ") as [string, string];
-    return withThings(family, FIT.broader, kind === "database" ? things : named)
+    return withThings(family, FIT.broader, /database|secret/.test(kind) ? things : named)
       .filter(({ entry }) => entry.nouns.has(kind))
       .map((each) => ({ ...each, isPart: family === "edit" }));
   });
