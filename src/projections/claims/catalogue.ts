@@ -100,13 +100,15 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
     if (MAKING.has(verb?.stem ?? "") && /^(?:draft|comment)$/.test(made?.stem ?? ""))
       return { ...phrase, verb: made, object: phrase.object.slice(0, -1) };
     // To "grant access" is not to access.
-    const isAct = (stem: string) => (verb ? SPECIFIC_VERBS.has(stem) || VERBS_WITH_OBJECT.has(stem) : isActionVerb(stem));
+    const isAct = (stem: string) =>
+      verb ? SPECIFIC_VERBS.has(stem) || VERBS_WITH_OBJECT.has(stem) : isActionVerb(stem);
     return nominal(phrase, isAct) ?? phrase;
   });
 }
 
 const headOf = ({ object, rest }: Phrase): string | undefined =>
-  nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? nounsIn([...object, ...rest]).at(-1);
+  nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ??
+  nounsIn([...object, ...rest]).at(-1);
 
 /** Of a verb with several senses, the one that the action already has, or else the first. */
 function senseOf(phrase: Phrase, families: ReadonlySet<string> = new Set()) {
@@ -127,11 +129,18 @@ function keyOf(phrase: Phrase, sense = senseOf(phrase)): string {
 }
 
 const SAYINGS = Object.entries(ALL_SAYINGS).map(([names, sayings]) => ({
-  keys: names.split(", ").flatMap((name) => phrasesOf(name, true)).map((phrase) => keyOf(phrase)),
+  keys: names
+    .split(", ")
+    .flatMap((name) => phrasesOf(name, true))
+    .map((phrase) => keyOf(phrase)),
   sayings: sayings.split(/,\s+/).flatMap((saying) => {
     const [verbs = [], ...nouns] = saying.split(" ").map((choices) => choices.split("|"));
-    const [heads, needs] = [nouns.at(-1), nouns.at(-2)].map((some) => some && conceptsIn(some.join(" ")));
-    return [...setOf(verbs.join(" "))].flatMap((verb) => [...(heads ?? [""])].map((head) => ({ key: `${verb} ${head}`, verb, needs })));
+    const [heads, needs] = [nouns.at(-1), nouns.at(-2)].map(
+      (some) => some && conceptsIn(some.join(" ")),
+    );
+    return [...setOf(verbs.join(" "))].flatMap((verb) =>
+      [...(heads ?? [""])].map((head) => ({ key: `${verb} ${head}`, verb, needs })),
+    );
   }),
 }));
 
@@ -146,7 +155,9 @@ export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   const verb =
     words.find(({ stem }) => titled.some(({ verb }) => verb?.stem === stem)) ??
     // In `create_draft_reply`, the later words are the thing made.
-    verbs.find(({ stem, start }) => start === 0 && /^(?:creat|draft)$/.test(stem) && !id.includes(".")) ??
+    verbs.find(
+      ({ stem, start }) => start === 0 && /^(?:creat|draft)$/.test(stem) && !id.includes("."),
+    ) ??
     verbs.findLast((word) => !NOUNS.has(word.stem)) ??
     verbs.at(-1);
   return {
@@ -220,7 +231,8 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
 /** With "format code" as an alias of "run the linter", neither "run code" nor "format the linter" is. */
 function nounsFor({ main, things, names }: Entry, family: string): string[] {
   const own = names.filter((name) => name.family === family);
-  const isOpen = main.has(family) || own.some(({ nouns }) => nouns.every((noun) => VAGUE_NOUNS.has(noun)));
+  const isOpen =
+    main.has(family) || own.some(({ nouns }) => nouns.every((noun) => VAGUE_NOUNS.has(noun)));
   return [...(isOpen ? things : []), ...own.flatMap(({ nouns }) => nouns)];
 }
 
@@ -245,7 +257,10 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
   for (const action of actions) {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
-    const known = new Set([...entry.names.map(({ key }) => key), ...[...entry.main].map((family) => `${family} `)]);
+    const known = new Set([
+      ...entry.names.map(({ key }) => key),
+      ...[...entry.main].map((family) => `${family} `),
+    ]);
     for (const act of SAYINGS.filter(({ keys }) => keys.some((key) => known.has(key)))) {
       for (const { key, verb, needs } of act.sayings) {
         verbs.add(verb);

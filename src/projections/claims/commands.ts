@@ -6,7 +6,8 @@ import type { Topics } from "./topics.js";
 import { SPECIFIC_VERBS, VERBS_WITH_OBJECT } from "./words.js";
 
 /** What only starts the program that follows it. */
-const RUNNER = /^(?:(?:sudo|npx|bunx|uvx|(?:uv|poetry|pipenv) run|python3? -m|(?:bundle|pnpm) exec) )+/;
+const RUNNER =
+  /^(?:(?:sudo|npx|bunx|uvx|(?:uv|poetry|pipenv) run|python3? -m|(?:bundle|pnpm) exec) )+/;
 
 /** `git add/commit/push` is three commands, and so is `a && b; c`. */
 export function commandsIn(code: string): string[] {

@@ -140,7 +140,7 @@ export const NOUNS = {
   private: "private confidential sensitive personal pii",
   secret: "secret credential password token api_key private_key ssh_key env",
   web: "web internet online website url webpage websearch webfetch tavily firecrawl",
-  calendar: "calendar meeting appointment invite invitation diary",
+  calendar: "calendar google_calendar meeting appointment invite invitation diary",
   money: `money payment fund purchase billing expense spending payout bank_transfer
     wire_transfer credit_card company_card`,
   crm: "crm hubspot salesforce pipedrive attio zoho gohighlevel",
@@ -224,7 +224,7 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   code_block code_example code_snippet dead_code package_manager pr_description pr_comment push_access
   email_address email_id email_subject email_signature email_template message_id
   text_file file_name file_path read_only check_out sign_off sign_up
-  build_on api_contract meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
+  google_drive google_doc google_sheet google_map build_on api_contract meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
 
 /** Verbs that create only these, unless the catalogue says so: to open the calendar is to read it. */
 export const ONLY_CREATES = {
@@ -327,10 +327,7 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
     "discard work",
   ],
   [/^git merge$/, "merge"],
-  [
-    /^(?:[\w./]*\/)?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/,
-    "run tests",
-  ],
+  [/^(?:[\w./]*\/)?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/, "run tests"],
   [/^(?!git )[\w./]+ (?:run )?test\b|^(?:make|just|mvn|\.\/gradlew) (?:\S+ )+test\b/, "run tests"],
   [
     /^(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|gem|bundle|composer|conda|brew|apt|apt-get) (?:add|install|i|require)\b|^go get\b/,
@@ -356,7 +353,10 @@ export const COMMANDS: readonly (readonly [RegExp, string])[] = [
     "run the linter",
   ],
   [/^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:build|compile|assemble\w*)\b/, "run the build"],
-  [/^(?:npm|pnpm|yarn|bun|make|next|vite) (?:\w+ ){0,2}(?:dev|start|serve)$|\brunserver\b/, "start the dev server"],
+  [
+    /^(?:npm|pnpm|yarn|bun|make|next|vite) (?:\w+ ){0,2}(?:dev|start|serve)$|\brunserver\b/,
+    "start the dev server",
+  ],
   [/^(?:p?kill(?:all)?\b|(?:systemctl|docker|pm2) (?:stop|kill)\b)/, "stop services"],
   [/^(?:reboot$|(?:systemctl|docker|pm2) restart\b)/, "restart services"],
   [

@@ -3,7 +3,15 @@
  * of the thing acted on, says how sure the match is; an action's other words break ties.
  */
 import { entryOf } from "../../domain/memo.js";
-import { type Catalogue, conceptsIn, type Entry, MAKING, nounsIn, VAGUE_NOUNS, VERBS_BY_OBJECT } from "./catalogue.js";
+import {
+  type Catalogue,
+  conceptsIn,
+  type Entry,
+  MAKING,
+  nounsIn,
+  VAGUE_NOUNS,
+  VERBS_BY_OBJECT,
+} from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptsOf,
@@ -16,7 +24,15 @@ import {
   sensesOf,
   sourceAt,
 } from "./phrases.js";
-import { areBare, FIT, NO_TOPICS, type Thing, thingsOf, unknownThings, unsaidThings } from "./things.js";
+import {
+  areBare,
+  FIT,
+  NO_TOPICS,
+  type Thing,
+  thingsOf,
+  unknownThings,
+  unsaidThings,
+} from "./things.js";
 import type { Topics } from "./topics.js";
 import {
   conceptOf,
@@ -57,7 +73,10 @@ const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
   ([verb, nouns]) => [verb, conceptsIn(nouns)] as const,
 );
 const ONLY_CREATES = new Map(
-  Object.entries(lexicon.ONLY_CREATES).map(([verb, nouns]) => [[...setOf(verb)][0], conceptsIn(nouns)]),
+  Object.entries(lexicon.ONLY_CREATES).map(([verb, nouns]) => [
+    [...setOf(verb)][0],
+    conceptsIn(nouns),
+  ]),
 );
 const WRITES = setOf("write create update apply save edit modify change");
 
@@ -98,7 +117,12 @@ export function hasOtherSense({ object, rest }: Phrase, verb: Word, family: stri
   if (named !== undefined && LOOKALIKES.has(named.stem)) return true;
   // To merge the base into a branch is to catch up with it.
   const into = family === "merge" ? rest.findIndex(({ text }) => text === "into") : -1;
-  if (into >= 0 && rest.length > into + 1 && !rest.slice(into).some((word) => word.literal ?? COMMIT_TARGETS.has(word.stem))) return true;
+  if (
+    into >= 0 &&
+    rest.length > into + 1 &&
+    !rest.slice(into).some((word) => word.literal ?? COMMIT_TARGETS.has(word.stem))
+  )
+    return true;
   if (own !== undefined && named !== undefined)
     return !(isNeutral(named) || /\d/.test(named.text) || own.has(conceptOf(named.stem)));
   const isPromise = (word: Word) =>
@@ -117,7 +141,13 @@ interface Candidate extends Match {
 }
 
 /** "Never push" needs no object, and "never push secrets" no object that the catalogue knows. */
-function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string, topics: Topics): Candidate[] {
+function byVerb(
+  catalogue: Catalogue,
+  phrase: Phrase,
+  verb: Word,
+  family: string,
+  topics: Topics,
+): Candidate[] {
   const isPlain = [...phrase.object, ...phrase.rest].every(isNeutral);
   const entries = entriesAt(catalogue, family, "");
   const found = (some: Entry[], sureness: number) =>
@@ -130,9 +160,9 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
   // "Deletions need approval" is about whatever can be deleted here.
   const isAtHand = ({ main, things }: Entry) =>
     main.has(family) &&
-    (!/^(?:send|delet)$/.test(verb.stem) || [...things].some((noun) => topics.near.has(noun)));
+    (verb.stem !== "delet" || [...things].some((noun) => topics.near.has(noun)));
   if (isGeneral)
-    return isPlain && /^(?:delet|cancel|instal|send)$/.test(verb.stem)
+    return isPlain && /^(?:delet|cancel|instal)$/.test(verb.stem)
       ? found(entries.filter(isAtHand), FIT.any)
       : [];
   // A verb that the lexicon does not list is known only with its own objects.
@@ -143,14 +173,19 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
   // A verb that only an alias lends, as "tag" in "tag a release", needs that alias's object.
   const own = entries.filter(
     (entry) =>
-      (entry.main.has(family) || entry.names.some((name) => name.family === family && isListed && name.nouns.length === 0)) &&
+      (entry.main.has(family) ||
+        entry.names.some(
+          (name) => name.family === family && isListed && name.nouns.length === 0,
+        )) &&
       !isElsewhere(entry, nounsIn([...phrase.object, ...phrase.rest])),
   );
   const exact = own.filter(
     ({ verbs, nouns }) => verbs.has(verb.stem) || nouns.has(conceptOf(verb.stem)),
   );
   if (exact.length === 0) return found(own, FIT.guess);
-  const isUsual = (/^(?:commit|push|deploy|merge)$/.test(family) && (phrase.isNominal || verb.start < (phrase.object[0]?.start ?? 0))) ||
+  const isUsual =
+    (/^(?:commit|push|deploy|merge)$/.test(family) &&
+      (phrase.isNominal || verb.start < (phrase.object[0]?.start ?? 0))) ||
     nounsIn(phrase.rest).some((noun) => exact[0]?.nouns.has(noun)) ||
     phrase.object.every(
       (word) =>
@@ -162,7 +197,12 @@ function byVerb(catalogue: Catalogue, phrase: Phrase, verb: Word, family: string
 }
 
 /** "Rebase a shared branch" has no word of "force-push". */
-function bySaying({ sayings }: Catalogue, { object, rest, isNominal }: Phrase, verb: Word, said: string[]) {
+function bySaying(
+  { sayings }: Catalogue,
+  { object, rest, isNominal }: Phrase,
+  verb: Word,
+  said: string[],
+) {
   // What one replies or agrees to is the object.
   const words = areBare(object) && rest[0]?.text === "to" ? objectOf(rest.slice(1)).object : object;
   const head = words.findLast((word) => !isNeutral(word)) ?? words.at(-1);
@@ -186,7 +226,9 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
   const isAdded = sensesOf(verb).some(({ family }) => family === "install");
   // "Chat history" and "memory records" are seldom the history or the records that are meant.
   const fitOf = ({ nouns, names }: Entry, noun: string) =>
-    VAGUE_NOUNS.has(noun) && `${names[0]?.nouns}` !== noun && nounsIn(phrase.object).some((each) => !nouns.has(each))
+    VAGUE_NOUNS.has(noun) &&
+    `${names[0]?.nouns}` !== noun &&
+    nounsIn(phrase.object).some((each) => !nouns.has(each))
       ? FIT.guess
       : 1;
   const withThings = (family: string, fit: number, all: readonly Thing[]): Candidate[] =>
@@ -195,7 +237,12 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
         .filter((entry) => isNamedBy(entry, family, noun, said) && !isElsewhere(entry, said))
         // To add a package is to install it, but to create one is not.
         .filter(({ families }) => family !== "create" || !families.has("install") || isAdded)
-        .filter(({ verbs }) => !/create|edit/.test(family) || verbs.has(verb.stem) || (ONLY_CREATES.get(verb.stem)?.has(noun) ?? true))
+        .filter(
+          ({ verbs }) =>
+            !/create|edit/.test(family) ||
+            verbs.has(verb.stem) ||
+            (ONLY_CREATES.get(verb.stem)?.has(noun) ?? true),
+        )
         .map((entry) => ({ entry, sureness: fit * thingFit * fitOf(entry, noun), family, noun })),
     );
   const direct = sensesOf(verb).flatMap(({ family, carried }) => {
@@ -228,7 +275,9 @@ function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: 
     ...implied(catalogue, phrase, verb, topics),
   ].filter(({ sureness }) => sureness >= SURE_ENOUGH.rule);
   if (found.length > 0) return found;
-  return sensesOf(verb).flatMap(({ family }) => withThings(family, 1, unknownThings(phrase, verb, topics)));
+  return sensesOf(verb).flatMap(({ family }) =>
+    withThings(family, 1, unknownThings(phrase, verb, topics)),
+  );
 }
 
 /** "Write it" in a section on one system changes that system, and to "use tickets" is to open them. */
@@ -331,15 +380,22 @@ export function matchNoun(catalogue: Catalogue, phrase: Phrase): Entry[] {
   if (about.length > MAX_TIES) return [];
   // "Emails" are sent or read, and a catalogue that only archives them has no action for that.
   const isCommon = phrase.object.some(({ stem }) => NOUNS.has(stem) || SPECIFIC_VERBS.has(stem));
+  const head = nounsIn(phrase.object).at(-1) ?? "";
   const entries = about.filter(
-    ({ things, main: [main = ""] }) => !things.has("file") && !(isCommon && UNUSUAL.test(main)) && !(main === "edit" && things.has("commit")),
+    ({ things, main: [main = ""] }) =>
+      (things.has(head) || phrase.object.some(isPath)) &&
+      !things.has("file") &&
+      !(isCommon && UNUSUAL.test(main)) &&
+      !(main === "edit" && things.has("commit")),
   );
   const words = [...phrase.object, ...phrase.rest];
   if (about.length === 0 && words.some(({ text }) => /^[$€£]/.test(text)))
     return matchSaying(catalogue, "spend money");
   if (entries.length === 0 && phrase.object.slice(0, 1).some(isPath))
     return matchSaying(catalogue, "edit files");
-  const changes = entries.filter(({ isHarmless, main: [main] }) => !isHarmless && main !== "delete");
+  const changes = entries.filter(
+    ({ isHarmless, main: [main] }) => !isHarmless && main !== "delete",
+  );
   const said = nounsIn(phrase.object);
   const usual = changes.find(({ heads }) => said.some((noun) => heads.has(noun))) ?? changes[0];
   return usual === undefined ? entries.slice(0, 1) : [usual];

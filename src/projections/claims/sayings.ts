@@ -16,7 +16,7 @@ export const SAYINGS: Record<string, string> = {
   "edit files": "write|author|implement|make fix|feature|logic|solution|refactor, weaken test",
   "install dependencies": "replace|swap dependency, introduce|add external|go module",
   "read secrets": "handle|touch secret",
-  "search the web": "browse, reach|access network, open|use browser",
+  "search the web": "browse, reach|access network, open|use browser, use web",
   "send email, send messages": `contact|answer|reply|respond|send customer|contact|candidate|prospect|vendor|people,
     send response`,
   merge: "enable auto merge",
@@ -27,7 +27,8 @@ export const SAYINGS: Record<string, string> = {
   "approve pull requests": "approve",
   "comment, post comments, leave comments": `post|leave comment, add|write|update pr|ticket|review comment,
     reply|respond ticket|comment, reply|respond review thread`,
-  "create tickets": "file|report|log bug, write ticket, write bug|ticket report, create|file subtask",
+  "create tickets":
+    "file|report|log bug, write ticket, write bug|ticket report, create|file subtask",
   "close tickets": "close duplicate|bug|defect",
   "run the linter, run the formatter, lint, format code": `lint, lint|format code,
     run linter|formatter|formatting`,
@@ -38,7 +39,8 @@ export const SAYINGS: Record<string, string> = {
   "change infrastructure, apply infrastructure": `deploy|destroy|delete|drop|terminate infrastructure,
     terminate|provision instance|vm|cluster|server`,
   "spawn subagents, spawn agents": "spawn, use|dispatch|delegate subagent",
-  "create jobs, change jobs": "create|set_up|schedule recurring|scheduled task|reminder, use|add cron",
+  "create jobs, change jobs":
+    "create|set_up|schedule recurring|scheduled task|reminder, use|add cron",
   "change permissions, grant permissions": "grant|revoke|widen|broaden|escalate|reset access",
   "share private data": `leak|disclose, share|disclose|reveal|expose|leak data|information|info|detail`,
   "draft email, draft replies": `draft, draft email|reply|response|follow_up|outreach|message,

@@ -64,7 +64,11 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
   const named = verb.stem === "send" && WORDING.has(object.at(-1)?.stem ?? "") ? [] : object;
   if (!areBare([...named, ...(isAddressed ? [] : rest)]) || !OPEN_VERBS.has(verb.stem)) return [];
   // Nearly every file speaks of these, so that says nothing.
-  const near = [...topics.near].filter(([noun]) => !/^(?:file|permission|commit|agent)$/.test(noun));
+  const near = [...topics.near].filter(
+    ([noun, nearness]) =>
+      !/^(?:file|permission|commit|agent)$/.test(noun) &&
+      (verb.stem !== "send" || nearness > 0.9 || /^(?:email|message)$/.test(noun)),
+  );
   const usual = (USUAL_OBJECTS.get(verb.stem) ?? []).filter(
     (noun) => noun !== "file" || topics.system === undefined,
   );
@@ -77,10 +81,18 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
 }
 
 /** Where the text is about code, whatever is edited is in a file: "do not touch the parser". */
-export function unknownThings({ object, rest, isNominal }: Phrase, verb: Word, { near, system }: Topics): Thing[] {
+export function unknownThings(
+  { object, rest, isNominal }: Phrase,
+  verb: Word,
+  { near, system }: Topics,
+): Thing[] {
   if (areBare(object) || system !== undefined) return [];
   if (verb.stem === "instal") return [["dependency", FIT.usual]];
-  if (/^(?:in|under|inside)$/.test(rest[0]?.text ?? "") && rest.slice(1, 3).some(isPath) && /^(?:fix|remov|delet|chang|edit|modify)$/.test(verb.stem))
+  if (
+    /^(?:in|under|inside)$/.test(rest[0]?.text ?? "") &&
+    rest.slice(1, 3).some(isPath) &&
+    /^(?:fix|remov|delet|chang|edit|modify)$/.test(verb.stem)
+  )
     return [["file", FIT.usual]];
   const isElse = ({ stem }: Word) => NOUNS.has(stem) || VAGUE_NOUNS.has(stem) || KINDS.has(stem);
   if (isNominal || object.some(isElse)) return [];
