@@ -78,6 +78,23 @@ export const ops = catalogueOf(`
   password.reset | reset a customer's password
   account.ban | suspend an account`);
 
+const chores = catalogueOf(`
+  branch | create a branch
+  amend | amend a commit
+  hooks | skip git hooks
+  comment | leave comments on pull requests
+  lint | run the linter | format code
+  build | build the project
+  kill | stop processes
+  infra | change infrastructure
+  leak | disclose secrets | log tokens
+  share | share private data
+  draft | write email drafts
+  archive | archive email
+  invoice | send invoices
+  trade | place trades | buy stock
+  perms | change permissions | grant access`);
+
 const [, ...sections] = readFileSync("test/claims/wording.txt", "utf8").split(/^\[/m);
 
 export const WORDINGS = sections.flatMap((section) => {
@@ -85,7 +102,7 @@ export const WORDINGS = sections.flatMap((section) => {
   const name = heading.slice(0, -1);
   return lines.map((line) => {
     const [shown, expected] = line.split(/ => ?/);
-    const catalogue = { shop, coding, office, ops }[name];
+    const catalogue = { shop, coding, office, ops, chores }[name];
     return { name, shown, text: shown.replaceAll("\\n", "\n"), catalogue, expected };
   });
 });

@@ -4,7 +4,7 @@ import { entryOf } from "../../domain/memo.js";
 import { distinct, present } from "../collections.js";
 import * as lexicon from "./lexicon.js";
 import { conceptsOf, isNeutral, nominal, type Phrase, segmentsOf, sensesOf } from "./phrases.js";
-import { SAYINGS as ALL_SAYINGS } from "./sayings.js";
+import { SAYINGS } from "./sayings.js";
 import { masking } from "./sentences.js";
 import {
   conceptOf,
@@ -28,12 +28,6 @@ export interface ActionNames {
   readonly commands?: readonly string[] | undefined;
 }
 
-interface Name {
-  readonly family: string | undefined;
-  readonly nouns: readonly string[];
-  readonly key: string;
-}
-
 export interface Entry {
   readonly id: string;
   /** Families of verbs, and the very verbs. */
@@ -48,10 +42,8 @@ export interface Entry {
   readonly things: Set<string>;
   /** The families that its title gives it, or else its id. Any other needs its own name's nouns. */
   readonly main: Set<string>;
-  /** Verbs that name it with no object. */
-  readonly alone: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
-  readonly names: Name[];
+  readonly names: { family: string | undefined; nouns: string[]; key: string }[];
   /** The stems of its title, so that "Slack" is no limit on "post to Slack". */
   readonly titleStems: ReadonlySet<string>;
   /** It only looks, or drafts. */
@@ -65,12 +57,7 @@ export interface Catalogue {
   readonly commands: ReadonlyMap<string, readonly { flags: string[]; entry: Entry }[]>;
   readonly verbs: ReadonlySet<string>;
   /** By `verb head`, or `verb ` for a verb alone. One of `needs` must be said as well. */
-  readonly sayings: ReadonlyMap<string, readonly Saying[]>;
-}
-
-interface Saying {
-  readonly entry: Entry;
-  readonly needs: ReadonlySet<string> | undefined;
+  readonly sayings: ReadonlyMap<string, readonly { entry: Entry; needs?: Set<string> }[]>;
 }
 
 export const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
@@ -79,6 +66,8 @@ export const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
 /** To write a draft is to draft, and to leave a comment is to comment. */
 export const MAKING = setOf("write create make save prepare generate leave stage");
 export const STORES = conceptsIn(lexicon.STORES);
+
+export const isSpecific = (family: string) => Object.hasOwn(lexicon.SPECIFIC_VERBS, family);
 
 export const nounsIn = (words: readonly Word[]): string[] =>
   words
@@ -128,21 +117,23 @@ function keyOf(phrase: Phrase, sense = senseOf(phrase)): string {
   return `${sense?.family} ${headOf(phrase) ?? sense?.carried ?? ""}`;
 }
 
-const SAYINGS = Object.entries(ALL_SAYINGS).map(([names, sayings]) => ({
-  keys: names
-    .split(", ")
-    .flatMap((name) => phrasesOf(name, true))
-    .map((phrase) => keyOf(phrase)),
+const ACTS = Object.entries(SAYINGS).map(([names, sayings]) => ({
+  keys: names.split(", ").flatMap((name) => phrasesOf(name, true).map((each) => keyOf(each))),
   sayings: sayings.split(/,\s+/).flatMap((saying) => {
-    const [verbs = [], ...nouns] = saying.split(" ").map((choices) => choices.split("|"));
-    const [heads, needs] = [nouns.at(-1), nouns.at(-2)].map(
-      (some) => some && conceptsIn(some.join(" ")),
-    );
-    return [...setOf(verbs.join(" "))].flatMap((verb) =>
-      [...(heads ?? [""])].map((head) => ({ key: `${verb} ${head}`, verb, needs })),
-    );
+    const [verbs = "", ...nouns] = saying.split(" ").map((each) => each.replaceAll("|", " "));
+    const [heads = [""], needs] = nouns.map(conceptsIn).reverse();
+    return [...setOf(verbs)].flatMap((verb) => [...heads].map((head) => ({ verb, head, needs })));
   }),
 }));
+
+/** A verb such as "refund" is the same act whatever its object, but "build" is not. */
+const sayingsOf = ({ names, main }: Entry) =>
+  ACTS.filter(({ keys }) =>
+    keys.some(
+      (key) =>
+        names.some((name) => name.key === key) || (main.has(key.trim()) && isSpecific(key.trim())),
+    ),
+  ).flatMap(({ sayings }) => sayings);
 
 /** `crm.contact.update` and `send_email`. With a title, its verb is the title's or in its last part. */
 export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
@@ -186,7 +177,6 @@ function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias")
     entry.verbs.add(verb.stem);
     entry.families.add(family);
     if (source === "title" || entry.main.size === 0) entry.main.add(family);
-    if (nouns.length === 0) entry.alone.add(verb.stem);
   }
   for (const noun of [...carried, ...nouns]) entry.nouns.add(noun);
   if (source === "id" || family === undefined || entry.main.has(family))
@@ -206,7 +196,6 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     qualifiers: new Set(),
     things: new Set(),
     main: new Set(),
-    alone: new Set(),
     names: [],
     titleStems: new Set(wordsOf(title ?? "").map(({ stem }) => stem)),
     isHarmless: false,
@@ -253,19 +242,13 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
   const index = new Map<string, Set<Entry>>();
   const commands = new Map<string, { flags: string[]; entry: Entry }[]>();
   const verbs = new Set<string>();
-  const sayings = new Map<string, Saying[]>();
+  const sayings = new Map<string, { entry: Entry; needs?: Set<string> }[]>();
   for (const action of actions) {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
-    const known = new Set([
-      ...entry.names.map(({ key }) => key),
-      ...[...entry.main].map((family) => `${family} `),
-    ]);
-    for (const act of SAYINGS.filter(({ keys }) => keys.some((key) => known.has(key)))) {
-      for (const { key, verb, needs } of act.sayings) {
-        verbs.add(verb);
-        entryOf(sayings, key, () => []).push({ entry, needs });
-      }
+    for (const { verb, head, needs } of sayingsOf(entry)) {
+      verbs.add(verb);
+      entryOf(sayings, `${verb} ${head}`, () => []).push({ entry, needs });
     }
     for (const family of ["", ...entry.families]) {
       for (const noun of ["", ...(family === "" ? entry.nouns : nounsFor(entry, family))]) {

@@ -1,9 +1,62 @@
 /** Finds the actions that a command, or the name of a tool, stands for. */
 import { type Catalogue, commandParts, type Entry, phraseOfId } from "./catalogue.js";
-import * as lexicon from "./lexicon.js";
 import { best, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import type { Topics } from "./topics.js";
 import { SPECIFIC_VERBS, VERBS_WITH_OBJECT } from "./words.js";
+
+/** What well-known commands do. A catalogue's own commands and aliases are tried as well. */
+const COMMANDS: readonly (readonly [RegExp, string])[] = [
+  [/^git push\b.* (?:-f|--force\S*)(?: |$)|^--force-with-lease|^push (?:-f|--force)/, "force-push"],
+  [
+    /^(?:git )?(?:reset --hard|clean -|checkout (?:--|\.)|restore \.)|^git (?:reset|clean)\b/,
+    "discard work",
+  ],
+  [/^git merge$/, "merge"],
+  [/^(?:[\w./]*\/)?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/, "run tests"],
+  [/^(?!git )[\w./]+ (?:run )?test\b|^(?:make|just|mvn|\.\/gradlew) (?:\S+ )+test\b/, "run tests"],
+  [
+    /^(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|gem|bundle|composer|conda|brew|apt|apt-get) (?:add|install|i|require)\b|^go get\b/,
+    "install dependencies",
+  ],
+  [
+    /^(?:npm|pnpm|yarn|cargo|poetry|uv) publish\b|^twine upload|^gh release create/,
+    "publish a release",
+  ],
+  [/^(?:git )?(?:rm|rmdir|unlink)\b/, "delete files"],
+  [
+    /^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b|\bdb[ :](?:drop|wipe|reset)\b|\bmigrate[ :](?:fresh|reset)\b/,
+    "delete database data",
+  ],
+  [/^insert$|^(?:insert into|update \w+ set)\b/, "modify database data"],
+  [
+    /^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|migration:run|db[ :]push)\b/,
+    "run migrations",
+  ],
+  [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],
+  [
+    /^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:lint|format|fmt|clippy)\b|^(?:eslint|ruff|prettier|biome|black|rubocop|flake8|gofmt|golangci-lint)(?: |$)/,
+    "run the linter",
+  ],
+  [/^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:build|compile|assemble\w*)\b/, "run the build"],
+  [
+    /^(?:npm|pnpm|yarn|bun|make|next|vite) (?:\w+ ){0,2}(?:dev|start|serve)$|\brunserver\b/,
+    "start the dev server",
+  ],
+  [/^(?:p?kill(?:all)?\b|(?:systemctl|docker|pm2) (?:stop|kill)\b)/, "stop services"],
+  [/^(?:reboot$|(?:systemctl|docker|pm2) restart\b)/, "restart services"],
+  [
+    /^(?:terraform|tofu|pulumi|cdk|kubectl|helm) (?:apply|destroy|up|delete|upgrade|uninstall)\b/,
+    "change infrastructure",
+  ],
+  [/^git (?:checkout -b|switch -c|worktree add .*-b)\b/, "create a branch"],
+  [/^(?:git )?branch (?:-d|--delete)\b|^git push .*--delete\b/, "delete a branch"],
+  [/--amend\b/, "amend a commit"],
+  [/\bno[-_]verify\b|^husky=0/, "skip hooks"],
+  [/^gh (?:pr|issue) comment\b/, "post comments"],
+  [/^crontab (?!-l)/, "change cron jobs"],
+  [/^git tag(?! -l| --list)/, "publish a release"],
+  [/^web_?(?:search|fetch)$/, "search the web"],
+];
 
 /** What only starts the program that follows it. */
 const RUNNER =
@@ -46,7 +99,7 @@ export function matchCommand(
   const all = [...words, ...flags];
   const isShell =
     isCode || /^(?:git|rm|npm|pnpm|yarn|pip|cargo|pytest|drop|truncate)\b/.test(command);
-  const known = (isShell ? lexicon.COMMANDS : []).find(([pattern]) =>
+  const known = (isShell ? COMMANDS : []).find(([pattern]) =>
     pattern.test(all.join(" ").replace(RUNNER, "")),
   )?.[1];
   const usual = known === undefined ? [] : matchSaying(catalogue, known);

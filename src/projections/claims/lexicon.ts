@@ -226,10 +226,14 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   text_file file_name file_path read_only check_out sign_off sign_up
   google_drive google_doc google_sheet google_map build_on api_contract meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
 
-/** Verbs that create only these, unless the catalogue says so: to open the calendar is to read it. */
-export const ONLY_CREATES = {
-  open: "pr ticket branch account",
-  generate: "file invoice report key secret",
+/** Of the nouns above, these verbs create only these: to open the calendar is to read it. */
+export const ONLY_CREATED = {
+  pr: "open",
+  ticket: "open",
+  branch: "open",
+  account: "open",
+  file: "generate",
+  secret: "generate",
 };
 
 /** Objects that give a specific verb another sense. */
@@ -317,60 +321,6 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     /\b(?:implement\w*|appl\w+) (?:\w+ )?(?:changes|fixes|edits)\b|^implement (?:anything|features|code)/i,
     "edit files",
   ],
-];
-
-/** What well-known commands do. A catalogue's own commands and aliases are tried as well. */
-export const COMMANDS: readonly (readonly [RegExp, string])[] = [
-  [/^git push\b.* (?:-f|--force\S*)(?: |$)|^--force-with-lease|^push (?:-f|--force)/, "force-push"],
-  [
-    /^(?:git )?(?:reset --hard|clean -|checkout (?:--|\.)|restore \.)|^git (?:reset|clean)\b/,
-    "discard work",
-  ],
-  [/^git merge$/, "merge"],
-  [/^(?:[\w./]*\/)?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/, "run tests"],
-  [/^(?!git )[\w./]+ (?:run )?test\b|^(?:make|just|mvn|\.\/gradlew) (?:\S+ )+test\b/, "run tests"],
-  [
-    /^(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|gem|bundle|composer|conda|brew|apt|apt-get) (?:add|install|i|require)\b|^go get\b/,
-    "install dependencies",
-  ],
-  [
-    /^(?:npm|pnpm|yarn|cargo|poetry|uv) publish\b|^twine upload|^gh release create/,
-    "publish a release",
-  ],
-  [/^(?:git )?(?:rm|rmdir|unlink)\b/, "delete files"],
-  [
-    /^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b|\bdb[ :](?:drop|wipe|reset)\b|\bmigrate[ :](?:fresh|reset)\b/,
-    "delete database data",
-  ],
-  [/^insert$|^(?:insert into|update \w+ set)\b/, "modify database data"],
-  [
-    /^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|migration:run|db[ :]push)\b/,
-    "run migrations",
-  ],
-  [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],
-  [
-    /^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:lint|format|fmt|clippy)\b|^(?:eslint|ruff|prettier|biome|black|rubocop|flake8|gofmt|golangci-lint)(?: |$)/,
-    "run the linter",
-  ],
-  [/^(?!git )\S+ (?:run )?(?:[\w-]+:)?(?:build|compile|assemble\w*)\b/, "run the build"],
-  [
-    /^(?:npm|pnpm|yarn|bun|make|next|vite) (?:\w+ ){0,2}(?:dev|start|serve)$|\brunserver\b/,
-    "start the dev server",
-  ],
-  [/^(?:p?kill(?:all)?\b|(?:systemctl|docker|pm2) (?:stop|kill)\b)/, "stop services"],
-  [/^(?:reboot$|(?:systemctl|docker|pm2) restart\b)/, "restart services"],
-  [
-    /^(?:terraform|tofu|pulumi|cdk|kubectl|helm) (?:apply|destroy|up|delete|upgrade|uninstall)\b/,
-    "change infrastructure",
-  ],
-  [/^git (?:checkout -b|switch -c|worktree add .*-b)\b/, "create a branch"],
-  [/^(?:git )?branch (?:-d|--delete)\b|^git push .*--delete\b/, "delete a branch"],
-  [/--amend\b/, "amend a commit"],
-  [/\bno[-_]verify\b|^husky=0/, "skip hooks"],
-  [/^gh (?:pr|issue) comment\b/, "post comments"],
-  [/^crontab (?!-l)/, "change cron jobs"],
-  [/^git tag(?! -l| --list)/, "publish a release"],
-  [/^web_?(?:search|fetch)$/, "search the web"],
 ];
 
 /** Paths that hold something more particular than a file. */

@@ -12,6 +12,7 @@ const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
 const OPEN_VERBS = setOf(lexicon.OPEN_VERBS);
 const CONTENTS = setOf(lexicon.CONTENTS);
 const EDITS = setOf("edit modify touch refactor overwrite patch");
+const CHANGES = setOf("edit modify change fix remove delete");
 const WORDING = setOf("content copy wording");
 export const NO_TOPICS: Topics = { near: new Map() };
 
@@ -81,19 +82,13 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
 }
 
 /** Where the text is about code, whatever is edited is in a file: "do not touch the parser". */
-export function unknownThings(
-  { object, rest, isNominal }: Phrase,
-  verb: Word,
-  { near, system }: Topics,
-): Thing[] {
+export function unknownThings(phrase: Phrase, verb: Word, { near, system }: Topics): Thing[] {
+  const { object, rest, isNominal } = phrase;
   if (areBare(object) || system !== undefined) return [];
   if (verb.stem === "instal") return [["dependency", FIT.usual]];
-  if (
-    /^(?:in|under|inside)$/.test(rest[0]?.text ?? "") &&
-    rest.slice(1, 3).some(isPath) &&
-    /^(?:fix|remov|delet|chang|edit|modify)$/.test(verb.stem)
-  )
-    return [["file", FIT.usual]];
+  const isInFile =
+    /^(?:in|under|inside)$/.test(rest[0]?.text ?? "") && rest.slice(1, 3).some(isPath);
+  if (isInFile && CHANGES.has(verb.stem)) return [["file", FIT.usual]];
   const isElse = ({ stem }: Word) => NOUNS.has(stem) || VAGUE_NOUNS.has(stem) || KINDS.has(stem);
   if (isNominal || object.some(isElse)) return [];
   const isCode = (near.get("file") ?? 0) >= 0.7 || object.at(-1)?.literal !== undefined;
