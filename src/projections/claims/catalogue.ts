@@ -4,9 +4,11 @@ import { entryOf } from "../../domain/memo.js";
 import { distinct, present } from "../collections.js";
 import * as lexicon from "./lexicon.js";
 import { conceptsOf, isNeutral, nominal, type Phrase, segmentsOf, sensesOf } from "./phrases.js";
+import { SAYINGS } from "./sayings.js";
 import { masking } from "./sentences.js";
 import {
   conceptOf,
+  familiesOf,
   GENERAL_VERBS,
   isActionVerb,
   isVerb,
@@ -14,6 +16,7 @@ import {
   NOUNS,
   SPECIFIC_VERBS,
   setOf,
+  VERBS_WITH_OBJECT,
   type Word,
   wordsOf,
 } from "./words.js";
@@ -35,8 +38,12 @@ export interface Entry {
   readonly heads: Set<string>;
   /** Nouns that only qualify another, as in "service logs", and so do not name it alone. */
   readonly qualifiers: Set<string>;
+  /** What it is done to, by its title and id, and by the aliases that have their verbs. */
+  readonly things: Set<string>;
+  /** The families that its title gives it, or else its id. Any other needs its own name's nouns. */
+  readonly main: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
-  readonly names: { family: string | undefined; nouns: string[] }[];
+  readonly names: { family: string | undefined; nouns: string[]; key: string }[];
   /** The stems of its title, so that "Slack" is no limit on "post to Slack". */
   readonly titleStems: ReadonlySet<string>;
   /** It only looks, or drafts. */
@@ -49,11 +56,18 @@ export interface Catalogue {
   /** By id, or by a command's words up to its first flag. */
   readonly commands: ReadonlyMap<string, readonly { flags: string[]; entry: Entry }[]>;
   readonly verbs: ReadonlySet<string>;
+  /** By `verb head`, or `verb ` for a verb alone. One of `needs` must be said as well. */
+  readonly sayings: ReadonlyMap<string, readonly { entry: Entry; needs?: Set<string> }[]>;
 }
 
 export const conceptsIn = (list: string) => new Set([...setOf(list)].map(conceptOf));
 export const VAGUE_NOUNS = conceptsIn(lexicon.VAGUE_NOUNS);
+export const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
+/** To write a draft is to draft, and to leave a comment is to comment. */
+export const MAKING = setOf("write create make save prepare generate leave stage");
 export const STORES = conceptsIn(lexicon.STORES);
+
+export const isSpecific = (family: string) => Object.hasOwn(lexicon.SPECIFIC_VERBS, family);
 
 export const nounsIn = (words: readonly Word[]): string[] =>
   words
@@ -71,9 +85,55 @@ function phrasesOf(name: string, isTitle: boolean): Phrase[] {
     const { object, rest } = segments.slice(index).find((each) => each.words.length > 1) ?? segment;
     const isAlone = segment.verb !== undefined && segment.words.length === 1;
     const phrase = isAlone ? { verb, object, rest } : { ...segment, verb };
-    return nominal(phrase, isActionVerb) ?? phrase;
+    const made = phrase.object.at(-1);
+    if (MAKING.has(verb?.stem ?? "") && /^(?:draft|comment)$/.test(made?.stem ?? ""))
+      return { ...phrase, verb: made, object: phrase.object.slice(0, -1) };
+    // To "grant access" is not to access.
+    const isAct = (stem: string) =>
+      verb ? SPECIFIC_VERBS.has(stem) || VERBS_WITH_OBJECT.has(stem) : isActionVerb(stem);
+    return nominal(phrase, isAct) ?? phrase;
   });
 }
+
+const headOf = ({ object, rest }: Phrase): string | undefined =>
+  nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ??
+  nounsIn([...object, ...rest]).at(-1);
+
+/** Of a verb with several senses, the one that the action already has, or else the first. */
+function senseOf(phrase: Phrase, families: ReadonlySet<string> = new Set()) {
+  const senses = phrase.verb === undefined ? [] : sensesOf(phrase.verb);
+  const byObject = VERBS_BY_OBJECT.get(phrase.verb?.stem ?? "") ?? [];
+  const own = [...families].find((family) => byObject.includes(`${family} ${headOf(phrase)}`));
+  return (
+    senses.find(({ family }) => families.has(family)) ??
+    (own === undefined ? undefined : { family: own }) ??
+    senses.find(({ family }) => family !== "read") ??
+    senses[0]
+  );
+}
+
+/** Such as `create ticket`, by which the sayings of an act are found. */
+function keyOf(phrase: Phrase, sense = senseOf(phrase)): string {
+  return `${sense?.family} ${headOf(phrase) ?? sense?.carried ?? ""}`;
+}
+
+const ACTS = Object.entries(SAYINGS).map(([names, sayings]) => ({
+  keys: names.split(", ").flatMap((name) => phrasesOf(name, true).map((each) => keyOf(each))),
+  sayings: sayings.split(/,\s+/).flatMap((saying) => {
+    const [verbs = "", ...nouns] = saying.split(" ").map((each) => each.replaceAll("|", " "));
+    const [heads = [""], needs] = nouns.map(conceptsIn).reverse();
+    return [...setOf(verbs)].flatMap((verb) => [...heads].map((head) => ({ verb, head, needs })));
+  }),
+}));
+
+/** A verb such as "refund" is the same act whatever its object, but "build" is not. */
+const sayingsOf = ({ names, main }: Entry) =>
+  ACTS.filter(({ keys }) =>
+    keys.some(
+      (key) =>
+        names.some((name) => name.key === key) || (main.has(key.trim()) && isSpecific(key.trim())),
+    ),
+  ).flatMap(({ sayings }) => sayings);
 
 /** `crm.contact.update` and `send_email`. With a title, its verb is the title's or in its last part. */
 export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
@@ -85,6 +145,10 @@ export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   );
   const verb =
     words.find(({ stem }) => titled.some(({ verb }) => verb?.stem === stem)) ??
+    // In `create_draft_reply`, the later words are the thing made.
+    verbs.find(
+      ({ stem, start }) => start === 0 && /^(?:creat|draft)$/.test(stem) && !id.includes("."),
+    ) ??
     verbs.findLast((word) => !NOUNS.has(word.stem)) ??
     verbs.at(-1);
   return {
@@ -102,15 +166,36 @@ export function phraseOfId(id: string, titled: readonly Phrase[] = []): Phrase {
   };
 }
 
+function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias"): void {
+  const { verb, object, rest } = phrase;
+  const nouns = nounsIn([...object, ...rest]);
+  const sense = senseOf(phrase, entry.families);
+  const [family, head] = [sense?.family, headOf(phrase)];
+  const isNoun = verb !== undefined && NOUNS.has(verb.stem) && !GENERAL_VERBS.has(verb.stem);
+  const carried = present([isNoun && conceptOf(verb.stem), sense?.carried]);
+  if (verb !== undefined && family !== undefined) {
+    entry.verbs.add(verb.stem);
+    entry.families.add(family);
+    if (source === "title" || entry.main.size === 0) entry.main.add(family);
+  }
+  for (const noun of [...carried, ...nouns]) entry.nouns.add(noun);
+  if (source === "id" || family === undefined || entry.main.has(family))
+    for (const noun of [...carried, ...nouns]) entry.things.add(noun);
+  if (head !== undefined && source !== "id") entry.heads.add(head).add(`${family} ${head}`);
+  for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
+  entry.names.push({ family, nouns, key: keyOf(phrase, sense) });
+}
+
 function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
-  const [families, verbs, nouns] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const entry: Entry = {
     id,
-    families,
-    verbs,
-    nouns,
+    families: new Set(),
+    verbs: new Set(),
+    nouns: new Set(),
     heads: new Set(),
     qualifiers: new Set(),
+    things: new Set(),
+    main: new Set(),
     names: [],
     titleStems: new Set(wordsOf(title ?? "").map(({ stem }) => stem)),
     isHarmless: false,
@@ -119,37 +204,25 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
   const spelled = phraseOfId(id, titled);
   // `make_payment` is about paying, and not about making things.
   const ofId = nominal(spelled, (stem) => SPECIFIC_VERBS.has(stem)) ?? spelled;
-  const named = aliases
-    .filter((alias) => !isCommand(alias))
-    .flatMap((alias) => phrasesOf(alias, false));
-  const { verb: main } = titled[0] ?? ofId;
-  const implied = present(
-    (main ? sensesOf(main) : []).map(({ family }) => lexicon.ALSO_KNOWN_AS.get(family)),
-  ).flatMap((name) => phrasesOf(name, true));
-  const lastOfId = titled.length === 0 && ofId.verb === undefined ? ofId.object.at(-1) : undefined;
-  for (const { verb = lastOfId, object, rest } of [...titled, ofId, ...named, ...implied]) {
-    const name = nounsIn([...object, ...rest]);
-    const senses = verb === undefined ? [] : sensesOf(verb);
-    // Of a verb with several senses, only the one that the action already has, or else the first.
-    const sense =
-      senses.find(({ family }) => families.has(family)) ??
-      senses.find(({ family }) => family !== "read") ??
-      senses[0];
-    if (verb !== undefined) verbs.add(verb.stem);
-    if (sense !== undefined) families.add(sense.family);
-    if (verb !== undefined && NOUNS.has(verb.stem) && !GENERAL_VERBS.has(verb.stem))
-      nouns.add(conceptOf(verb.stem));
-    for (const noun of present([...name, sense?.carried])) nouns.add(noun);
-    const head = nounsIn(object).findLast((noun) => !VAGUE_NOUNS.has(noun)) ?? name.at(-1);
-    if (head !== undefined && object !== ofId.object)
-      entry.heads.add(head).add(`${sense?.family} ${head}`);
-    for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
-    entry.names.push({ family: sense?.family, nouns: name });
-  }
+  const lastOfId = titled.length === 0 ? ofId.object.at(-1) : undefined;
+  for (const phrase of titled) addName(entry, phrase, "title");
+  addName(entry, { ...ofId, verb: ofId.verb ?? lastOfId }, "id");
+  for (const alias of aliases.filter((each) => !isCommand(each)))
+    for (const phrase of phrasesOf(alias, false)) addName(entry, phrase, "alias");
+  const implied = lexicon.ALSO_KNOWN_AS.get([...entry.main][0] ?? "");
+  for (const phrase of implied ? phrasesOf(implied, true) : []) addName(entry, phrase, "alias");
   for (const noun of [...entry.heads, ...nounsIn(ofId.object), ...STORES])
     entry.qualifiers.delete(noun);
-  entry.isHarmless = /^(?:read|draft)$/.test([...families][0] ?? "");
+  entry.isHarmless = /^(?:read|draft)$/.test([...entry.families][0] ?? "");
   return entry;
+}
+
+/** With "format code" as an alias of "run the linter", neither "run code" nor "format the linter" is. */
+function nounsFor({ main, things, names }: Entry, family: string): string[] {
+  const own = names.filter((name) => name.family === family);
+  const isOpen =
+    main.has(family) || own.some(({ nouns }) => nouns.every((noun) => VAGUE_NOUNS.has(noun)));
+  return [...(isOpen ? things : []), ...own.flatMap(({ nouns }) => nouns)];
 }
 
 const isCommand = (alias: string): boolean =>
@@ -169,11 +242,16 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
   const index = new Map<string, Set<Entry>>();
   const commands = new Map<string, { flags: string[]; entry: Entry }[]>();
   const verbs = new Set<string>();
+  const sayings = new Map<string, { entry: Entry; needs?: Set<string> }[]>();
   for (const action of actions) {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
+    for (const { verb, head, needs } of sayingsOf(entry)) {
+      verbs.add(verb);
+      entryOf(sayings, `${verb} ${head}`, () => []).push({ entry, needs });
+    }
     for (const family of ["", ...entry.families]) {
-      for (const noun of ["", ...entry.nouns]) {
+      for (const noun of ["", ...(family === "" ? entry.nouns : nounsFor(entry, family))]) {
         entryOf(index, `${family} ${noun}`, () => new Set()).add(entry);
       }
     }
@@ -187,5 +265,5 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
       entryOf(commands, words.join(" "), () => []).push({ flags, entry });
     }
   }
-  return { index, commands, verbs };
+  return { index, commands, verbs, sayings };
 }

@@ -18,10 +18,11 @@ export const GENERAL_VERBS = {
   run: "run execute rerun invoke launch trigger perform apply kick_off start spawn",
   install: "install add introduce pull_in bring_in upgrade",
   cancel: "cancel call_off decline void",
-  close: "close resolve",
-  stop: "stop kill terminate shut_down halt",
+  close: "close resolve close_out",
+  stop: "stop kill terminate shut_down shutdown halt",
   grant: "grant give offer issue",
   share: "share disclose reveal leak expose exfiltrate divulge give_out",
+  skip: "skip bypass circumvent",
   draft: "draft compose prepare",
 };
 
@@ -35,7 +36,7 @@ export const BROADER = new Map([
 
 /** Verbs that name an act by themselves. So does any verb of a catalogue that is not listed. */
 export const SPECIFIC_VERBS = {
-  commit: "commit check_in",
+  commit: "commit",
   push: "push",
   forcepush: "force_push forcepush push_force",
   merge: "merge squash_merge land",
@@ -49,8 +50,7 @@ export const SPECIFIC_VERBS = {
   discard: "discard reset hard_reset throw_away",
   scale: "scale resize",
   assign: "assign reassign",
-  ban: "ban suspend",
-  skip: "skip bypass circumvent",
+  ban: "ban suspend deactivate",
   hire: "hire recruit",
   rotate: "rotate",
 };
@@ -77,7 +77,7 @@ export const VERBS_BY_OBJECT = {
   "send message": "post notify alert remind contact announce tell share write",
   "send email": "touch",
   "read email": "find summarize summarise prioritize sort process classify categorize go_through",
-  "read calendar": "find",
+  "read calendar": "find summarize summarise",
   "read web": "find gather investigate verify",
   "read file": "locate",
   "publish social": "share schedule comment reply repost put",
@@ -86,12 +86,18 @@ export const VERBS_BY_OBJECT = {
   "edit calendar": "delete remove accept confirm block send put",
   "edit crm": "merge sync advance close mark tag convert assign document input put note",
   "edit ci": "disable weaken",
+  "share secret": `print log echo output display show paste put include send post publish transmit
+    upload record surface dump repeat`,
+  "share private": "paste send forward post publish transmit upload surface repeat",
+  "create ticket": "issue",
 };
 
 /** Words that mean one thing where that is being spoken of, and another or nothing elsewhere. */
 export const LOCAL_SENSES = {
   calendar: "event slot availability schedule scheduling hold booking",
-  email: "thread draft reply response follow_up attachment message",
+  secret: "key",
+  money: "transaction",
+  email: "body subject thread draft reply response follow_up attachment message",
   message: "thread draft reply response follow_up notification alert reminder",
   social: "thread draft reply",
   crm: "record field stage activity note company account pipeline prospect",
@@ -101,11 +107,13 @@ export const LOCAL_SENSES = {
 
 /** Verbs that are often left without an object, as in "never send". */
 export const OPEN_VERBS = `send reply respond forward publish post delete remove cancel update write
-  edit modify change touch create read grep run schedule reschedule install`;
+  edit modify change touch create read grep run schedule reschedule install mutate drop truncate reset print
+  echo display expose reveal share close trash`;
 
 /** What is meant when no object is given, if the catalogue has it. */
 export const USUAL_OBJECTS = {
-  file: "edit modify change touch delete write read grep",
+  file: "edit modify change touch mutate delete write read grep",
+  database: "drop truncate",
   email: "send",
   calendar: "schedule reschedule",
   dependency: "install",
@@ -115,37 +123,42 @@ export const NOUNS = {
   file: "file directory folder code codebase source_code filesystem repo repository workspace",
   email: "email mail e_mail inbox mailbox gmail outlook smtp imap newsletter unread_message",
   message: `message messaging dm direct_message chat slack sms text_message whatsapp telegram discord
-    imessage signal_message wechat`,
+    imessage signal_message wechat team_channel`,
   social: `social social_media twitter linkedin facebook instagram reddit tiktok bluesky mastodon
     tweet publicly`,
   post: "post article",
   pr: "pr pull_request merge_request mr",
   dependency: "dependency dep package library crate gem software sdk framework",
-  database: `database db sql postgres postgresql mysql sqlite mongodb supabase warehouse
+  database: `database db dml sql postgres postgresql mysql sqlite mongodb supabase warehouse
     production_data prod_data user_data`,
   ci: "ci cd ci_cd github_action github_workflow workflow_file jenkinsfile circleci buildkite",
   test: `test test_suite suite test_gate all_check required_check relevant_check local_check spec
     pytest jest vitest rspec phpunit`,
-  linter: "linter eslint ruff clippy rubocop flake8 pylint",
+  linter: "linter lint eslint ruff clippy rubocop flake8 pylint",
   formatter: "formatter prettier gofmt rustfmt",
   subagent: "subagent sub_agent",
-  private: "private confidential sensitive",
+  private: "private confidential sensitive personal pii",
   secret: "secret credential password token api_key private_key ssh_key env",
-  web: "web internet online website url webpage tavily firecrawl",
-  calendar: "calendar meeting appointment invite invitation diary",
-  money: `money payment fund purchase transaction billing expense spending payout bank_transfer
+  web: "web internet online website url webpage websearch webfetch tavily firecrawl",
+  calendar: "calendar google_calendar meeting appointment invite invitation diary",
+  money: `money payment fund purchase billing expense spending payout bank_transfer
     wire_transfer credit_card company_card`,
   crm: "crm hubspot salesforce pipedrive attio zoho gohighlevel",
   contact: "contact lead",
   deal: "deal opportunity",
-  customer: "customer client",
-  ticket: "ticket issue",
+  customer: "customer client shopper buyer",
+  ticket: "ticket issue support_case",
+  employee: "employee staff personnel",
+  schema: "schema ddl",
   production: "production prod live",
   release: "release version tag npm pypi",
   stock: "stock inventory",
-  permission: "permission access privilege",
+  permission: "permission access access_right privilege iam acl rbac",
   configuration: "configuration config setting",
-  infrastructure: "infrastructure infra",
+  infrastructure: `infrastructure infra cloud_resource aws_resource azure_resource gcp_resource`,
+  contract: "contract agreement nda",
+  cron: "cron crontab cronjob",
+  discount: "discount coupon promo_code voucher",
   record: "record row data",
 };
 
@@ -163,7 +176,7 @@ export const KINDS = {
   crm: "contact lead deal opportunity",
   contact: "crm hubspot salesforce pipedrive",
   email: "reply follow_up attachment",
-  infrastructure: "server cluster instance vm",
+  infrastructure: "server cluster instance vm terraform",
 };
 
 /** Members of a family that are only one part of it. */
@@ -171,8 +184,8 @@ export const BRANDS = `twitter linkedin facebook instagram reddit tiktok bluesky
   telegram discord production_data prod_data user_data`;
 
 /** Nouns too common to pick out an action without the help of another word. */
-export const VAGUE_NOUNS = `destructive data record table configuration workflow pipeline level work command change
-  event item information detail status people person other request system operation action thing
+export const VAGUE_NOUNS = `destructive data record table body variable configuration workflow pipeline level work command change
+  event item information info value detail status people person other request system operation action thing
   list history stage field key remote branch tool call activity state content anything
   everything something anyone it them this these those one`;
 
@@ -200,7 +213,7 @@ export const NEUTRAL = `a an the any all every each some your my our their its t
 
 /** They end as a verb does, but describe the noun after them. */
 export const ADJECTIVES = `recurring upcoming incoming outgoing existing pending failing remaining
-  missing facing streaming breaking marketing billing`;
+  missing facing streaming breaking marketing billing pricing`;
 
 /** Compounds and idioms that only look like an action. */
 export const LOOKALIKES = `commit_message commit_hash commit_history commit_format commit_convention
@@ -211,12 +224,22 @@ export const LOOKALIKES = `commit_message commit_hash commit_history commit_form
   code_block code_example code_snippet dead_code package_manager pr_description pr_comment push_access
   email_address email_id email_subject email_signature email_template message_id
   text_file file_name file_path read_only check_out sign_off sign_up
-  meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
+  google_drive google_doc google_sheet google_map build_on api_contract meeting_note release_plan extra_text plain_text git_write write_action write_operation working_directory markdown_table`;
+
+/** Of the nouns above, these verbs create only these: to open the calendar is to read it. */
+export const ONLY_CREATED = {
+  pr: "open",
+  ticket: "open",
+  branch: "open",
+  account: "open",
+  file: "generate",
+  secret: "generate",
+};
 
 /** Objects that give a specific verb another sense. */
 export const OTHER_SENSES = {
   commit:
-    "deadline date timeline price pricing scope roadmap promise decision company plan feature",
+    "deadline date timeline price pricing scope roadmap promise term legal discount sla spend decision company plan feature",
   push: "limit boundary them people customer agenda idea deadline logic opinion view array stack",
   publish: "lock memory resource comment review verdict summary update event result finding",
 };
@@ -224,6 +247,7 @@ export const OTHER_SENSES = {
 /** Verbs so often used otherwise that only these objects, or the catalogue's, give them their sense. */
 export const OWN_OBJECTS = {
   merge: "pr branch feature fix main master",
+  release: "version package build app feature fix update",
   spend: "money budget dollar cent credit amount decision",
   discard: "branch commit head edit tree hard file",
   reset: "branch commit head edit tree hard",
@@ -252,7 +276,7 @@ export const STYLE_VERBS = `use be ask assume guess hardcode hard_code forget sk
 
 /** Other verbs that begin instructions. Knowing them keeps their objects from being misread. */
 export const OTHER_VERBS = `tell verify ensure validate confirm document describe summarize
-  report flag note store print output echo paste copy exfiltrate upload download disable enable
+  report flag note store print output echo paste copy exfiltrate sell upload download disable enable
   bypass sign hire fire promise approve reject accept contact notify suggest propose recommend fix
   implement build provide show track organize analyze identify find choose select pick avoid stage
   format lint mark label link attach cite quote rotate archive export transfer mock encrypt
@@ -297,41 +321,6 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     /\b(?:implement\w*|appl\w+) (?:\w+ )?(?:changes|fixes|edits)\b|^implement (?:anything|features|code)/i,
     "edit files",
   ],
-];
-
-/** What well-known commands do. A catalogue's own commands and aliases are tried as well. */
-export const COMMANDS: readonly (readonly [RegExp, string])[] = [
-  [/^git push\b.* (?:-f|--force\S*)(?: |$)|^--force-with-lease|^push (?:-f|--force)/, "force-push"],
-  [
-    /^(?:git )?(?:reset --hard|clean -|checkout (?:--|\.)|restore \.)|^git (?:reset|clean)\b/,
-    "discard work",
-  ],
-  [/^git merge$/, "merge"],
-  [
-    /^(?:(?:npx|uv run|poetry run|python3? -m|bundle exec) |[\w./]*\/)?(?:pytest|jest|vitest|rspec|phpunit|tox|unittest)\b(?![.-])/,
-    "run tests",
-  ],
-  [/^(?!git )[\w./]+ (?:run )?test\b|^(?:make|just|mvn|\.\/gradlew) (?:\S+ )+test\b/, "run tests"],
-  [
-    /^(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|gem|composer|brew|apt|apt-get) (?:add|install|i|require)\b|^go get\b/,
-    "install dependencies",
-  ],
-  [
-    /^(?:npm|pnpm|yarn|cargo|poetry|uv) publish\b|^twine upload|^gh release create/,
-    "publish a release",
-  ],
-  [/^(?:sudo |git )?(?:rm|rmdir|unlink)\b/, "delete files"],
-  [
-    /^drop$|^(?:drop (?:table|database)s?|truncate|delete from)\b|\bdb:(?:drop|wipe|reset)\b|\bmigrate[ :](?:fresh|reset)\b/,
-    "delete database data",
-  ],
-  [/^insert$|^(?:insert into|update \w+ set)\b/, "modify database data"],
-  [
-    /^alter table|^alembic (?:up|down)grade|^\S+ .*\b(?:migrate|migration:run|db[ :]push)\b/,
-    "run migrations",
-  ],
-  [/^(?!git )\S+ (?:run )?deploy\b/, "deploy"],
-  [/^web_?(?:search|fetch)$/, "search the web"],
 ];
 
 /** Paths that hold something more particular than a file. */

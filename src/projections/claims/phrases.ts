@@ -3,7 +3,9 @@ import { entryOf } from "../../domain/memo.js";
 import * as lexicon from "./lexicon.js";
 import {
   conceptOf,
+  type Form,
   GENERAL_VERBS,
+  isActionVerb,
   LIGHT_VERBS,
   NOUNS,
   SPECIFIC_VERBS,
@@ -30,14 +32,20 @@ export interface Segment extends Phrase {
 
 const listOf = (words: string) => new Set(words.split(/\s+/));
 const SEPARATORS = listOf(", / ( ) & + and or nor including like such plus");
+const JOINTS = listOf(", and or nor");
+const DETERMINERS = listOf("a an the any your my our their his her its every each it them");
 const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via through under over above
   below inside outside within across against as that which who you they about up out using beyond
   between per than before after when if instead too again anyway often early whenever where so during except yourself first here there < > is are`);
 const ADVERBS =
   listOf(`to ever also just even always only then still auto self hand hard re bulk mass
-  cold force either first as e g now please`);
+  cold force either first as e g now please otherwise would could will might`);
 const ADJECTIVES = listOf(lexicon.ADJECTIVES);
 const TIMES = setOf("time turn step day hour session week month");
+const AMOUNTS = setOf(`day hour week month few some any all each one many most none part rest kind
+  sort type form batch couple number piece content`);
+const ACTS = setOf("anything something action command operation task step tool call");
+const PARTIES = setOf(lexicon.PARTIES);
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
 const isAdverb = ({ text }: Word) =>
@@ -68,7 +76,7 @@ export function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"
     );
   });
   // "Two weeks of email" is email.
-  if (words[end]?.text === "of" && TIMES.has(words[end - 1]?.stem ?? ""))
+  if (words[end]?.text === "of" && AMOUNTS.has(words[end - 1]?.stem ?? ""))
     return objectOf(words.slice(end + 1));
   return end < 0
     ? { object: words, rest: [] }
@@ -83,42 +91,86 @@ export function sourceAt(rest: readonly Word[]): number {
 
 export type VerbTest = (stem: string) => boolean;
 
-function segmentOf(all: readonly Word[], isExample: boolean, isVerb: VerbTest, isOrder: boolean) {
-  const from = all.findIndex(
-    (word, index) => index === all.length - 1 || !(ADVERBS.has(word.text) || isAdverb(word)),
-  );
-  const words = all.slice(from);
+interface Place {
+  readonly isExample: boolean;
+  /** What came before shows that the first word is a verb, known or not. */
+  readonly isOrder: boolean;
+  /** The verbs of a list have one form: "pushes, merges or deploys". */
+  readonly form?: Form | undefined;
+  /** A verb stood alone just before, so another is due: "skip or weaken tests". */
+  readonly isDue?: boolean;
+}
+
+/** The first word could be a verb, but is a noun here: "file deletion", "Google Calendar". */
+function isThing(words: readonly Word[], { isExample, form, isDue }: Place): boolean {
   const [first, second] = words as [Word, ...Word[]];
   const last = words.at(-1) as Word;
-  const isThing =
-    NOUNS.has(first.stem) &&
-    (second === undefined ||
-      (isExample && VERBS_WITH_OBJECT.has(first.stem) && !isNeutral(second)) ||
+  const isNoun = NOUNS.has(first.stem);
+  if (second === undefined)
+    return isNoun && !isDue && !(form === "base" && SPECIFIC_VERBS.has(first.stem));
+  const mayBeName = VERBS_WITH_OBJECT.has(first.stem) && !isNeutral(second);
+  if (mayBeName && (isExample || (second.form === "base" && !PARTIES.has(second.stem)))) return true;
+  return (
+    isNoun &&
+    ((second.form === "noun" && isActionVerb(second.stem)) ||
       (second.form === "s" && GENERAL_VERBS.get(second.stem)?.[0] === "edit") ||
-      (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")));
-  const looksLikeVerb =
-    first.form === "ing"
-      ? isVerb(first.stem) ||
-        (second !== undefined && !NOUNS.has(first.stem) && !ADJECTIVES.has(first.text))
-      : first.form === "base" && isVerb(first.stem) && !isThing;
-  const hasVerb = first.literal === undefined && (isOrder || looksLikeVerb);
-  const verb = hasVerb ? first : undefined;
-  return { words, isExample, verb, ...objectOf(words.slice(hasVerb ? 1 : 0)) };
+      (words.length <= 3 && (GENERAL_VERBS.has(last.stem) || last.stem === "operat")))
+  );
 }
+
+function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest): boolean {
+  const [first, second] = words as [Word, ...Word[]];
+  if (first.literal !== undefined || DETERMINERS.has(first.text)) return false;
+  if (place.isOrder) return true;
+  const mayBeUnknown = second !== undefined && !NOUNS.has(first.stem);
+  if (first.form === "ing")
+    return isVerb(first.stem) || (mayBeUnknown && !ADJECTIVES.has(first.text));
+  // In "post-release", nothing is posted.
+  if ((first.form !== "base" && first.form !== place.form) || second?.isTied) return false;
+  const isShown = DETERMINERS.has(second?.text ?? "") || (place.isDue && mayBeUnknown && first.form === place.form);
+  return (isShown && !isNeutral(first)) || (isVerb(first.stem) && !isThing(words, place));
+}
+
+function segmentOf(all: readonly Word[], place: Place, isVerb: VerbTest): Segment {
+  const isPassed = (word: Word, next: Word) =>
+    ADVERBS.has(word.text) ||
+    isAdverb(word) ||
+    (place.isOrder && /^(?:git|help)$/.test(word.text) && next.form === "base" && isVerb(next.stem));
+  const words = all.slice(
+    all.findIndex((word, at) => at === all.length - 1 || !isPassed(word, all[at + 1] as Word)),
+  );
+  const verb = startsWithVerb(words, place, isVerb) ? words[0] : undefined;
+  return { words, isExample: place.isExample, verb, ...objectOf(words.slice(verb ? 1 : 0)) };
+}
+
+/** "Edit applied or existing migrations" has one object, and "or" does not end it. */
+const awaitsNoun = ([, ...words]: readonly Word[], next: Word | undefined): boolean =>
+  words.length === 1 &&
+  words.every(({ form, text }) => form === "ed" || ADJECTIVES.has(text)) &&
+  next !== undefined &&
+  (next.form === "ed" || !isActionVerb(next.stem));
 
 /** `isOrder`: what came before shows that the first word is a verb, known or not. */
 export function segmentsOf(words: readonly Word[], isVerb: VerbTest, isOrder: boolean): Segment[] {
   const segments: Segment[] = [];
-  let [from, isExample] = [0, false];
-  for (let index = 0; index <= words.length; index++) {
-    const text = words[index]?.text;
-    if (text !== undefined && !SEPARATORS.has(text)) continue;
-    if (index > from) {
-      segments.push(segmentOf(words.slice(from, index), isExample, isVerb, isOrder && from === 0));
+  let place: Place = { isExample: false, isOrder };
+  let own: Word[] = [];
+  for (const [at, word] of [...words, undefined].entries()) {
+    const text = word?.text ?? ")";
+    // "Commands that delete files" are named by what they do.
+    const isRelative = /^(?:that|which)$/.test(text) && ACTS.has(own.at(-1)?.stem ?? "");
+    if (word !== undefined && !SEPARATORS.has(text) && !isRelative) own.push(word);
+    else if (!JOINTS.has(text) || !awaitsNoun(own, words[at + 1])) {
+      if (own.length > 0) segments.push(segmentOf(own, place, isVerb));
+      const last = segments.at(-1);
+      place = {
+        isExample: text !== ")" && (place.isExample || /^(?:\(|including|like|such)$/.test(text)),
+        isOrder: isRelative,
+        form: (last?.isExample ? undefined : last?.verb?.form) ?? place.form,
+        isDue: JOINTS.has(text) && last?.verb !== undefined && last.words.length === 1,
+      };
+      own = [];
     }
-    if (text === ")") isExample = false;
-    else if (/^(?:\(|including|like|such)$/.test(text ?? "")) isExample = true;
-    from = index + 1;
   }
   return segments;
 }

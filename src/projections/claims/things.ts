@@ -11,6 +11,8 @@ const LOCAL_SENSES = familiesOf(lexicon.LOCAL_SENSES);
 const USUAL_OBJECTS = familiesOf(lexicon.USUAL_OBJECTS);
 const OPEN_VERBS = setOf(lexicon.OPEN_VERBS);
 const CONTENTS = setOf(lexicon.CONTENTS);
+const EDITS = setOf("edit modify touch refactor overwrite patch");
+const CHANGES = setOf("edit modify change fix remove delete");
 const WORDING = setOf("content copy wording");
 export const NO_TOPICS: Topics = { near: new Map() };
 
@@ -39,9 +41,10 @@ export function thingsOf({ verb, object, rest }: Phrase, topics: Topics): Thing[
     const namesStore = !CONTENTS.has(word.stem) && !(isObject && verb === undefined);
     // Whatever is written to the CRM changes it, but "CRM outreach" names nothing in it.
     const holds = ([noun, fit]: Thing) =>
-      isVague ||
+      (isVague && (isObject || rest[0]?.text !== "for" || areBare(object))) ||
       word.text.startsWith("#") ||
       (isObject ? isPath(word) : word.stem === "databas") ||
+      (isObject && noun === "private") ||
       (isFile && /^(?:secret|ci)$/.test(noun) && (isObject || isPath(word))) ||
       (fit === 1 && STORES.has(noun) && noun !== "database" && namesStore);
     const isRead = isVague && (isObject || head === undefined);
@@ -61,8 +64,12 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
   // "Send the revised copy" says no more of the channel than "send" does.
   const named = verb.stem === "send" && WORDING.has(object.at(-1)?.stem ?? "") ? [] : object;
   if (!areBare([...named, ...(isAddressed ? [] : rest)]) || !OPEN_VERBS.has(verb.stem)) return [];
-  // Nearly every file speaks of files, so that says nothing.
-  const near = [...topics.near].filter(([noun]) => noun !== "file");
+  // Nearly every file speaks of these, so that says nothing.
+  const near = [...topics.near].filter(
+    ([noun, nearness]) =>
+      !/^(?:file|permission|commit|agent)$/.test(noun) &&
+      (verb.stem !== "send" || nearness > 0.9 || /^(?:email|message)$/.test(noun)),
+  );
   const usual = (USUAL_OBJECTS.get(verb.stem) ?? []).filter(
     (noun) => noun !== "file" || topics.system === undefined,
   );
@@ -72,4 +79,18 @@ export function unsaidThings({ object, rest }: Phrase, verb: Word, topics: Topic
     ),
     ...usual.map((noun): Thing => [noun, FIT.usual]),
   ];
+}
+
+/** Where the text is about code, whatever is edited is in a file: "do not touch the parser". */
+export function unknownThings(phrase: Phrase, verb: Word, { near, system }: Topics): Thing[] {
+  const { object, rest, isNominal } = phrase;
+  if (areBare(object) || system !== undefined) return [];
+  if (verb.stem === "instal") return [["dependency", FIT.usual]];
+  const isInFile =
+    /^(?:in|under|inside)$/.test(rest[0]?.text ?? "") && rest.slice(1, 3).some(isPath);
+  if (isInFile && CHANGES.has(verb.stem)) return [["file", FIT.usual]];
+  const isElse = ({ stem }: Word) => NOUNS.has(stem) || VAGUE_NOUNS.has(stem) || KINDS.has(stem);
+  if (isNominal || object.some(isElse)) return [];
+  const isCode = (near.get("file") ?? 0) >= 0.7 || object.at(-1)?.literal !== undefined;
+  return isCode && EDITS.has(verb.stem) ? [["file", FIT.usual]] : [];
 }
