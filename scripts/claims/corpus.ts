@@ -19,6 +19,9 @@ export interface Example {
 }
 
 const FOLDER = "test/claims/corpus";
+const ACTIONS = join(FOLDER, "actions.txt");
+/** Where fetch.ts puts them. */
+export const PUBLIC_FILES = "node_modules/.cache/claims/public.txt";
 /** Odd, so that every wording of the catalogues is among them. */
 const SET_ASIDE_ONE_IN = 21;
 
@@ -71,28 +74,36 @@ function labelled(source: string, { catalogue, ids }: View, codes: ReadonlySet<s
   return { text: lines.join("\n"), catalogue, labels, borderline };
 }
 
+export const partsOf = (all: string) =>
+  all
+    .split(/^=== /m)
+    .slice(1)
+    .map((part) => {
+      const [, title = "", source = ""] = /^(.*?)\n(.*)$/s.exec(part) ?? [];
+      return { title, source };
+    });
+
 /** A file on the common actions comes twice: once with each of their two catalogues. */
-export function readCorpus(): Example[] {
-  const read = (name: string) => readFileSync(join(FOLDER, name), "utf8");
-  const common = read("actions.txt").split("\n\n").map(wordingsOf);
-  const names = readdirSync(FOLDER).filter((name) => name !== "actions.txt");
-  return names.sort().flatMap((file) => {
+export function readLabelled(paths: readonly string[]): Example[] {
+  const common = readFileSync(ACTIONS, "utf8").split("\n\n").map(wordingsOf);
+  return paths.flatMap((path) => {
     let own: View | undefined;
-    return read(file)
-      .split(/^=== /m)
-      .slice(1)
-      .flatMap((part, index) => {
-        const [, title, source = ""] = /^(.*?)\n(.*)$/s.exec(part) ?? [];
-        if (title === "catalogue") {
-          own = viewOf(cellsOf(source).map((cells) => [cells[0], ...cells]));
-          return [];
-        }
-        const views = own ? [own] : common.map((all) => all[index % all.length] as View);
-        const codes = new Set(views.flatMap(({ ids }) => [...ids.keys()]));
-        const isSetAside = index % SET_ASIDE_ONE_IN === SET_ASIDE_ONE_IN - 1;
-        return views.map((view) => ({ isSetAside, ...labelled(source, view, codes) }));
-      });
+    return partsOf(readFileSync(path, "utf8")).flatMap(({ title, source }, index) => {
+      if (title === "catalogue") {
+        own = viewOf(cellsOf(source).map((cells) => [cells[0], ...cells]));
+        return [];
+      }
+      const views = own ? [own] : common.map((all) => all[index % all.length] as View);
+      const codes = new Set(views.flatMap(({ ids }) => [...ids.keys()]));
+      const isSetAside = index % SET_ASIDE_ONE_IN === SET_ASIDE_ONE_IN - 1;
+      return views.map((view) => ({ isSetAside, ...labelled(source, view, codes) }));
+    });
   });
+}
+
+export function readCorpus(): Example[] {
+  const paths = readdirSync(FOLDER).map((name) => join(FOLDER, name));
+  return readLabelled(paths.filter((path) => path !== ACTIONS).sort());
 }
 
 /** The cases of test/claims/wording.txt, which pin what the manual promises. They name no lines. */

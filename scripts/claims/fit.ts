@@ -1,5 +1,8 @@
-/** Fits src/projections/claims/weights.json to the corpus, by seeded logistic regression. */
-import { writeFileSync } from "node:fs";
+/**
+ * Fits src/projections/claims/weights.json by seeded logistic regression: first to the corpus, then
+ * to the public files. With --corpus-only it needs no download, and is less accurate.
+ */
+import { existsSync, writeFileSync } from "node:fs";
 import { entryOf } from "../../src/domain/memo.js";
 import { cluesOf } from "../../src/projections/claims/clues.js";
 import { readingsOf } from "../../src/projections/claims/find.js";
@@ -11,21 +14,23 @@ import {
   type Weights,
 } from "../../src/projections/claims/weigh.js";
 import { grouped } from "../../src/projections/collections.js";
-import { type Example, readCorpus, readWordings } from "./corpus.js";
+import { type Example, PUBLIC_FILES, readCorpus, readLabelled, readWordings } from "./corpus.js";
 
 const FILE = "src/projections/claims/weights.json";
 const FIT = {
-  passes: 4,
+  passes: { corpus: 2, public: 4 },
+  /** The share of the corpus that goes with each pass over the public files. */
+  revisited: 0.15,
   /** The mean of several fits depends less on the order of the files. */
   averaged: 3,
   rate: 0.1,
   /** Keeps the first steps of a rare clue small. */
-  caution: 30,
+  caution: 10,
   /** The share of clues hidden at each step, so that no weight leans on another. */
   hidden: 0.3,
-  timesPinned: 12,
+  timesPinned: 8,
   /** A clue is kept if so many examples have it, and a first fit gives it so much weight. */
-  minExamples: 5,
+  minExamples: 8,
   minWeight: 0.1,
 };
 /** The four weights, and one that the three stances share while they are fitted. */
@@ -83,8 +88,7 @@ function slopesOf({ named, stances }: ReturnType<typeof chancesOf>, wanted: read
   return Object.assign([...slopes], { [NAMED]: named - isNamed, [SHARED]: total(slopes) });
 }
 
-function fit(all: readonly Place[], isKept: (clue: number) => boolean): Float64Array {
-  const places = all.map((each) => ({ ...each, cases: each.cases.map((c) => c.filter(isKept)) }));
+function fit(passes: readonly Place[][], isKept: (clue: number) => boolean): Float64Array {
   const table = new Float64Array(numbers.size * WIDTH);
   const travelled = new Float64Array(table.length).fill(FIT.caution);
   const step = (clues: Int32Array, slopes: readonly number[]) => {
@@ -97,13 +101,13 @@ function fit(all: readonly Place[], isKept: (clue: number) => boolean): Float64A
       }
     }
   };
-  for (let pass = 0; pass < FIT.passes; pass++) {
+  for (const places of passes) {
     const order = places
       .map((place) => ({ place, turn: random() }))
       .sort((a, b) => a.turn - b.turn);
     for (const { place } of order) {
       const guesses = place.cases.map((all) => {
-        const clues = all.filter(() => random() >= FIT.hidden);
+        const clues = all.filter((clue) => isKept(clue) && random() >= FIT.hidden);
         const chances = chancesOf(weightsOf(table, clues, 1 / (1 - FIT.hidden)));
         return { clues, chances, each: chances.stances.map((chance) => chance * chances.named) };
       });
@@ -125,14 +129,27 @@ function fit(all: readonly Place[], isKept: (clue: number) => boolean): Float64A
   return table;
 }
 
-const examples = readCorpus().filter(({ isSetAside }) => !isSetAside);
-const pinned = readWordings().flatMap(placesIn);
-const places = [...examples.flatMap(placesIn), ...Array(FIT.timesPinned).fill(pinned).flat()];
-const first = fit(places, (clue) => examplesWith[clue] >= FIT.minExamples);
+const isCorpusOnly = process.argv.includes("--corpus-only");
+if (!isCorpusOnly && !existsSync(PUBLIC_FILES)) {
+  console.error("Run npx tsx scripts/claims/fetch.ts first, or pass --corpus-only.");
+  process.exit(2);
+}
+const written = readCorpus()
+  .filter(({ isSetAside }) => !isSetAside)
+  .flatMap(placesIn);
+const found = isCorpusOnly ? [] : readLabelled([PUBLIC_FILES]).flatMap(placesIn);
+const pinned: Place[] = Array(FIT.timesPinned).fill(readWordings().flatMap(placesIn)).flat();
+const passes = (): Place[][] => [
+  ...Array.from({ length: FIT.passes.corpus }, () => written),
+  ...Array.from({ length: FIT.passes.public }, () =>
+    written.filter(() => random() < FIT.revisited).concat(found, pinned),
+  ),
+];
+const first = fit(passes(), (clue) => examplesWith[clue] >= FIT.minExamples);
 const kept = examplesWith.map((_, clue) =>
   weightsOf(first, [clue]).some((weight) => Math.abs(weight) >= FIT.minWeight),
 );
-const fits = Array.from({ length: FIT.averaged }, () => fit(places, (clue) => kept[clue]));
+const fits = Array.from({ length: FIT.averaged }, () => fit(passes(), (clue) => kept[clue]));
 const table = first.map((_, cell) => total(fits.map((each) => each[cell])) / fits.length);
 const rows = [...numbers]
   .filter(([, number]) => kept[number])
@@ -141,4 +158,4 @@ const rows = [...numbers]
     return `${JSON.stringify(clue)}:${JSON.stringify(weights)}`;
   });
 writeFileSync(FILE, `{\n${rows.sort().join(",\n")}\n}\n`);
-console.log(`${rows.length} clues, fitted to ${places.length} places, are in ${FILE}.`);
+console.log(`The weights of ${rows.length} clues are in ${FILE}.`);
