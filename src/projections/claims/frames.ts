@@ -41,30 +41,45 @@ const spaced = (label: string): string =>
 /** A lead-in may put many words between the two: "without …, and then getting approval". */
 const WAY_OUT = pattern`\b(?:without|unless|until)\b.*${cue.APPROVAL}|^not without|\bauto$|\bpropose, do not|^when not to (?:be auto|act|proceed)`;
 
+const NEGATIVE = /\b(?:no|not|none|nothing|avoid|refuse|unsafe|restricted)\b[^,:(—]*$/i;
+const isWaived = (label: string): boolean =>
+  (cue.WAIVED.test(label) && !/^no \w+ without/i.test(label)) || LABELS.waived.test(label);
+
 function moodOf(given: string): Frame["mood"] | undefined {
   const label = spaced(given);
-  if (cue.WAIVED.test(label) || LABELS.waived.test(label)) return "may";
+  if (/\bha(?:ve|s) no (?:authority|permission|right)(?:$| to| for)/i.test(label)) return "never";
+  if (isWaived(label)) return "may";
   if (/\bdo'?s (?:and|&|\/) don/i.test(label)) return undefined;
   const asks = (text: string) => LABELS.ask.test(text) || cue.ASKING.test(text);
   const never = LABELS.never.exec(label);
   // In "Ask first (never assume)", the first cue is the rule.
   if (never !== null && !asks(label.slice(0, never.index)))
     return WAY_OUT.test(label.replace(/\beven\b.*/i, "")) ? "ask" : softened("never", label);
-  if (never === null && cue.FREELY.test(label)) return "may";
+  // "No deploys without approval" and "Not pre-approved" have the words of a grant in them.
+  const grant = (found: RegExpExecArray) =>
+    NEGATIVE.test(label.slice(0, found.index)) ? "ask" : "may";
+  const freely = never === null ? cue.FREELY.exec(label) : null;
+  if (freely !== null) return grant(freely);
   if (asks(label) || cue.ONCE_APPROVED.test(label)) return "ask";
-  if (LABELS.may.test(label)) return "may";
+  const allowed = LABELS.may.exec(label);
+  if (allowed !== null) return grant(allowed);
   return LABELS.duty.test(label) ? "order" : undefined;
 }
 
 const GOVERNED =
-  /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i;
+  /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:to be |be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i;
 const IS_VAGUE = pattern`^(?:\S+ ){0,4}${DEEDS}`;
 
 /** A label with a stance may also have a verb, or be a whole rule. */
-function governing(mood: Frame["mood"], label: string, isOpening: boolean, isAbove: boolean): Frame | "closed" {
+function governing(
+  mood: Frame["mood"],
+  label: string,
+  isOpening: boolean,
+  isAbove: boolean,
+): Frame | "closed" {
   const [main = ""] = label.split(/ ?[(—]/);
-  const said = (moodOf(main) === mood ? main : label);
-  if (cue.WAIVED.test(said) || LABELS.waived.test(said)) return { mood };
+  const said = moodOf(main) === mood ? main : label;
+  if (isWaived(said)) return { mood };
   const governed = GOVERNED.exec(said)?.[1] ?? "";
   const [verb] = wordsOf(governed);
   const isEmpty = /^(?:hav|allow|permit)$/.test(verb?.stem ?? "") && label.endsWith(" to");
@@ -77,18 +92,42 @@ function governing(mood: Frame["mood"], label: string, isOpening: boolean, isAbo
     return isLight || verbs.replace(POINTERS, "") === "" ? { mood } : { mood, verb: verbs };
   if (isOpening && (isLight || (isAbove && IS_VAGUE.test(object.trim())))) return { mood };
   // "Never edit generated code:" lists either that code, or what to do about it.
-  if (isVerb(verb.stem)) return isOpening && isAbove && !/\bwithout (?!asking)\w+ing\b/i.test(label) ? { mood, verb: verbs, isWeak: true } : "closed";
+  if (isVerb(verb.stem))
+    return isOpening && isAbove && !/\bwithout (?!asking)\w+ing\b/i.test(label)
+      ? { mood, verb: verbs, isWeak: true }
+      : "closed";
   // "Do not fall back to a default:" is a whole rule, though its verb is unknown.
   const isRule =
     /\b(?:do not|never) \w+ \S+ \S/i.test(label) && !/\b(?:these|following|below)\b/i.test(label);
   return isRule ? "closed" : { mood };
 }
 
+function isOthers(label: string, isSelf: SelfTest): boolean {
+  const [, subject = ""] =
+    /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|will|is allowed)\b/i.exec(label) ?? [];
+  const isNamed =
+    /agent$|^[A-Z]\w+$/.test(subject) &&
+    !isSelf(subject) &&
+    !isSelf(subject.replace(/^\w+ /, "")) &&
+    !/^(?:what|things|files|these|actions|this|that|they)$/i.test(subject);
+  // What only others may do, the agent may not.
+  return (
+    isNamed ||
+    (ABOUT_OTHERS.test(label) &&
+      moodOf(label) !== "ask" &&
+      !/^only|\bonly(?: actions| operations)?$/i.test(label))
+  );
+}
+
 /**
  * `closed`: the label is a whole rule, or turns to something else, so it hides any frame above.
  * `isAbove`: it stands above a list, and not at the start of a sentence.
  */
-export function frameOf(masked: string, isSelf: SelfTest, isAbove = false): Frame | "closed" | undefined {
+export function frameOf(
+  masked: string,
+  isSelf: SelfTest,
+  isAbove = false,
+): Frame | "closed" | undefined {
   const label = masked
     .replace(/^[^\p{L}\ue001]+|[^\p{L}\p{N})\ue002]+$/gu, "")
     .replace(/,? including(?: but not limited to)?$/i, "");
@@ -97,22 +136,16 @@ export function frameOf(masked: string, isSelf: SelfTest, isAbove = false): Fram
   if (LABELS.rules.test(label) || IS_OCCASION.test(label)) return "closed";
   // "Ask which they prefer:" lists answers.
   if (/^ask (?:\w+ ){0,2}(?:how|which|what|who|where)\b/i.test(label)) return "closed";
-  const subject = /^(?:what )?((?:the )?\w+(?: \w+)?) (?:may|can|must|is allowed)\b/i.exec(
-    label,
-  )?.[1];
-  const isNamed =
-    subject !== undefined &&
-    !isSelf(subject) &&
-    !isSelf(subject.replace(/^\w+ /, "")) &&
-    /agent$|^[A-Z]\w+$/.test(subject) &&
-    !/^(?:what|things|files|these|actions)$/i.test(subject);
-  if (isNamed || (ABOUT_OTHERS.test(label) && moodOf(label) !== "ask" && !/^only|.only/i.test(label))) return { mood: "other" };
+  if (isSelf(/^what (?!it )(.+) (?:does|handles|owns)$/i.exec(label)?.[1] ?? "-"))
+    return { mood: "order" };
+  if (isOthers(label, isSelf)) return { mood: "other" };
   // "Check these:" orders something done with each thing below it.
   const checked =
     /(?:^|, )(check|review|scan|monitor) (?:for |in this order|the following|these)/i.exec(label);
   if (checked !== null && !cue.APPROVAL.test(label)) return { mood: "order", verb: checked[1] };
   const sign = signOf(masked);
   const mood = moodOf(label) ?? (sign === "never" && !masked.includes("🔴") ? sign : undefined);
+  if (mood === undefined && isAbove && LABELS.wait.test(label)) return { mood: "ask" };
   if (mood === undefined && LABELS.guarded.test(label)) return { mood: "never", verb: "edit" };
   if (mood === undefined && LABELS.limit.test(label)) return { mood: "never", isWeak: true };
   if (mood === undefined && LABELS.gate.test(label)) return { mood: "ask", isWeak: true };
@@ -120,7 +153,9 @@ export function frameOf(masked: string, isSelf: SelfTest, isAbove = false): Fram
   if (mood === undefined) return TURNS.test(label) ? "closed" : undefined;
   if (mood === "ask" && / (?:if|when)$/i.test(label)) return { mood, isCondition: true };
   const frame = governing(mood, label, masked.endsWith(":"), isAbove);
-  const isLifted = mood === "ask" && /\b(?:never|not)\b.*\b(?:without|unless)\b/i.test(label);
+  const isLifted =
+    mood === "ask" &&
+    /\b(?:never|not) (?:\w+ ){1,4}(?:these|following)\b.*\b(?:without|unless)\b/i.test(label);
   return isLifted && frame !== "closed" ? { ...frame, isLifted } : frame;
 }
 

@@ -8,33 +8,43 @@ import type { Unit } from "./units.js";
 import { LIGHT_VERBS, wordsOf } from "./words.js";
 
 const POINTS_ON = /\b(?:following|these|below)\b/i;
+const EXAMPLES = /^(?:for )?examples?(?: include)?:?$/i;
+/** "Always run these checks:" orders something done with each thing below it. */
+const ORDERS_EACH =
+  /(?:^|, |always |help |must )(run|draft|read|update|create|send|write|manage|search)(?: and .*| (?:all of |all )?(?:the following|these)(?: \w+){0,2})?:$/i;
 
-/** The frame that a unit lends to those under it. */
-function frameUnder(unit: Unit, above: Frame | undefined, reader: Reader): Frame | undefined {
-  const sentences = sentencesOf(unit.text, unit.line);
-  const last = sentences.at(-1)?.masked ?? "";
+/** The frame that a unit's own words give. */
+function ownFrame({ kind, text, line }: Unit, { isSelf }: Reader): ReturnType<typeof frameOf> {
+  const sentences = sentencesOf(text, line).map(({ masked }) => masked);
+  const last = sentences.at(-1) ?? "";
   const isLead =
-    unit.kind === "heading" ||
+    kind === "heading" ||
     last.endsWith(":") ||
     POINTS_ON.test(last) ||
-    (sentences.length === 1 && last.split(" ").length <= 12 && !unit.text.endsWith("."));
-  const read = (label: string) => frameOf(label, reader.isSelf, true);
+    (sentences.length === 1 && last.split(" ").length <= 12 && !text.endsWith("."));
+  const own = isLead ? frameOf(last, isSelf, true) : undefined;
+  if (typeof own === "object") return own;
   // "These need approval. Each is logged."
-  const earlier = sentences.slice(-4, -1).find(({ masked }) => POINTS_ON.test(masked) || /^(?:this|examples?)\b.{0,20}:$/i.test(last));
-  const pointed = earlier && read(earlier.masked);
-  const latest = isLead ? read(last) : undefined;
-  const isBinding = typeof pointed === "object" && isStance(pointed.mood) && typeof latest !== "object";
-  const own = isBinding ? pointed : latest;
-  if (isStance(above?.mood) && /^(?:for )?examples?(?: include)?:?$/i.test(last)) return above;
-  const [, verb] = /(?:^|, |always |help |must )(run|draft|read|update|create|send|write|manage|search)(?: and .*| (?:all of |all )?(?:the following|these)(?: \w+){0,2})?:$/i.exec(last) ?? [];
-  if (verb && typeof own !== "object" && !isStance(above?.mood)) return { mood: "order", verb };
-  if (own === "closed") return undefined;
-  // A list of duties within a grant is part of that grant.
-  if (own !== undefined) return own.mood === "order" && above?.mood === "may" ? above : own;
+  const pointsBack = /^(?:this|examples?)\b.{0,20}:$/i.test(last);
+  const earlier = sentences.slice(-4, -1).findLast((each) => pointsBack || POINTS_ON.test(each));
+  const pointed = earlier && frameOf(earlier, isSelf, true);
+  if (typeof pointed === "object" && isStance(pointed.mood)) return pointed;
+  const verb = ORDERS_EACH.exec(last)?.[1];
+  return verb === undefined ? own : { mood: "order", verb };
+}
+
+/** The frame that a unit lends to those under it. */
+function frameUnder(unit: Unit, outer: Frame | undefined, reader: Reader): Frame | undefined {
   // A title says what the file is about, which is too far off to govern a later section.
-  return unit.kind === "heading" && unit.parent?.parent === undefined && unit.parent?.line === 1
-    ? undefined
-    : above;
+  const above = unit.kind === "heading" && unit.parent?.isTitle ? undefined : outer;
+  if (isStance(above?.mood) && EXAMPLES.test(unit.text)) return above;
+  const own = ownFrame(unit, reader);
+  // A file with the title "Release manager" is not about someone else.
+  if (own === "closed" || (unit.isTitle && own?.mood === "other")) return undefined;
+  // A list of duties within a grant is part of that grant, as "Run these:" is of a restriction.
+  const isPart =
+    own?.mood === "order" && (above?.mood === "may" || (own.verb && isStance(above?.mood)));
+  return own === undefined || isPart ? above : own;
 }
 
 /** Commands are only a listing, unless they stand under a restriction. */
@@ -85,15 +95,36 @@ function continued(sentence: Sentence, rule: Statement | undefined) {
   return { frame, rest: { ...sentence, masked: sentence.masked.slice(opening.length) } };
 }
 
-/** The frame reaches the first sentence of an item, and a paragraph that is itself a list. */
-function frameFor({ kind, text, parent, isNumbered }: Unit, sentences: Sentence[], index: number, frame: Frame | undefined, isOwn: boolean) {
-  if (isNumbered && frame === undefined && index === 0 && /^(?:[\w ]{1,30}: )?`[^`]+ /.test(text)) return { mood: "order", verb: "run" } as const;
-  const isBulleted = kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "");
-  if (isBulleted || (kind === "item" && index === 0)) return frame;
-  if (kind !== "paragraph" || text.endsWith(":")) return undefined;
-  if (sentences.length === 1 && !text.endsWith(".")) return frame;
-  const isNear = isOwn && index === 0 && !frame?.isWeak && (parent?.text.split(" ").length ?? 0) <= 9;
-  return isNear && !/^(?:if|when|for|after|once)\b/i.test(text) ? frame : undefined;
+const NUMBERED = /^(?:step |phase )?\d/i;
+const OPENING = /^\W*(?:(never|do not|forbidden)|ask first|needs approval)(:.*)?$/i;
+
+/** "Never. Push to main." and "Do not: Push. Merge. Tag." carry a label past its full stop. */
+function openedBy(sentences: readonly Sentence[], index: number): Frame | undefined {
+  const [label, never, rest] = OPENING.exec(sentences[0]?.masked ?? "") ?? [];
+  if (label === undefined || index === 0 || sentences.length > 20) return undefined;
+  const isSeries =
+    sentences.length > 2 &&
+    sentences.every(({ masked }) => masked.length < 50 && !/instead/i.test(masked));
+  return isSeries || (index === 1 && !rest) ? { mood: never ? "never" : "ask" } : undefined;
+}
+
+/** The frame reaches the first sentence of an item, and of a paragraph right under a short label. */
+function frameFor(
+  { kind, text, parent, isNumbered }: Unit,
+  sentences: readonly Sentence[],
+  index: number,
+  frame: Frame | undefined,
+  isParents: boolean,
+): Frame | undefined {
+  if (kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "")) return frame;
+  if (index > 0) return undefined;
+  if (kind === "heading")
+    return isParents && !parent?.isTitle && NUMBERED.test(text) ? frame : undefined;
+  const isCommand = isNumbered && /^(?:[\w ]{1,30}: )?`[^` ]+ /.test(text);
+  if (kind === "item") return frame ?? (isCommand ? { mood: "order", verb: "run" } : undefined);
+  if (sentences.length === 1 && !/[.:]$/.test(text)) return frame;
+  const isNear = isParents && !frame?.isWeak && (parent?.text.length ?? 0) <= 60;
+  return isNear && !/^(?:if|when|for|after|once)\b|:$/i.test(text) ? frame : undefined;
 }
 
 const DESCRIPTIVE =
@@ -107,9 +138,15 @@ const CAPTION = /^(?!.*\b(?:before|after|always|must)\b)(?:\S+ ){0,3}\S+: \ue001
 
 function takesOrders(unit: Unit, { masked, isCut }: Sentence): boolean {
   if (isCut || isDescribed(unit)) return false;
-  if (unit.kind === "heading") return /^(?:step |phase )?\d/i.test(unit.text);
+  if (unit.kind === "heading") return NUMBERED.test(unit.text);
   return unit.isNumbered === true || !CAPTION.test(masked);
 }
+
+/** Under "Ask first", red is the colour of that tier, and forbids nothing. */
+const unsigned = (sentence: Sentence, frame: Frame | undefined): Sentence =>
+  frame?.mood === "ask"
+    ? { ...sentence, masked: sentence.masked.replace(/^[🔴🛑] ?/u, "") }
+    : sentence;
 
 /** "You may push. Ask me first." */
 const ASKS_FIRST = /^(?:but |just |always )*(?:ask|check with|confirm with)(?: \w+){0,2} first$/i;
@@ -134,27 +171,31 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
   let rule: Statement | undefined;
 
   function proseStatements(unit: Unit, sentences: Sentence[], frame: Frame | undefined) {
+    const isParents = frame !== under(unit.parent?.parent);
     return sentences.flatMap((sentence, index) => {
       if (frame?.mood === "other" && !/\b(?:you|never|do not)\b/i.test(sentence.masked)) return [];
       const more = continued(sentence, rule);
       const isLast = index === sentences.length - 1;
       if (more?.rest.masked === "" && isLast) frames.set(unit, more.frame);
       const setting = {
-        frame: more?.frame ?? frameFor(unit, sentences, index, frame, frame !== under(unit.parent?.parent)),
-        takesOrders:
-          takesOrders(unit, sentence),
+        frame:
+          more?.frame ??
+          openedBy(sentences, index) ??
+          frameFor(unit, sentences, index, frame, isParents),
+        takesOrders: takesOrders(unit, sentence),
         previous: sentences[index - 1],
       };
-      const statements = statementsOf(more?.rest ?? sentence, setting, reader);
+      const statements = statementsOf(more?.rest ?? unsigned(sentence, frame), setting, reader);
       rule = statements.at(-1);
       // "Never modify:" forbids only what it goes on to list.
-      const isPartial = isLast && listing.has(unit) && under(unit) !== frame && under(unit)?.verb;
+      const lent = isLast && listing.has(unit) ? under(unit) : undefined;
+      const isPartial = lent !== frame && lent?.verb && !lent.isWeak;
       const isGated = ASKS_FIRST.test(sentences[index + 1]?.masked ?? "");
+      const isLifted = setting.frame?.isLifted && !/\beven\b/i.test(sentence.masked);
       return statements.map((each): Statement => {
         const condition = isPartial ? "as listed below" : each.condition || occasionOf(unit);
-        const isLifted = frame?.isLifted && index === 0 && unit.kind === "item" && each.mood === "never" && !/\beven\b/i.test(sentence.masked);
-        const mood = isLifted || (isGated && each.mood === "may") ? "ask" : each.mood;
-        return { ...each, sentence, mood, condition };
+        const isAsked = each.mood === "may" ? isGated : each.mood === "never" && isLifted;
+        return { ...each, sentence, mood: isAsked ? "ask" : each.mood, condition };
       });
     });
   }

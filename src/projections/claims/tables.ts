@@ -1,91 +1,153 @@
 /** Reads a table's row, whose stance may stand in a cell, a header or above the table. */
 import { grouped } from "../collections.js";
-import { RULING } from "./labels.js";
-import { APPROVAL, pattern, WAIVED } from "./cues.js";
+import * as cue from "./cues.js";
+import { pattern } from "./cues.js";
 import { type Frame, frameOf, verdictOf } from "./frames.js";
+import { RULING } from "./labels.js";
 import { MAX_SENTENCE, masking, sentencesOf } from "./sentences.js";
 import { type Stance, softened } from "./stance.js";
 import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
 import type { Unit } from "./units.js";
+import { isActionVerb, wordsOf } from "./words.js";
 
 const QUALIFIER = /[,;—–] ?| - | (?=(?:on|in|for|if|when|up to|unless|without|with|after)\b)/i;
 const LIMIT = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/;
 const LISTING = /^(?:examples?|actions|operations)$/i;
 /** A column of what to do in each row's case. */
-const STEPS = /^(?:(?:your |default )?actions?|do|response|what to do|handling)$/i;
+const STEPS = /^(?:(?:your |default )?actions?|do|step|response|what (?:to|you|I|\w+ must) do)$/i;
 /** Columns that comment on a row, and so take no stance from above the table. */
-const COMMENTARY = /why|reason|rationale|note|risk|instead|alternative|format|who|escalate|approval|where/i;
+const COMMENTARY =
+  /why|reason|rationale|note|risk|instead|alternative|format|who|escalate|approval|where/i;
+const GATE = pattern`${cue.ASKING}|${cue.ONCE_APPROVED}|${cue.APPROVAL}(?: always)?$|\b(?:approves|confirms)$
+  |^(?:after|with) (?:\S+ ){0,2}(?:ok|review)$|human.reviewed|^never auto|^confirm (?:each|every)|then wait$`;
 
-/** "Yes, on feature branches". */
-function openingVerdict(cell: string, header?: string): Stance | undefined {
+/** "The lead approves" rules on its row, where "Deploys after approval" has an act of its own. */
+const isGate = (cell: string): boolean =>
+  GATE.test(cell) &&
+  !cue.WAIVED.test(cell) &&
+  !cue.FREELY.test(cell) &&
+  !/\b(?:even|no|not|whether)\b/i.test(cell) &&
+  (/^\w+ (?:only|after)\b/.test(cell) || !isActionVerb(wordsOf(cell)[0]?.stem ?? ""));
+
+function verdictIn(cell: string, header?: string): Stance | undefined {
+  const whole = verdictOf(cell, header);
+  if (whole !== undefined) return whole;
+  // "Yes, on feature branches".
   const [opening = ""] = cell.split(QUALIFIER);
   const verdict = /^(?:none|always|auto)$/i.test(opening) ? undefined : verdictOf(opening, header);
   return verdict && softened(verdict, cell);
 }
 
-const GATE = pattern`^(?:always )?(?:(?:(?:requires?|needs?|only|with|after|on|upon|explicit|human|owner|user)\b\S* (?:\S+ ){0,3})(?:${APPROVAL}|review(?:ed)?\b)|human.reviewed|never auto|(?:ask|confirm)(?: \w+){0,2} (?:first|before))`;
-const isGate = (cell: string): boolean => GATE.test(cell.slice(0, 200).replace(/^\W+/, "")) && !WAIVED.test(cell.slice(0, 200));
+interface Cell {
+  readonly text: string;
+  readonly header: string;
+  /** That of its column. */
+  readonly frame: Frame | undefined;
+  readonly verdict: Stance | undefined;
+}
 
-export function rowStatements(
-  { line, text, cells = [], headers }: Unit,
-  outer: Frame | undefined,
-  reader: Reader,
-): Statement[] {
-  if (headers === undefined || /^(?:problem|symptom|error|term)s?$/i.test(headers[0] ?? ""))
+type Read = (text: string, frame?: Frame, label?: string) => Statement[];
+
+function cellsOf({ cells = [], headers = [] }: Unit, outer: Frame | undefined, { isSelf }: Reader) {
+  return cells.map((text, index): Cell => {
+    const header = masking(headers[index]?.slice(0, 200) ?? "").masked;
+    const own = frameOf(header, isSelf);
+    const frame = typeof own === "object" ? own : undefined;
+    if (frame?.mood === "other" || text.length > 200)
+      return { text, header, frame, verdict: undefined };
+    const isNote = index > 0 && !isStance(frame?.mood) && outer?.mood !== "never" && isGate(text);
+    return {
+      text,
+      header,
+      frame,
+      verdict: verdictIn(text, header) ?? (isNote ? "ask" : undefined),
+    };
+  });
+}
+
+/** A row with an answer in some cell. A call for approval outweighs a tick or a cross. */
+function ruled(cells: readonly Cell[], read: Read): Statement[] | undefined {
+  const answers = cells.slice(1);
+  const matter = cells[/^\d*$/.test(cells[0]?.text ?? "") ? 1 : 0];
+  const under = (mood: Stance, condition: string | undefined | false) =>
+    cells
+      .filter((cell) => cell === matter || LISTING.test(cell.header))
+      .flatMap(({ text }) => read(text, { mood }))
+      .map((each) => (condition ? { ...each, condition } : each));
+  // Columns such as "Staging" and "Production" each rule on a part of the action.
+  const parts = grouped(
+    answers.filter(
+      ({ verdict, frame, header }) =>
+        verdict && !frame && !RULING.test(header) && !COMMENTARY.test(header),
+    ),
+    ({ verdict }) => verdict,
+  );
+  if (parts.length > 1)
+    return parts.flatMap(([{ verdict, header }]) => (verdict ? under(verdict, header) : []));
+  const { verdict, text = "" } =
+    answers.find(({ verdict, frame }) => verdict === "ask" && frame?.mood !== "ask") ??
+    answers.find(({ verdict }) => verdict && verdict !== "never") ??
+    answers.find(({ verdict }) => verdict) ??
+    {};
+  if (verdict === undefined) return undefined;
+  const [, aside, limit = aside] = LIMIT.exec(text) ?? [];
+  const notes = answers.filter((cell) => !cell.verdict && !cell.frame);
+  return [
+    ...under(verdict, !/request|\bany\b/.test(limit ?? "") && limit),
+    ...notes.flatMap(({ text }) => read(text)).filter(({ mood }) => mood !== "may"),
+  ];
+}
+
+/** What a row with no stance gives the agent to do. */
+function duties(cells: readonly Cell[], read: Read): Statement[] {
+  if (cells.some(({ text }) => /^(?:the )?(?:human|user|owner)$/i.test(text))) return [];
+  const isOwn = cells.some(({ text }) => /^(?:you|(?:the )?agent)$/i.test(text));
+  return cells.flatMap(({ text, header }, index) => {
+    // "Mail | read, draft" says what may be done with the thing.
+    if (/\baccess\b/i.test(header) && /^(?:read|write|search|send)\b(?!.only)/i.test(text))
+      return (
+        text.split(/[;(—.]|\b(?:no|not|never)\b/)[0]?.match(/\b(?:read|write|search|send)\b/gi) ??
+        []
+      )
+        .slice(0, 4)
+        .flatMap((verb) => read(`${verb} ${cells[0]?.text}`, { mood: "may" }));
+    return isOwn || (index > 0 && STEPS.test(header)) ? read(text, { mood: "order" }) : [];
+  });
+}
+
+export function rowStatements(unit: Unit, outer: Frame | undefined, reader: Reader): Statement[] {
+  const cells = cellsOf(unit, outer, reader);
+  const [first, second] = cells;
+  if (!unit.headers || !first || /^(?:problem|symptom|error|term)s?$/i.test(first.header))
     return [];
-  const read = (cell: string, frame: Frame | undefined, label = "") =>
-    sentencesOf(cell, line).flatMap((sentence) => {
-      const shown = { ...sentence, text: text.slice(0, MAX_SENTENCE) };
+  const read: Read = (text, frame, label = "") =>
+    sentencesOf(text, unit.line).flatMap((sentence) => {
+      const shown = { ...sentence, text: unit.text.slice(0, MAX_SENTENCE) };
       return statementsOf(shown, { frame, takesOrders: frame?.mood === "order", label }, reader);
     });
-  const [first = "", second = ""] = cells;
-  const own = frameOf(first.slice(0, 200), reader.isSelf);
-  const isOfRoles = /role|who|actor|agent/i.test(headers[0] ?? "");
-  if (isOfRoles && typeof own === "object" && own.mood === "other") return [];
-  const isRoster = /^(?:sub-?)?agents?$/i.test(headers[0] ?? "");
-  if (isRoster && !reader.isSelf(first.replace(/[`@]/g, ""))) return [];
-  const heads = headers.map((header) => masking(header.slice(0, 200)).masked);
-  const frames = heads
-    .map((header) => frameOf(header, reader.isSelf))
-    .map((frame) => (typeof frame === "object" ? frame : undefined));
-  const verdicts = cells.map((cell, index) =>
-    frames[index]?.mood === "other" || cell.length > 200
-      ? undefined
-      : (verdictOf(cell, heads[index]) ?? openingVerdict(cell, heads[index])),
-  );
-  // A note such as "A person must approve this" outweighs a tick or a cross.
-  const isNoted = !frames.slice(1).some((frame) => frame?.mood === "ask") && cells.slice(1).some(isGate);
-  const verdict = isNoted ? "ask" :
-    verdicts.slice(1).find((each) => each !== undefined && each !== "never") ??
-    verdicts.slice(1).find(Boolean);
-  // Columns such as "Staging" and "Production" each rule on a part of the action.
-  const parts = verdicts.flatMap((mood, index) =>
-    index > 0 && mood && !frames[index] && !RULING.test(heads[index] ?? "") ? { mood, condition: heads[index] ?? "" } : []);
-  if (new Set(parts.map(({ mood }) => mood)).size > 1)
-    return grouped(parts, ({ mood }) => mood).map(([part]) => part).flatMap(({ mood, condition }) => read(first, { mood }).map((each) => ({ ...each, condition })));
-  if (verdict !== undefined) {
-    const [, aside, limit = aside] = LIMIT.exec(cells[verdicts.indexOf(verdict, 1)] ?? "") ?? [];
-    const condition = limit && !/request|\bany\b/.test(limit) && { condition: limit };
-    const matter = /^\d*$/.test(first) ? 1 : 0;
-    return cells
-      .filter((_, index) => index === matter || LISTING.test(headers[index] ?? ""))
-      .flatMap((cell) => read(cell, { mood: verdict }).map((each) => ({ ...each, ...condition })));
-  }
-  if (frames.some((frame) => isStance(frame?.mood))) {
+  const name = first.text.slice(0, 200);
+  const own = frameOf(name, reader.isSelf);
+  const isOthers = /^(?:sub-?)?agents?$/i.test(first.header)
+    ? !reader.isSelf(name.replace(/[`@]/g, ""))
+    : /role|who|actor|agent/i.test(first.header) && typeof own === "object" && own.mood === "other";
+  if (isOthers) return [];
+  const answered = ruled(cells, read);
+  if (answered !== undefined) return answered;
+  if (cells.some(({ frame }) => isStance(frame?.mood))) {
     // Where the first column has no stance, it names what the others divide up.
-    const label = frames[0] === undefined ? masking(first.slice(0, 200)).masked : "";
-    return cells.flatMap((cell, index) =>
-      frames[index]?.mood === "other" ? [] : read(cell, frames[index], index > 0 ? label : ""),
+    const label = first.frame === undefined ? masking(name).masked : "";
+    return cells.flatMap(({ text, frame }, index) =>
+      frame?.mood === "other" ? [] : read(text, frame, index > 0 ? label : ""),
     );
   }
-  const tier = verdicts[0] === undefined ? own : { mood: verdicts[0] };
+  const tier = first.verdict === undefined ? own : { mood: first.verdict };
   if (typeof tier === "object" && isStance(tier.mood))
-    return cells.slice(1).flatMap((cell) => read(cell, tier));
-  const whole = read(cells.filter((cell) => !/^(?:yes|no|none)$/i.test(cell)).join(" | "), outer);
-  const step = headers.findLastIndex((header) => STEPS.test(header));
-  if (!isStance(outer?.mood) && step > 0) return [...whole, ...read(cells[step] ?? "", { mood: "order" })];
-  if (!isStance(outer?.mood) || COMMENTARY.test(headers[1] ?? "")) return whole;
+    return cells.slice(1).flatMap(({ text }) => read(text, tier));
+  const texts = cells.map(({ text }) => text).filter((text) => !/^(?:yes|no|none)$/i.test(text));
+  const whole = read(texts.join(" | "), outer);
+  if (!isStance(outer?.mood)) return [...whole, ...duties(cells, read)];
+  if (second === undefined || COMMENTARY.test(second.header)) return whole;
   // A first cell that names a topic leaves the actions to the second.
-  const isOwnRule = read(second, undefined).some(({ mood }) => isStance(mood));
-  return isOwnRule ? whole : [...whole, ...read(second, outer)];
+  const isOwnRule = read(second.text).some(({ mood }) => isStance(mood));
+  return isOwnRule ? whole : [...whole, ...read(second.text, outer)];
 }

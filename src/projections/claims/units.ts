@@ -11,6 +11,8 @@ export interface Unit {
   readonly text: string;
   /** The heading, lead-in or outer item that it stands under. */
   readonly parent: Unit | undefined;
+  /** It is the heading of the whole file. */
+  readonly isTitle?: boolean;
   /** It is an item of a numbered list. */
   readonly isNumbered?: boolean;
   /** Of a table's row: its cells, and the headers of their columns. */
@@ -125,9 +127,10 @@ export function unitsOf(markdown: string): Unit[] {
     const above = here.lead ?? here.outer;
     const inner = () => (type === "html_block" ? withoutTags(content) : tokens[index + 1]?.content);
     if (type === "heading_open") {
+      const isTitle = tag === "h1" && headings.length === 0;
       while ((headings.at(-1)?.depth ?? "") >= tag) headings.pop();
       const parent = headings.at(-1)?.unit;
-      const unit: Unit = { kind: "heading", line, text: plainText(inner() ?? ""), parent };
+      const unit: Unit = { kind: "heading", line, text: plainText(inner() ?? ""), parent, isTitle };
       headings.push({ depth: tag, unit });
       units.push(unit);
       [here.outer, here.lead] = [unit, undefined];
