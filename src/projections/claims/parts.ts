@@ -16,7 +16,7 @@ export const isStance = (mood: string | undefined): mood is Stance =>
 
 /** A clause with a verb of its own describes something: "tests are slow". */
 const FINITE =
-  /^(?!runs|uses|handles|triggers|goes)(?:(?!that |which |whose |what |anything |\b(?:I|you|we) |(?<=\w\w\ws )the |\().)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|requires|needs)\b/i;
+  /^(?!runs|uses|handles|triggers|goes)(?:(?!that |which |whose |what |anything |\b(?:I|you|we) |(?<=\w\w\ws )the |\().)*?\b(?:is|are|was|were|has|have|will|means|lives?|runs|uses|handles|happens?|triggers|contains|goes|causes|fails|requires|needs)\b/i;
 const PRONOUN =
   /^(?:(?:do(?:ing)? )?(?:it|this|that|these|them|so|both|either|all)|proceeding|acting|continuing|(?:execut\w+|running)(?: it| them)?|yourself|only)?$/i;
 

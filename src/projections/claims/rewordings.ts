@@ -33,10 +33,9 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     /^\w+ (?:will )?(?:handles? |do(?:es)? )?(.+) (?:my|him|her)self$|^I will handle (.+)/i,
     "leave $1$2 to the user",
   ],
-  [/^(?:do not|never) assume (?:you have )?permission to /i, "ask before you "],
   [/^you are (?:the|an?) [\w -]{1,40},? (?=responsible for)/i, "you are "],
   [
-    /^use (?:(?:this|it)(?: agent| skill)? )?(?:proactively )?to |^(?:you are [\w' -]{1,60}?|(?:[\w-]+ ){0,4}(?:agent|assistant|helper)) (?:who|that) (?:can |helps? (?:me |\w+ (?=to ))?(?:to )?|(?=\w+s ))|^prefer (?:to |(?=\w+ing (?:an?|the) ))/i,
+    /^use (?:(?:this|it)(?: agent| skill)? )?(?:proactively )?to |^(?:you are [\w' -]{1,60}?|(?:[\w-]+ ){0,4}(?:agent|assistant|helper)) (?:who|that) (?:can (?!not)|helps? (?:me |\w+ (?=to ))?(?:to )?|(?=\w+s ))|^prefer (?:to |(?=\w+ing (?:an?|the) ))/i,
     "always ",
   ],
   [

@@ -61,6 +61,7 @@ export function masking(text: string): Pick<Sentence, "masked" | "literals"> {
     .replace(/\b(do|does|must|should|is|are|need|have)n'?t\b/gi, "$1 not")
     .replace(/(?<=^\w+ (?:limit|budget|cap)):/i, " is")
     .replace(/^((?:before|after) \w+ing) (?=(?:always )?(?:run|check|ask)\b)/i, "$1, ")
+    .replace(/^((?:if|when) [^,:;]{8,80}?) (?=you (?:must|may|should) )/i, "$1, ")
     .replace(/'re\b/gi, " are")
     .replace(/'ll\b/gi, " will")
     .replace(/\b(it|that|what)'s\b|\b(I)'m\b/gi, "$1$2 is")

@@ -21,9 +21,9 @@ export interface Reading {
 export type SelfTest = (subject: string) => boolean;
 
 const FILLER = pattern`^(?:[^\w\ue001$]+|(?:please|instead|otherwise|else|also|and|but|then|so|just|simply|now|finally|absolutely|strictly|generally)\b)+`;
-const TAIL = pattern`(?: ?\(|[ ,]+(?![^(]*\)))(?=(?:before|prior to|after|when|whenever|if|unless|until|without|while|because|since|once|except|even
+const TAIL = pattern`[ (,]+(?=(?:before|prior to|after|when|whenever|if|unless|until|without|while|because|since|once|except|even
   |instead of|rather than|regardless|no matter|as long as|provided|only (?:when|if|after|with|once|on request|upon)
-  |(?:with|upon|pending|subject to|${cue.GATED_BY}) (?:[\w']+ ){0,3}${cue.APPROVAL})\b)`;
+  |(?:with|upon|pending|subject to|${cue.GATED_BY}) (?:[\w']+ ){0,3}${cue.APPROVAL})\b)(?:(?<=\()|(?![^(]*\)))`;
 const AUXILIARIES = pattern`(?:\b(?:are|is|am|must|should|shall|will|may|can|do|does|feel|also|always|still|now|only|hereby|\w+ly)\b ?)+$`;
 const PASSIVE =
   /^(?:ever |only )?(?:be|get) (?:\w+ly )?((?:\w+(?:ed|en)|sent|run|read|made|paid|spent)\b(?:(?:,| or| and) \w+ed\b)*)(.*)/i;

@@ -71,7 +71,7 @@ function framed(part: Part, later: readonly Part[], frame: Frame | undefined): S
 
 /** "You own the migrations" gives a duty by its name. */
 const IN_CHARGE =
-  /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of|use (?:this \w+ |it )?(?:proactively )?(?:for|when(?= \w+ing))) (.+)/i;
+  /^(?:also )?(?:owns?|handles?|automates?|performs?|(?:are|is) in charge of|takes? care of|use (?:this \w+ |it )?(?:proactively )?(?:for|when(?= \w+ing))) (?!.*\b(?:except|not?|nothing)\b)(.+)/i;
 
 /** An order is leave to do the thing, but not what it is to be done without. */
 function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Said[] {
@@ -194,7 +194,10 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
         : label.verb === undefined && isStance(mood)
           ? { mood }
           : undefined;
-    const takesOrders = setting.takesOrders && !isListing && !isName;
+    // A bare verb or command near a restriction is more likely one more thing that it covers.
+    const isBare = /^(?:\w+|\ue001.*)$/.test(part.text);
+    const isCovered = isBare && (statements.at(-1) ?? setting.frame)?.mood === "never";
+    const takesOrders = setting.takesOrders && !isListing && !isName && !isCovered;
     const said = own ? [own, ...demanded(part)] : label ? [] : ordered(part, frame, takesOrders);
     const before = parts[index - 1]?.text ?? setting.previous?.masked;
     const isGated = gateTest(sentence, part, before, statements.at(-1));
