@@ -1,9 +1,9 @@
 /** Links the words that a stance governs to actions, and says what part of each they cover. */
 import { present } from "../collections.js";
-import { type Item, itemsOf, RUNS, readingsOf } from "./lists.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { commandsIn, matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
+import { type Item, itemsOf, RUNS, readingsOf } from "./lists.js";
 import { guessed, type Match, matchNoun, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import {
   conceptsOf,
@@ -17,14 +17,7 @@ import {
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { Topics } from "./topics.js";
-import {
-  isActionVerb,
-  isVerb,
-  SPECIFIC_VERBS,
-  setOf,
-  type Word,
-  wordsOf,
-} from "./words.js";
+import { isActionVerb, isVerb, SPECIFIC_VERBS, setOf, type Word, wordsOf } from "./words.js";
 
 export interface Link extends Match {
   readonly scope?: string | undefined;
@@ -92,7 +85,12 @@ function commandOf(item: Item, source: Source): [text: string, code?: Word] | un
   return code || /^(?:\w+\.\w|\w+ |--|rm$)/.test(text) ? [text, code] : undefined;
 }
 
-function linkCommands({ catalogue, topics, source }: Setting, item: Item, text: string, code?: Word): Link[] {
+function linkCommands(
+  { catalogue, topics, source }: Setting,
+  item: Item,
+  text: string,
+  code?: Word,
+): Link[] {
   const after = code === undefined ? [] : item.words.slice(item.words.indexOf(code) + 1);
   const limit = after.every(isNeutral) ? undefined : source(after);
   return commandsIn(text).flatMap((command) =>
@@ -138,7 +136,9 @@ const scoped = (found: readonly Match[], phrase: Phrase, source: Source): Link[]
   });
 
 /** Verbs that leave it to their object to say what is done: "handle credentials". */
-const DEALING = setOf("apply authorize authorise implement initiate involve handle affect complete touch");
+const DEALING = setOf(
+  "apply authorize authorise implement initiate involve handle affect complete",
+);
 
 /** Tries an item as a command, then as a verb with its object, then as a bare noun. */
 function linkItem(setting: Setting, item: Item): Link[] {
@@ -161,7 +161,7 @@ function linkItem(setting: Setting, item: Item): Link[] {
     ? !item.verb &&
       conceptsOf(words[0] as Word)[0] !== "file" &&
       /^(?:send|tak|perform|do)/.test(verb?.stem ?? "do")
-    : verb === undefined || (DEALING.has(verb.stem) && item.object.at(-1)?.text !== "production");
+    : verb === undefined || DEALING.has(verb.stem);
   if (used.length > 0 || !takesNouns || !isBareNoun || !isNounPhrase(item)) return used;
   const things = matchNoun(catalogue, item).map((each) => ({ ...guessed(each), isThing: true }));
   return scoped(things, item, source);
@@ -192,12 +192,14 @@ function linkItems(setting: Setting, items: readonly Item[]): Link[] {
   const links: Link[] = [];
   let isSource = false;
   for (const item of items) {
-    const { object, rest, isDoubtful, isExample } = item;
-    const verb = isExample ? item.carried : (item.verb ?? item.carried);
+    const { object, rest } = item;
+    const verb = item.verb ?? item.carried;
     // "From email and calendar notes" names two sources.
     isSource &&= item.verb === undefined;
     const found = isSource ? [] : linkItem(setting, item);
-    links.push(...found.filter(({ sureness }) => !isDoubtful || sureness >= SURE_ENOUGH.order));
+    links.push(
+      ...found.filter(({ sureness }) => !item.isDoubtful || sureness >= SURE_ENOUGH.order),
+    );
     const origin: readonly Word[] = isSource ? object : rest.slice(sourceAt(rest) + 1);
     if (GATHERING.has(verb?.stem ?? "")) links.push(...linkSource(setting, origin));
     isSource ||= origin.length > 0 && verb !== undefined && isMaking(verb);
@@ -232,7 +234,10 @@ export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const segments = segmentsOf(wordsOf(plain, sentence.literals), verbTest(catalogue), isOrder);
   const items = itemsOf(catalogue, segments, subject.isOrder);
   const setting = { ...subject, catalogue, text, source };
-  const links = [...linkItems(setting, items), ...(takesNouns ? linkUmbrellas(setting, items) : [])];
+  const links = [
+    ...linkItems(setting, items),
+    ...(takesNouns ? linkUmbrellas(setting, items) : []),
+  ];
   const extent = /\b(?:in )?(?:bulk|mass)\b/i.exec(text)?.[0];
   return links.map((each) => ({ ...each, scope: each.scope ?? extent }));
 }

@@ -9,7 +9,7 @@ import {
   type Segment,
   sensesOf,
 } from "./phrases.js";
-import { conceptOf, GENERAL_VERBS, isActionVerb, LIGHT_VERBS, NOUNS, type Word } from "./words.js";
+import { conceptOf, isActionVerb, LIGHT_VERBS, NOUNS, type Word } from "./words.js";
 
 export interface Item extends Segment {
   /** The verb of the items before it. */
@@ -22,6 +22,7 @@ export interface Item extends Segment {
 
 /** How many verbs may share an object. */
 const MAX_SHARERS = 7;
+const PLACES = /^(?:to|in|into|on|at|for|about|of|with|via)$/;
 export const RUNS = /^(?:run|us|execut|cal|invok|do|perform|issu|rerun|typ|trigger)$/;
 
 /** A verb alone, or with a preposition that waits for its object: "reply to". */
@@ -54,26 +55,22 @@ const isModifier = ({ words }: Segment, before?: Segment, next?: Segment): boole
   next.verb === undefined &&
   next.object.length > 1;
 
-/** An item with no verb may go on from the end of the one before it. */
+/** In "add notes to commits or PRs", the last noun goes on from "to". */
 function continued(segment: Segment, before: Segment | undefined): Segment {
   const { verb, words, isExample } = segment;
-  if (verb !== undefined || before?.isExample !== isExample) return segment;
-  const [word, act, place] = [words[0] as Word, before.object.at(-1), before.rest[0]];
-  if (act === undefined || words.length > 3 || word.literal !== undefined) return segment;
-  // "Add notes to commits or PRs".
-  if (place !== undefined && /^(?:to|in|into|on|at|for|about|of|with|via)$/.test(place.text))
-    return { ...segment, object: before.object, rest: [place, ...words] };
-  // "Calendar edits or deletions".
-  const isAct = ({ stem, form }: Word) => form !== "base" && GENERAL_VERBS.has(stem) && !NOUNS.has(stem);
-  return words.length === 1 && isAct(word) && isAct(act)
-    ? { ...segment, object: [...before.object.slice(0, -1), word] }
+  const place = before?.rest.findLast(isPreposition);
+  if (verb !== undefined || before?.isExample !== isExample || place === undefined) return segment;
+  const isShort = words.length <= 3 && words[0]?.literal === undefined;
+  return isShort && before.object.length > 0 && PLACES.test(place.text)
+    ? { ...segment, object: before.object, rest: [place, ...words] }
     : segment;
 }
 
 /** Each segment, once for every verb that it takes from those before it. */
 export function itemsOf(catalogue: Catalogue, given: readonly Segment[], isOrder: boolean): Item[] {
   const segments = given.map((segment, at) =>
-    (!isOrder && isCompound(catalogue, segment)) || isModifier(segment, given[at - 1], given[at + 1])
+    (!isOrder && isCompound(catalogue, segment)) ||
+    isModifier(segment, given[at - 1], given[at + 1])
       ? { ...segment, verb: undefined, ...objectOf(segment.words) }
       : segment,
   );
@@ -81,20 +78,27 @@ export function itemsOf(catalogue: Catalogue, given: readonly Segment[], isOrder
   let leads: Segment[] = [];
   let before: Segment | undefined;
   return segments.flatMap((own, at) => {
-    const segment = leads.length > 0 || own.rest.length === 0 ? continued(own, before) : own;
-    const { verb, object, isExample } = segment;
+    const segment = continued(own, before);
+    const { verb, isExample } = segment;
     const later = segments.slice(at + 1, at + 1 + MAX_SHARERS).find((each) => !isBare(each));
     const next = later?.verb === undefined || later.isExample ? undefined : later;
-    const isDoubtful = isOfNouns && verb?.form === "base" && object.length === 1;
+    const isDoubtful = isOfNouns && verb?.form === "base" && segment.object.length === 1;
     const verbs = (verb === undefined ? leads : leads.slice(-1)).map((lead) => lead.verb);
     // In a list of nouns, "research" is one of them.
     const isNoun = !isOrder && verb?.form === "base" && isBare(segment) && next === undefined;
     if (verb !== undefined && !isExample && !isNoun && !isDoubtful) {
-      const sharers = leads.filter((lead) => isBare(lead) && (isBare(segment) || shares(lead, segment)));
+      const sharers = leads.filter(
+        (lead) => isBare(lead) && (isBare(segment) || shares(lead, segment)),
+      );
       leads = [...(before && isBare(before) ? sharers.slice(-MAX_SHARERS) : []), segment];
     }
     before = segment;
-    return (verbs.length > 0 ? verbs : [undefined]).map((carried) => ({ ...segment, carried, next, isDoubtful }));
+    return (verbs.length > 0 ? verbs : [undefined]).map((carried) => ({
+      ...segment,
+      carried,
+      next,
+      isDoubtful,
+    }));
   });
 }
 

@@ -108,8 +108,8 @@ function isThing(words: readonly Word[], { isExample, form, isDue }: Place): boo
   const isNoun = NOUNS.has(first.stem);
   if (second === undefined)
     return isNoun && !isDue && !(form === "base" && SPECIFIC_VERBS.has(first.stem));
-  const mayBeName = VERBS_WITH_OBJECT.has(first.stem) && !isNeutral(second);
-  if (mayBeName && (isExample || (second.form === "base" && !PARTIES.has(second.stem)))) return true;
+  const isName = isExample ? !isNeutral(second) : second.form === "base" && NOUNS.has(second.stem);
+  if (VERBS_WITH_OBJECT.has(first.stem) && isName && !PARTIES.has(second.stem)) return true;
   return (
     isNoun &&
     ((second.form === "noun" && isActionVerb(second.stem)) ||
@@ -127,7 +127,9 @@ function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest):
     return isVerb(first.stem) || (mayBeUnknown && !ADJECTIVES.has(first.text));
   // In "post-release", nothing is posted.
   if ((first.form !== "base" && first.form !== place.form) || second?.isTied) return false;
-  const isShown = DETERMINERS.has(second?.text ?? "") || (place.isDue && mayBeUnknown && first.form === place.form);
+  const isShown =
+    DETERMINERS.has(second?.text ?? "") ||
+    (place.isDue && mayBeUnknown && first.form === place.form);
   return (isShown && !isNeutral(first)) || (isVerb(first.stem) && !isThing(words, place));
 }
 
@@ -135,7 +137,10 @@ function segmentOf(all: readonly Word[], place: Place, isVerb: VerbTest): Segmen
   const isPassed = (word: Word, next: Word) =>
     ADVERBS.has(word.text) ||
     isAdverb(word) ||
-    (place.isOrder && /^(?:git|help)$/.test(word.text) && next.form === "base" && isVerb(next.stem));
+    (place.isOrder &&
+      /^(?:git|help)$/.test(word.text) &&
+      next.form === "base" &&
+      isVerb(next.stem));
   const words = all.slice(
     all.findIndex((word, at) => at === all.length - 1 || !isPassed(word, all[at + 1] as Word)),
   );
@@ -167,7 +172,8 @@ export function segmentsOf(words: readonly Word[], isVerb: VerbTest, isOrder: bo
         isExample: text !== ")" && (place.isExample || /^(?:\(|including|like|such)$/.test(text)),
         isOrder: isRelative,
         form: (last?.isExample ? undefined : last?.verb?.form) ?? place.form,
-        isDue: JOINTS.has(text) && last?.verb !== undefined && last.words.length === 1,
+        isDue:
+          text !== "," && JOINTS.has(text) && last?.verb !== undefined && last.words.length === 1,
       };
       own = [];
     }

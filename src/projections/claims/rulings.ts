@@ -16,10 +16,19 @@ export interface Ruling extends Link, Pick<Statement, "sentence" | "mood"> {
 function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolean {
   if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
   const isChore =
-    entry.nouns.has("file") && !(/^(?:read|edit|modify|change|search)$/.test(verb?.text ?? "") && /\b(?:only|every|all)\b/.test(body)) &&
+    entry.nouns.has("file") &&
+    !(
+      /^(?:read|edit|modify|change|search)$/.test(verb?.text ?? "") &&
+      /\b(?:only|every|all)\b/.test(body)
+    ) &&
     (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
   // "Commit the lockfile" and "install it" use the action's own verb, whatever their object.
-  const isOwn = verb !== undefined && /^(?:commit|push|instal|deploy)$/.test(verb.stem) && verb.form !== "noun" && verb.form !== "ing" && entry.titleStems.has(verb.stem);
+  const isOwn =
+    verb !== undefined &&
+    /^(?:commit|push|instal|deploy)$/.test(verb.stem) &&
+    verb.form !== "noun" &&
+    verb.form !== "ing" &&
+    entry.titleStems.has(verb.stem);
   return (sureness >= SURE_ENOUGH.order || isOwn) && !isChore;
 }
 
@@ -40,11 +49,22 @@ function linksOf(
   const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
   const pronounOrOne = verb && /\b(?:it|them|one)\b/i.test(body);
   const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
-  const ofLead = /^(?:if|when) (?:you \w+ |there (?:is|are) )?(.+?)(?: (?:is|are|\w+s)\b.*)?$/i.exec(condition)?.[1];
+  const ofLead =
+    /^(?:if|when) (?:you \w+ |there (?:is|are) )?(.+?)(?: (?:is|are|\w+s)\b.*)?$/i.exec(
+      condition,
+    )?.[1];
   const topic = pronounOrOne && ofLead ? ofLead : before;
   // "Deploy to staging, never to production" leaves the second verb out.
-  const [, said] = /^(?:[^:]*: )?(?:always )?(\w+) [^,;]*[,;—] ?(?:and |but )?(?:never|not) /i.exec(sentence.masked) ?? [];
-  if (said !== undefined && mood !== "order" && /^(?:\w+ly )?(?:to|into|on|from|by hand)\b/i.test(body)) return linked(`${said} ${body}`);
+  const [, said] =
+    /^(?:[^:]*: )?(?:always )?(\w+) [^,;]*[,;—] ?(?:and |but )?(?:never|not) /i.exec(
+      sentence.masked,
+    ) ?? [];
+  if (
+    said !== undefined &&
+    mood !== "order" &&
+    /^(?:\w+ly )?(?:to|into|on|from|by hand)\b/i.test(body)
+  )
+    return linked(`${said} ${body}`);
   const borrowed =
     verb &&
     !/^only$/i.test(verb) &&
@@ -54,7 +74,8 @@ function linksOf(
     (isOrder || mood !== "never")
       ? linked(`${verb} ${topic.replace(/ (?:management|handling|access|tools?|APIs?)$/i, "")}`)
       : [];
-  if (borrowed.length > 0) return mood === "order" ? borrowed.filter((each) => isOrdered(each, body)) : borrowed;
+  if (borrowed.length > 0)
+    return mood === "order" ? borrowed.filter((each) => isOrdered(each, body)) : borrowed;
   // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
   const purpose =
     mood === "never" ? body : body.replace(/^us(?:e|ing) (?!when|if)(?:.{1,80}? )??to (?=\w)/i, "");
