@@ -9,7 +9,7 @@ import {
   type Segment,
   sensesOf,
 } from "./phrases.js";
-import { conceptOf, isActionVerb, LIGHT_VERBS, NOUNS, type Word } from "./words.js";
+import { conceptOf, isActionVerb, LIGHT_VERBS, NOUNS, SPECIFIC_VERBS, type Word } from "./words.js";
 
 export interface Item extends Segment {
   /** The verb of the items before it. */
@@ -124,7 +124,7 @@ export function readingsOf({ verbs }: Catalogue, item: Item): Phrase[] {
     return needsObject && next.object.length > 0 ? [{ ...next, verb }] : [{ ...next, verb }, own];
   }
   // In "run the checks and lint", the last word is one more thing to run.
-  const mayBeObject = item.verb && carried && (words.length === 1 || RUNS.test(carried.stem));
+  const mayBeObject = item.verb && carried && (words.length === 1 ? !SPECIFIC_VERBS.has(carried.stem) : RUNS.test(carried.stem));
   return present([
     (verb === undefined || LIGHT_VERBS.has(verb.stem)) && nominal(own, isAction),
     own,

@@ -107,8 +107,8 @@ function isThing(words: readonly Word[], { isExample, form, isDue }: Place): boo
   const last = words.at(-1) as Word;
   const isNoun = NOUNS.has(first.stem);
   if (second === undefined)
-    return isNoun && !isDue && !(form === "base" && SPECIFIC_VERBS.has(first.stem));
-  const isName = isExample ? !isNeutral(second) : second.form === "base" && NOUNS.has(second.stem);
+    return isNoun && !isDue && !(form === first.form && SPECIFIC_VERBS.has(first.stem));
+  const isName = isExample ? !isNeutral(second) : second.form === "base" && (NOUNS.has(second.stem) || first.text === "google");
   if (VERBS_WITH_OBJECT.has(first.stem) && isName && !PARTIES.has(second.stem)) return true;
   return (
     isNoun &&
