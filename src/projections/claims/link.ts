@@ -39,9 +39,10 @@ const BRANDS = setOf(lexicon.BRANDS);
 const TELLING = setOf(lexicon.TELLING_VERBS);
 const RELATIVE =
   /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) |(?=\w+ing |sent |related to ))/i;
+const ABOUT = /^(?:touching|involving|affecting|concerning|related to) /i;
 /** Words that only lead up to the act, and those that join two as a comma does. */
 const LEAD_UP =
-  /\b(?:(?:try|attempt|proceed|go|carry)(?:ing)? (?:ahead )?(?:to|with|out)|(?:results?|resulting) in|^related to|for (?:example|instance)|(as well as|along with))\b/gi;
+  /\b(?:(?:try|attempt|proceed|go|carry)(?:ing)? (?:ahead )?(?:to|with|out)|(?:results?|resulting) in|for (?:example|instance)|full(?= read| write)|(?<=\b(?:read|write|edit) )access to|(as well as|along with))\b/gi;
 
 export const verbTest =
   ({ verbs }: Catalogue) =>
@@ -78,7 +79,7 @@ function commandOf(item: Item, source: Source): [text: string, code?: Word] | un
     verb === undefined ||
     RUNS.test(verb.stem) ||
     (item.isExample && item.verb === undefined && !SPECIFIC_VERBS.has(verb.stem)) ||
-    (/^[a-z][\w-]* [a-z-]/.test(code?.literal ?? "") && !TELLING.has(verb.stem));
+    (/^(?:--|[a-z][\w-]* [a-z-])/.test(code?.literal ?? "") && !TELLING.has(verb.stem));
   const words = item.words.slice(item.verb === undefined || isProgram ? 0 : 1);
   if (!isRun || words.length === 0) return undefined;
   const text = code?.literal ?? source(words).toLowerCase();
@@ -229,8 +230,8 @@ export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const text = subject.text.replace(RELATIVE, "");
   const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
-  const plain = text.replace(LEAD_UP, ({ length }, joint) => (joint ? "," : "").padEnd(length));
-  const isOrder = subject.isOrder || text !== subject.text;
+  const plain = text.replace(ABOUT, ({ length }) => " ".repeat(length)).replace(LEAD_UP, ({ length }, joint) => (joint ? "," : "").padEnd(length));
+  const isOrder = !ABOUT.test(text) && (subject.isOrder || text !== subject.text);
   const segments = segmentsOf(wordsOf(plain, sentence.literals), verbTest(catalogue), isOrder);
   const items = itemsOf(catalogue, segments, subject.isOrder);
   const setting = { ...subject, catalogue, text, source };

@@ -74,6 +74,10 @@ export function itemsOf(catalogue: Catalogue, given: readonly Segment[], isOrder
       ? { ...segment, verb: undefined, ...objectOf(segment.words) }
       : segment,
   );
+  const [first, second] = segments;
+  // In "access or expose secrets", the first word is no noun.
+  const [word, more] = first?.words ?? [];
+  if (first && word?.form === "base" && !more && isActionVerb(word.stem) && second?.verb?.form === "base") segments[0] = { ...first, verb: word, object: [] };
   const isOfNouns = segments.length > 2 && segments.slice(0, 2).every(({ verb }) => !verb);
   let leads: Segment[] = [];
   let before: Segment | undefined;

@@ -29,7 +29,7 @@ function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolea
     verb.form !== "noun" &&
     verb.form !== "ing" &&
     entry.titleStems.has(verb.stem);
-  return (sureness >= SURE_ENOUGH.order || isOwn) && !isChore;
+  return (sureness >= SURE_ENOUGH.order || isOwn || (entry.families.has("install") && verb === undefined && /^run /i.test(body))) && !isChore;
 }
 
 function linksOf(
@@ -101,7 +101,7 @@ function linksOf(
     const isRule = ({ entry, sureness, isThing }: Link) =>
       isThing
         ? (entry.families.has("install") && body.includes(" ")) ||
-          (entry.nouns.has("pr") && /^(?:PR|pull request)s$/i.test(body))
+          (entry.nouns.has("pr") && /(?:^| or )(?:PR|pull request)s?$/i.test(body))
         : sureness >= SURE_ENOUGH.order ||
           (!entry.isHarmless && !entry.nouns.has("test") && body.includes(" "));
     return links.filter(isRule);
