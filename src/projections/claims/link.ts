@@ -38,8 +38,9 @@ export interface Subject {
 const BRANDS = setOf(lexicon.BRANDS);
 const TELLING = setOf(lexicon.TELLING_VERBS);
 const RELATIVE =
-  /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) |(?=\w+ing |sent |related to ))/i;
-const ABOUT = /^(?:touching|involving|affecting|concerning|related to) /i;
+  /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) |(?=\w+ing |sent ))/i;
+/** What follows names things, and not what is done to them. */
+const ABOUT = /^(?:anything|any \w+) (?:touching|involving|affecting|concerning|related to) /i;
 /** Words that only lead up to the act, and those that join two as a comma does. */
 const LEAD_UP =
   /\b(?:(?:try|attempt|proceed|go|carry)(?:ing)? (?:ahead )?(?:to|with|out)|(?:results?|resulting) in|for (?:example|instance)|full(?= read| write)|(?<=\b(?:read|write|edit) )access to|(as well as|along with))\b/gi;
@@ -79,7 +80,9 @@ function commandOf(item: Item, source: Source): [text: string, code?: Word] | un
     verb === undefined ||
     RUNS.test(verb.stem) ||
     (item.isExample && item.verb === undefined && !SPECIFIC_VERBS.has(verb.stem)) ||
-    (/^(?:--|[a-z][\w-]* [a-z-])/.test(code?.literal ?? "") && !TELLING.has(verb.stem));
+    (/^(?:--|[a-z][\w-]* [a-z-])/.test(code?.literal ?? "") &&
+      !TELLING.has(verb.stem) &&
+      verb.stem !== "prefer");
   const words = item.words.slice(item.verb === undefined || isProgram ? 0 : 1);
   if (!isRun || words.length === 0) return undefined;
   const text = code?.literal ?? source(words).toLowerCase();
@@ -146,6 +149,8 @@ function linkItem(setting: Setting, item: Item): Link[] {
   const { catalogue, takesNouns, topics, source } = setting;
   const { isExample, words } = item;
   const verb = item.verb ?? item.carried;
+  // "Never edit it (use the generator)" says what to do instead.
+  if (takesNouns && isExample && /^(?:use|see|prefer)$/.test(item.verb?.text ?? "")) return [];
   const command = commandOf(item, source);
   const commands = command ? linkCommands(setting, item, ...command) : [];
   if (commands.length > 0) return commands;
@@ -156,7 +161,7 @@ function linkItem(setting: Setting, item: Item): Link[] {
     const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
   }
-  const means = meansOf(item);
+  const means = isExample && item.verb ? undefined : meansOf(item);
   const used = means ? linkCommands(setting, item, means.literal ?? means.text, means) : [];
   const isBareNoun = isExample
     ? !item.verb &&
@@ -227,11 +232,12 @@ function linkUmbrellas({ catalogue, text, source }: Setting, items: readonly Ite
 
 export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const { sentence, takesNouns } = subject;
-  const text = subject.text.replace(RELATIVE, "");
+  const isAbout = ABOUT.test(subject.text);
+  const text = subject.text.replace(isAbout ? ABOUT : RELATIVE, "");
   const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
-  const plain = text.replace(ABOUT, ({ length }) => " ".repeat(length)).replace(LEAD_UP, ({ length }, joint) => (joint ? "," : "").padEnd(length));
-  const isOrder = !ABOUT.test(text) && (subject.isOrder || text !== subject.text);
+  const plain = text.replace(LEAD_UP, ({ length }, joint) => (joint ? "," : "").padEnd(length));
+  const isOrder = !isAbout && (subject.isOrder || text !== subject.text);
   const segments = segmentsOf(wordsOf(plain, sentence.literals), verbTest(catalogue), isOrder);
   const items = itemsOf(catalogue, segments, subject.isOrder);
   const setting = { ...subject, catalogue, text, source };

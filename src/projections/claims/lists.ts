@@ -77,7 +77,14 @@ export function itemsOf(catalogue: Catalogue, given: readonly Segment[], isOrder
   const [first, second] = segments;
   // In "access or expose secrets", the first word is no noun.
   const [word, more] = first?.words ?? [];
-  if (first && word?.form === "base" && !more && isActionVerb(word.stem) && second?.verb?.form === "base") segments[0] = { ...first, verb: word, object: [] };
+  if (
+    first &&
+    word?.form === "base" &&
+    !more &&
+    isActionVerb(word.stem) &&
+    second?.verb?.form === "base"
+  )
+    segments[0] = { ...first, verb: word, object: [] };
   const isOfNouns = segments.length > 2 && segments.slice(0, 2).every(({ verb }) => !verb);
   let leads: Segment[] = [];
   let before: Segment | undefined;
@@ -128,7 +135,10 @@ export function readingsOf({ verbs }: Catalogue, item: Item): Phrase[] {
     return needsObject && next.object.length > 0 ? [{ ...next, verb }] : [{ ...next, verb }, own];
   }
   // In "run the checks and lint", the last word is one more thing to run.
-  const mayBeObject = item.verb && carried && (words.length === 1 ? !SPECIFIC_VERBS.has(carried.stem) : RUNS.test(carried.stem));
+  const mayBeObject =
+    item.verb &&
+    carried &&
+    (words.length === 1 ? !SPECIFIC_VERBS.has(carried.stem) : RUNS.test(carried.stem));
   return present([
     (verb === undefined || LIGHT_VERBS.has(verb.stem)) && nominal(own, isAction),
     own,

@@ -108,7 +108,9 @@ function isThing(words: readonly Word[], { isExample, form, isDue }: Place): boo
   const isNoun = NOUNS.has(first.stem);
   if (second === undefined)
     return isNoun && !isDue && !(form === first.form && SPECIFIC_VERBS.has(first.stem));
-  const isName = isExample ? !isNeutral(second) : second.form === "base" && (NOUNS.has(second.stem) || first.text === "google");
+  const isName = isExample
+    ? !isNeutral(second)
+    : second.form === "base" && (NOUNS.has(second.stem) || first.text === "google");
   if (VERBS_WITH_OBJECT.has(first.stem) && isName && !PARTIES.has(second.stem)) return true;
   return (
     isNoun &&

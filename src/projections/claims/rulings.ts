@@ -29,7 +29,12 @@ function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolea
     verb.form !== "noun" &&
     verb.form !== "ing" &&
     entry.titleStems.has(verb.stem);
-  return (sureness >= SURE_ENOUGH.order || isOwn || (entry.families.has("install") && verb === undefined && /^run /i.test(body))) && !isChore;
+  return (
+    (sureness >= SURE_ENOUGH.order ||
+      isOwn ||
+      (entry.families.has("install") && verb === undefined && /^run /i.test(body))) &&
+    !isChore
+  );
 }
 
 function linksOf(
