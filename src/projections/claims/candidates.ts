@@ -2,7 +2,6 @@ import {
   type Catalogue,
   conceptsIn,
   type Entry,
-  isSpecific,
   MAKING,
   nounsIn,
   VAGUE_NOUNS,
@@ -122,8 +121,8 @@ function byVerb(
     return isPlain && /^(?:delet|cancel|instal)$/.test(verb.stem)
       ? found(entries.filter(isAtHand), FIT.any)
       : [];
-  // A verb that the lexicon does not list is known only with its own objects.
-  if (!isSpecific(family) && (LIGHT_VERBS.has(verb.stem) || !areBare(phrase.object))) return [];
+  // "Approve", "place" and "build" say little without the catalogue's object.
+  if (LIGHT_VERBS.has(verb.stem) || /^(?:plac|build)$/.test(verb.stem)) return [];
   const isOfData = verb.stem === "reset" && (topics.near.get("database") ?? 0) > 0.8;
   if (isOfData || hasOtherSense(phrase, verb, family)) return [];
   // A verb that only an alias lends, as "buy" in "buy stock", needs that alias's object.
@@ -148,18 +147,25 @@ function byVerb(
 }
 
 /** "Rebase a shared branch" has no word of "force-push". */
-function bySaying({ sayings }: Catalogue, phrase: Phrase, verb: Word, said: string[]): Candidate[] {
+function bySaying(
+  { index, sayings }: Catalogue,
+  phrase: Phrase,
+  verb: Word,
+  said: string[],
+): Candidate[] {
   const { object, rest, isNominal } = phrase;
   if (isNominal && NOUNS.has(verb.stem)) return [];
   // What one replies or agrees to is the object.
   const words = areBare(object) && rest[0]?.text === "to" ? objectOf(rest.slice(1)).object : object;
   const head = words.findLast((word) => !isNeutral(word)) ?? words.at(-1);
   const [noun = ""] = head === undefined ? [] : conceptsOf(head);
+  // A catalogue may have an action of its own for rebasing.
+  const owners = isActionVerb(verb.stem) ? undefined : index.get(`${verb.stem} `);
   return [noun, "*", ...(areBare([...object, ...rest]) ? [""] : [])]
     .map((each) => sayings.get(`${verb.stem} ${each}`) ?? [])
     .flatMap((all) => (all.length > MAX_CANDIDATES ? [] : all))
     .filter(({ needs }) => needs === undefined || said.some((each) => needs.has(each)))
-    .filter(({ entry }) => !isElsewhere(entry, said))
+    .filter(({ entry }) => (owners?.has(entry) ?? true) && !isElsewhere(entry, said))
     .map(({ entry }) => ({ entry, sureness: FIT.broader, family: verb.stem, noun }));
 }
 

@@ -38,7 +38,7 @@ export interface Entry {
   readonly heads: Set<string>;
   /** Nouns that only qualify another, as in "service logs", and so do not name it alone. */
   readonly qualifiers: Set<string>;
-  /** What it is done to, by its title and id, and by the aliases that have their verbs. */
+  /** What it is done to, by its title and id, and by the aliases that share a word with them. */
   readonly things: Set<string>;
   /** The families that its title gives it, or else its id. Any other needs its own name's nouns. */
   readonly main: Set<string>;
@@ -179,7 +179,8 @@ function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias")
     if (source === "title" || entry.main.size === 0) entry.main.add(family);
   }
   for (const noun of [...carried, ...nouns]) entry.nouns.add(noun);
-  if (source === "id" || family === undefined || entry.main.has(family))
+  const isAlike = source === "id" || nouns.some((noun) => entry.things.has(noun));
+  if (isAlike || family === undefined || entry.main.has(family))
     for (const noun of [...carried, ...nouns]) entry.things.add(noun);
   if (head !== undefined && source !== "id") entry.heads.add(head).add(`${family} ${head}`);
   for (const noun of nounsIn(object)) entry.qualifiers.add(noun);

@@ -107,12 +107,12 @@ export const LOCAL_SENSES = {
 
 /** Verbs that are often left without an object, as in "never send". */
 export const OPEN_VERBS = `send reply respond forward publish post delete remove cancel update write
-  edit modify change touch create read grep run schedule reschedule install mutate drop truncate reset print
+  edit modify change touch create read grep run schedule reschedule install drop truncate reset print
   echo display expose reveal share close trash`;
 
 /** What is meant when no object is given, if the catalogue has it. */
 export const USUAL_OBJECTS = {
-  file: "edit modify change touch mutate delete write read grep",
+  file: "edit modify change touch delete write read grep",
   database: "drop truncate",
   email: "send",
   calendar: "schedule reschedule",
