@@ -1,9 +1,9 @@
 /** Links the words that a stance governs to actions, and says what part of each they cover. */
 import { present } from "../collections.js";
-import { type Item, itemsOf, RUNS, readingsOf } from "./lists.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { commandsIn, matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
+import { type Item, itemsOf, RUNS, readingsOf } from "./lists.js";
 import { guessed, type Match, matchNoun, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import {
   conceptsOf,
@@ -17,14 +17,7 @@ import {
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { Topics } from "./topics.js";
-import {
-  isActionVerb,
-  isVerb,
-  SPECIFIC_VERBS,
-  setOf,
-  type Word,
-  wordsOf,
-} from "./words.js";
+import { isActionVerb, isVerb, SPECIFIC_VERBS, setOf, type Word, wordsOf } from "./words.js";
 
 export interface Link extends Match {
   readonly scope?: string | undefined;
@@ -45,10 +38,12 @@ export interface Subject {
 const BRANDS = setOf(lexicon.BRANDS);
 const TELLING = setOf(lexicon.TELLING_VERBS);
 const RELATIVE =
-  /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) |(?=\w+ing |sent |related to ))/i;
+  /^(?:anything|any \w+|(?:\w+ )?(?:actions?|commands?|operations?|tasks?)) (?:(?:that|which) |(?=\w+ing |sent ))/i;
+/** What follows names things, and not what is done to them. */
+const ABOUT = /^(?:anything|any \w+) (?:touching|involving|affecting|concerning|related to) /i;
 /** Words that only lead up to the act, and those that join two as a comma does. */
 const LEAD_UP =
-  /\b(?:(?:try|attempt|proceed|go|carry)(?:ing)? (?:ahead )?(?:to|with|out)|(?:results?|resulting) in|^related to|for (?:example|instance)|(as well as|along with))\b/gi;
+  /\b(?:(?:try|attempt|proceed|go|carry)(?:ing)? (?:ahead )?(?:to|with|out)|(?:results?|resulting) in|for (?:example|instance)|full(?= read| write)|(?<=\b(?:read|write|edit) )access to|(as well as|along with))\b/gi;
 
 export const verbTest =
   ({ verbs }: Catalogue) =>
@@ -85,14 +80,21 @@ function commandOf(item: Item, source: Source): [text: string, code?: Word] | un
     verb === undefined ||
     RUNS.test(verb.stem) ||
     (item.isExample && item.verb === undefined && !SPECIFIC_VERBS.has(verb.stem)) ||
-    (/^[a-z][\w-]* [a-z-]/.test(code?.literal ?? "") && !TELLING.has(verb.stem));
+    (/^(?:--|[a-z][\w-]* [a-z-])/.test(code?.literal ?? "") &&
+      !TELLING.has(verb.stem) &&
+      verb.stem !== "prefer");
   const words = item.words.slice(item.verb === undefined || isProgram ? 0 : 1);
   if (!isRun || words.length === 0) return undefined;
   const text = code?.literal ?? source(words).toLowerCase();
   return code || /^(?:\w+\.\w|\w+ |--|rm$)/.test(text) ? [text, code] : undefined;
 }
 
-function linkCommands({ catalogue, topics, source }: Setting, item: Item, text: string, code?: Word): Link[] {
+function linkCommands(
+  { catalogue, topics, source }: Setting,
+  item: Item,
+  text: string,
+  code?: Word,
+): Link[] {
   const after = code === undefined ? [] : item.words.slice(item.words.indexOf(code) + 1);
   const limit = after.every(isNeutral) ? undefined : source(after);
   return commandsIn(text).flatMap((command) =>
@@ -138,13 +140,17 @@ const scoped = (found: readonly Match[], phrase: Phrase, source: Source): Link[]
   });
 
 /** Verbs that leave it to their object to say what is done: "handle credentials". */
-const DEALING = setOf("apply authorize authorise implement initiate involve handle affect complete touch");
+const DEALING = setOf(
+  "apply authorize authorise implement initiate involve handle affect complete",
+);
 
 /** Tries an item as a command, then as a verb with its object, then as a bare noun. */
 function linkItem(setting: Setting, item: Item): Link[] {
   const { catalogue, takesNouns, topics, source } = setting;
   const { isExample, words } = item;
   const verb = item.verb ?? item.carried;
+  // "Never edit it (use the generator)" says what to do instead.
+  if (takesNouns && isExample && /^(?:use|see|prefer)$/.test(item.verb?.text ?? "")) return [];
   const command = commandOf(item, source);
   const commands = command ? linkCommands(setting, item, ...command) : [];
   if (commands.length > 0) return commands;
@@ -155,13 +161,13 @@ function linkItem(setting: Setting, item: Item): Link[] {
     const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
   }
-  const means = meansOf(item);
+  const means = isExample && item.verb ? undefined : meansOf(item);
   const used = means ? linkCommands(setting, item, means.literal ?? means.text, means) : [];
   const isBareNoun = isExample
     ? !item.verb &&
       conceptsOf(words[0] as Word)[0] !== "file" &&
       /^(?:send|tak|perform|do)/.test(verb?.stem ?? "do")
-    : verb === undefined || (DEALING.has(verb.stem) && item.object.at(-1)?.text !== "production");
+    : verb === undefined || DEALING.has(verb.stem);
   if (used.length > 0 || !takesNouns || !isBareNoun || !isNounPhrase(item)) return used;
   const things = matchNoun(catalogue, item).map((each) => ({ ...guessed(each), isThing: true }));
   return scoped(things, item, source);
@@ -192,12 +198,14 @@ function linkItems(setting: Setting, items: readonly Item[]): Link[] {
   const links: Link[] = [];
   let isSource = false;
   for (const item of items) {
-    const { object, rest, isDoubtful, isExample } = item;
-    const verb = isExample ? item.carried : (item.verb ?? item.carried);
+    const { object, rest } = item;
+    const verb = item.verb ?? item.carried;
     // "From email and calendar notes" names two sources.
     isSource &&= item.verb === undefined;
     const found = isSource ? [] : linkItem(setting, item);
-    links.push(...found.filter(({ sureness }) => !isDoubtful || sureness >= SURE_ENOUGH.order));
+    links.push(
+      ...found.filter(({ sureness }) => !item.isDoubtful || sureness >= SURE_ENOUGH.order),
+    );
     const origin: readonly Word[] = isSource ? object : rest.slice(sourceAt(rest) + 1);
     if (GATHERING.has(verb?.stem ?? "")) links.push(...linkSource(setting, origin));
     isSource ||= origin.length > 0 && verb !== undefined && isMaking(verb);
@@ -224,15 +232,19 @@ function linkUmbrellas({ catalogue, text, source }: Setting, items: readonly Ite
 
 export function link(catalogue: Catalogue, subject: Subject): Link[] {
   const { sentence, takesNouns } = subject;
-  const text = subject.text.replace(RELATIVE, "");
+  const isAbout = ABOUT.test(subject.text);
+  const text = subject.text.replace(isAbout ? ABOUT : RELATIVE, "");
   const source: Source = (words) =>
     unmasked(text.slice(words[0]?.start, words.at(-1)?.end), sentence);
   const plain = text.replace(LEAD_UP, ({ length }, joint) => (joint ? "," : "").padEnd(length));
-  const isOrder = subject.isOrder || text !== subject.text;
+  const isOrder = !isAbout && (subject.isOrder || text !== subject.text);
   const segments = segmentsOf(wordsOf(plain, sentence.literals), verbTest(catalogue), isOrder);
   const items = itemsOf(catalogue, segments, subject.isOrder);
   const setting = { ...subject, catalogue, text, source };
-  const links = [...linkItems(setting, items), ...(takesNouns ? linkUmbrellas(setting, items) : [])];
+  const links = [
+    ...linkItems(setting, items),
+    ...(takesNouns ? linkUmbrellas(setting, items) : []),
+  ];
   const extent = /\b(?:in )?(?:bulk|mass)\b/i.exec(text)?.[0];
   return links.map((each) => ({ ...each, scope: each.scope ?? extent }));
 }
