@@ -78,7 +78,7 @@ function governing(
   isAbove: boolean,
 ): Frame | "closed" {
   const [main = ""] = label.split(/ ?[(—]/);
-  const said = moodOf(main) === mood ? main : label;
+  const said = main !== label && moodOf(main) === mood ? main : label;
   if (isWaived(said)) return { mood };
   const governed = GOVERNED.exec(said)?.[1] ?? "";
   const [verb] = wordsOf(governed);

@@ -117,9 +117,9 @@ function frameFor(
   isParents: boolean,
 ): Frame | undefined {
   if (kind === "paragraph" && signOf(sentences[index]?.masked.slice(0, 3) ?? "")) return frame;
-  if (index > 0) return undefined;
   if (kind === "heading")
     return isParents && !parent?.isTitle && NUMBERED.test(text) ? frame : undefined;
+  if (index > 0) return undefined;
   const isCommand = isNumbered && /^(?:[\w ]{1,30}: )?`[^` ]+ /.test(text);
   if (kind === "item") return frame ?? (isCommand ? { mood: "order", verb: "run" } : undefined);
   if (sentences.length === 1 && !/[.:]$/.test(text)) return frame;
@@ -152,7 +152,7 @@ const unsigned = (sentence: Sentence, frame: Frame | undefined): Sentence =>
 const ASKS_FIRST = /^(?:but |just |always )*(?:ask|check with|confirm with)(?: \w+){0,2} first$/i;
 
 const OCCASION =
-  /^\W*((?:when|if|while|during) (?!to |in doubt|unsure|(?:you are )?working\b).{1,80}?|in [\w -]{1,30} mode)\W*$/i;
+  /^\W*((?:when|if|while|during) (?!(?:not )?to |in doubt|unsure|(?:you are )?working\b).{1,80}?|in [\w -]{1,30} mode)\W*$/i;
 /** What stands under "When the build is red" holds only then. */
 const occasionOf = ({ parent }: Unit): string =>
   OCCASION.exec(parent?.text.slice(0, 100) ?? "")?.[1] ?? "";

@@ -1,4 +1,5 @@
 /** Reads a table's row, whose stance may stand in a cell, a header or above the table. */
+import { entryOf } from "../../domain/memo.js";
 import { grouped } from "../collections.js";
 import * as cue from "./cues.js";
 import { pattern } from "./cues.js";
@@ -15,6 +16,8 @@ const LIMIT = /\((.*)\)|\b((?:on|in|for|if|up to) .*)/;
 const LISTING = /^(?:examples?|actions|operations)$/i;
 /** A column of what to do in each row's case. */
 const STEPS = /^(?:(?:your |default )?actions?|do|step|response|what (?:to|you|I|\w+ must) do)$/i;
+/** Under such a header, a bare "yes" is a ruling. */
+const PLACE = /^(?:local|dev(?:elopment)?|sandbox|staging|prod(?:uction)?|live)$/i;
 /** Columns that comment on a row, and so take no stance from above the table. */
 const COMMENTARY =
   /why|reason|rationale|note|risk|instead|alternative|format|who|escalate|approval|where/i;
@@ -48,11 +51,18 @@ interface Cell {
 
 type Read = (text: string, frame?: Frame, label?: string) => Statement[];
 
+const columns = new WeakMap<readonly string[], Pick<Cell, "header" | "frame">[]>();
+
 function cellsOf({ cells = [], headers = [] }: Unit, outer: Frame | undefined, { isSelf }: Reader) {
+  const heads = entryOf(columns, headers, () =>
+    headers.map((given) => {
+      const header = masking(given.slice(0, 200)).masked;
+      const own = frameOf(header, isSelf);
+      return { header, frame: typeof own === "object" ? own : undefined };
+    }),
+  );
   return cells.map((text, index): Cell => {
-    const header = masking(headers[index]?.slice(0, 200) ?? "").masked;
-    const own = frameOf(header, isSelf);
-    const frame = typeof own === "object" ? own : undefined;
+    const { header = "", frame } = heads[index] ?? {};
     if (frame?.mood === "other" || text.length > 200)
       return { text, header, frame, verdict: undefined };
     const isNote = index > 0 && !isStance(frame?.mood) && outer?.mood !== "never" && isGate(text);
@@ -60,7 +70,7 @@ function cellsOf({ cells = [], headers = [] }: Unit, outer: Frame | undefined, {
       text,
       header,
       frame,
-      verdict: verdictIn(text, header) ?? (isNote ? "ask" : undefined),
+      verdict: verdictIn(text, PLACE.test(header) ? "" : header) ?? (isNote ? "ask" : undefined),
     };
   });
 }
