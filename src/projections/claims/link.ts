@@ -161,7 +161,7 @@ function linkItem(setting: Setting, item: Item): Link[] {
     const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
   }
-  const means = isExample && item.verb ? undefined : meansOf(item);
+  const means = isExample && item.verb && words.length > 1 ? undefined : meansOf(item);
   const used = means ? linkCommands(setting, item, means.literal ?? means.text, means) : [];
   const isBareNoun = isExample
     ? !item.verb &&

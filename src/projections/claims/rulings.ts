@@ -15,70 +15,60 @@ export interface Ruling extends Link, Pick<Statement, "sentence" | "mood"> {
 /** Instruction files are full of "read NOTES.md" and "get an API key", which grant nothing. */
 function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolean {
   if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
-  const isChore =
-    entry.nouns.has("file") &&
-    !(
+  if (entry.nouns.has("file")) {
+    const isWide =
       /^(?:read|edit|modify|change|search)$/.test(verb?.text ?? "") &&
-      /\b(?:only|every|all)\b/.test(body)
-    ) &&
-    (scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body));
+      /\b(?:only|every|all)\b/.test(body);
+    const isChore =
+      scope !== undefined || /\b(?:th[eia]\w*|an?|your) (?:code|files?)\b|^review/i.test(body);
+    if (isChore && !isWide) return false;
+  }
   // "Commit the lockfile" and "install it" use the action's own verb, whatever their object.
   const isOwn =
-    verb !== undefined &&
-    /^(?:commit|push|instal|deploy)$/.test(verb.stem) &&
-    verb.form !== "noun" &&
-    verb.form !== "ing" &&
-    entry.titleStems.has(verb.stem);
-  return (
-    (sureness >= SURE_ENOUGH.order ||
-      isOwn ||
-      (entry.families.has("install") && verb === undefined && /^run /i.test(body))) &&
-    !isChore
-  );
+    verb === undefined
+      ? entry.families.has("install") && /^run /i.test(body)
+      : /^(?:commit|push|install|deploy)(?:e?s|t?ed)?$/.test(verb.text) &&
+        entry.titleStems.has(verb.stem);
+  return sureness >= SURE_ENOUGH.order || isOwn;
 }
 
-function linksOf(
-  catalogue: Catalogue,
-  topics: Topics,
-  { body, topic: before, condition, isTopicLabel, sentence, isOrder, isStep, mood }: Statement,
-): Link[] {
+/** Verbs with no object of their own: "edit it", "create, update or close". */
+const VERBS_ALONE =
+  /^(?!only$)([\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+){0,8})(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i;
+const PRONOUN = /\b(?:it|them|this|these)\b/i;
+const SUBJECT_OF_LEAD =
+  /^(?:if|when) (?:you \w+ |there (?:is|are) )?(.+?)(?: (?:is|are|\w+s)\b.*)?$/i;
+const VERB_BEFORE = /^(?:[^:]*: )?(?:always )?(\w+) [^,;]*[,;—] ?(?:and |but )?(?:never|not) /i;
+
+/** The body, with the verb or the object that it leaves to the words before it. */
+function completed({ body, topic, condition, isTopicLabel, sentence, isOrder, mood }: Statement) {
+  // "Deploy to staging, never to production."
+  if (/^(?:never|ask)$/.test(mood) && /^(?:\w+ly )?(?:to|into|on|from|by hand)\b/i.test(body)) {
+    const verb = VERB_BEFORE.exec(sentence.masked)?.[1];
+    return verb && `${verb} ${body}`;
+  }
+  const verb = VERBS_ALONE.exec(body)?.[1];
+  if (verb === undefined || (mood === "never" && !isOrder)) return undefined;
+  // "If a package is missing, install it."
+  const named = /\b(?:it|them|one)\b/i.test(body) && SUBJECT_OF_LEAD.exec(condition)?.[1];
+  if (named) return `${verb} ${named}`;
+  // "Generated files: never edit them."
+  const isWhole =
+    mood === "order" || (!PRONOUN.test(body) && /commit|push|merg|deploy/i.test(body));
+  if (topic === "" || (isWhole && !isTopicLabel)) return undefined;
+  return `${verb} ${topic.replace(/ (?:management|handling|access|tools?|APIs?)$/i, "")}`;
+}
+
+function linksOf(catalogue: Catalogue, topics: Topics, statement: Statement): Link[] {
+  const { body, topic, isTopicLabel, sentence, isOrder, isStep, mood } = statement;
   // Leave to approve a refund is no leave to make one.
   if (mood === "may" && /^approve /i.test(body)) return [];
   const takesNouns = mood !== "order" || !isOrder;
   const linked = (text: string) => link(catalogue, { text, sentence, isOrder, topics, takesNouns });
-  // "Generated files: never edit them."
-  const verb =
-    /^([\w-]+(?:(?:,? or |,? and |, |\/)[\w-]+){0,8})(?: (?:it|them|this|these|one|existing|yourself|directly|manually|by hand))*$/i.exec(
-      body,
-    )?.[1];
-  const pronoun = verb && /\b(?:it|them|this|these)\b/i.exec(body)?.[0];
-  const pronounOrOne = verb && /\b(?:it|them|one)\b/i.test(body);
-  const isWhole = !pronoun && /commit|push|merg|deploy/i.test(body) && !isTopicLabel;
-  const ofLead =
-    /^(?:if|when) (?:you \w+ |there (?:is|are) )?(.+?)(?: (?:is|are|\w+s)\b.*)?$/i.exec(
-      condition,
-    )?.[1];
-  const topic = pronounOrOne && ofLead ? ofLead : before;
-  // "Deploy to staging, never to production" leaves the second verb out.
-  const [, said] =
-    /^(?:[^:]*: )?(?:always )?(\w+) [^,;]*[,;—] ?(?:and |but )?(?:never|not) /i.exec(
-      sentence.masked,
-    ) ?? [];
-  if (
-    said !== undefined &&
-    mood !== "order" &&
-    /^(?:\w+ly )?(?:to|into|on|from|by hand)\b/i.test(body)
-  )
-    return linked(`${said} ${body}`);
-  const borrowed =
-    verb &&
-    !/^only$/i.test(verb) &&
-    topic &&
-    (mood !== "order" || isTopicLabel || topic !== before) &&
-    !isWhole &&
-    (isOrder || mood !== "never")
-      ? linked(`${verb} ${topic.replace(/ (?:management|handling|access|tools?|APIs?)$/i, "")}`)
-      : [];
+  const isAlone = VERBS_ALONE.test(body);
+  const pronoun = isAlone ? PRONOUN.exec(body)?.[0] : undefined;
+  const whole = completed(statement);
+  const borrowed = whole ? linked(whole) : [];
   if (borrowed.length > 0)
     return mood === "order" ? borrowed.filter((each) => isOrdered(each, body)) : borrowed;
   // "Never use sed to edit files" is about the tool, but "use it to deploy" is about deploying.
@@ -112,7 +102,7 @@ function linksOf(
     return links.filter(isRule);
   }
   // "Archive it, never delete" is about whatever is archived.
-  if (verb && /[,(;—] ?(?:never|do not) delete\b/i.test(sentence.masked))
+  if (isAlone && /[,(;—] ?(?:never|do not) delete\b/i.test(sentence.masked))
     return links.filter(({ entry }) => !entry.nouns.has("file"));
   if (isStep) return links.filter(({ entry }) => !entry.isHarmless && !entry.nouns.has("file"));
   return mood === "order" ? links.filter((each) => isOrdered(each, body)) : links;
