@@ -97,8 +97,9 @@ function linkCommands(
 ): Link[] {
   const after = code === undefined ? [] : item.words.slice(item.words.indexOf(code) + 1);
   const limit = after.every(isNeutral) ? undefined : source(after);
+  const isCode = code !== undefined || /(?:^| )--?[a-z]/.test(text);
   return commandsIn(text).flatMap((command) =>
-    matchCommand(catalogue, command, code !== undefined, topics).map(({ entry, extra }) => {
+    matchCommand(catalogue, command, isCode, topics).map(({ entry, extra }) => {
       const isInstall = entry.families.has("install");
       // A rule about one package manager is mostly a preference for another.
       const isOneTool = isInstall && (item.verb ?? item.carried)?.stem === "us";

@@ -55,6 +55,13 @@ const isModifier = ({ words }: Segment, before?: Segment, next?: Segment): boole
   next.verb === undefined &&
   next.object.length > 1;
 
+/** In "access or expose secrets", the first word is no noun. */
+function asFirstVerb(segment: Segment, next: Segment | undefined): Segment {
+  const [word, more] = segment.words;
+  const isVerb = word?.form === "base" && !more && isActionVerb(word.stem);
+  return isVerb && next?.verb?.form === "base" ? { ...segment, verb: word, object: [] } : segment;
+}
+
 /** In "add notes to commits or PRs", the last noun goes on from "to". */
 function continued(segment: Segment, before: Segment | undefined): Segment {
   const { verb, words, isExample } = segment;
@@ -72,19 +79,10 @@ export function itemsOf(catalogue: Catalogue, given: readonly Segment[], isOrder
     (!isOrder && isCompound(catalogue, segment)) ||
     isModifier(segment, given[at - 1], given[at + 1])
       ? { ...segment, verb: undefined, ...objectOf(segment.words) }
-      : segment,
+      : at === 0
+        ? asFirstVerb(segment, given[1])
+        : segment,
   );
-  const [first, second] = segments;
-  // In "access or expose secrets", the first word is no noun.
-  const [word, more] = first?.words ?? [];
-  if (
-    first &&
-    word?.form === "base" &&
-    !more &&
-    isActionVerb(word.stem) &&
-    second?.verb?.form === "base"
-  )
-    segments[0] = { ...first, verb: word, object: [] };
   const isOfNouns = segments.length > 2 && segments.slice(0, 2).every(({ verb }) => !verb);
   let leads: Segment[] = [];
   let before: Segment | undefined;

@@ -69,9 +69,13 @@ export function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"
       !NOUNS.has(word.stem) &&
       !before.stem.includes("_");
     const isParticiple = word.form === "ed" || (word.form === "ing" && index < words.length - 1);
+    // What follows can show that it does: "a note thanking the author", "a task assigned to Ann".
+    const next = words[index + 1]?.text ?? "";
+    const isAfterNoun =
+      NOUNS.has(before.stem) || (word.form === "ed" ? ENDS_OBJECT : DETERMINERS).has(next);
     return (
       isPlural ||
-      (isParticiple && NOUNS.has(before.stem) && !ADJECTIVES.has(word.text)) ||
+      (isParticiple && isAfterNoun && !ADJECTIVES.has(word.text)) ||
       /^(?:the|an?|every|each|today|now)$/.test(word.text)
     );
   });
