@@ -97,8 +97,9 @@ function linkCommands(
 ): Link[] {
   const after = code === undefined ? [] : item.words.slice(item.words.indexOf(code) + 1);
   const limit = after.every(isNeutral) ? undefined : source(after);
+  const isCode = code !== undefined || /(?:^| )--?[a-z]/.test(text);
   return commandsIn(text).flatMap((command) =>
-    matchCommand(catalogue, command, code !== undefined, topics).map(({ entry, extra }) => {
+    matchCommand(catalogue, command, isCode, topics).map(({ entry, extra }) => {
       const isInstall = entry.families.has("install");
       // A rule about one package manager is mostly a preference for another.
       const isOneTool = isInstall && (item.verb ?? item.carried)?.stem === "us";
@@ -161,7 +162,7 @@ function linkItem(setting: Setting, item: Item): Link[] {
     const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
   }
-  const means = isExample && item.verb ? undefined : meansOf(item);
+  const means = isExample && item.verb && words.length > 1 ? undefined : meansOf(item);
   const used = means ? linkCommands(setting, item, means.literal ?? means.text, means) : [];
   const isBareNoun = isExample
     ? !item.verb &&
