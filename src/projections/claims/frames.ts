@@ -46,7 +46,8 @@ const isWaived = (label: string): boolean =>
   (cue.WAIVED.test(label) && !/^no \w+ without/i.test(label)) || LABELS.waived.test(label);
 
 function moodOf(given: string): Frame["mood"] | undefined {
-  const label = spaced(given);
+  // "(skip those that do not apply)" says which items are meant.
+  const label = spaced(given.replace(/\((?:skip|omit|ignore) [^()]*\)?/i, ""));
   if (/\bha(?:ve|s) no (?:authority|permission|right)(?:$| to| for)/i.test(label)) return "never";
   if (isWaived(label)) return "may";
   if (/\bdo'?s (?:and|&|\/) don/i.test(label)) return undefined;

@@ -1,8 +1,9 @@
 /** Reads each unit under the frame that stands above it: prose, table rows and blocks of code. */
 import { type Frame, frameOf, signOf } from "./frames.js";
+import { isStance, type Reader } from "./parts.js";
 import { type Sentence, sentencesOf } from "./sentences.js";
 import { type Stance, softened } from "./stance.js";
-import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
+import { type Statement, statementsOf } from "./statements.js";
 import { rowStatements } from "./tables.js";
 import type { Unit } from "./units.js";
 import { LIGHT_VERBS, wordsOf } from "./words.js";

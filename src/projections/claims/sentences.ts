@@ -105,7 +105,8 @@ const ASIDE =
   /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|gated|human.only|confirm(?:ation)?|permission|forbidden|allowed|is fine|read.only)\b)[^()]*)\)/gi;
 const QUALIFIER = pattern`^(?:unless|without|only|except|with|after|once|upon|pending|subject to|${GATED_BY})\b`;
 /** The comma that ends a lead, and not one of a list inside it. */
-const LEAD_END = /, (?![^(]*\))(?!(?:[\w-]+, ){0,8}or [\w -]{1,30}, )|$/;
+const LEAD_END =
+  /, (?![^(]*\))(?!(?:[\w-]+, ){0,8}or [\w -]{1,30}, |(?:[\w -]{1,30}, ){1,4}or [\w -]{1,30}, you )|$/;
 const SUBORDINATE =
   /^\W*(?:only (?=if|when|after|once))?(?:if|when|whenever|before|prior to|after|once|unless|until|while|during|for|to|in|on|at|with|without|as|under(?! no)|by default|even|(?:every|each) (?:\w*day|morning|evening|week))\b/i;
 

@@ -6,8 +6,6 @@ import type { Sentence } from "./sentences.js";
 import { IF_NEEDED, type Reading, type Stance, softened } from "./stance.js";
 import { isActionVerb, VERBS_WITH_OBJECT, wordsOf } from "./words.js";
 
-export { isStance, type Reader };
-
 export interface Statement extends Omit<Reading, "mood"> {
   readonly sentence: Sentence;
   readonly mood: Stance | "order";
@@ -78,8 +76,8 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
   const { mood, body, text, isImperative } = part;
   const whole = `${part.lead} ${text}`;
   const isGated = softened("may", whole) === "ask";
-  // "To deploy, run this" says how, and not whether.
-  if (mood === "other" || /^to /i.test(part.lead)) return [];
+  // "To deploy, run this" says how, and not whether. "Treat pushes as final" says neither.
+  if (mood === "other" || /^to /i.test(part.lead) || /^treat /i.test(body)) return [];
   // "For refunds, proceed only with approval."
   if (
     isGated &&

@@ -5,9 +5,10 @@ import * as cue from "./cues.js";
 import { pattern } from "./cues.js";
 import { type Frame, frameOf, verdictOf } from "./frames.js";
 import { RULING } from "./labels.js";
+import { isStance, type Reader } from "./parts.js";
 import { MAX_SENTENCE, masking, sentencesOf } from "./sentences.js";
 import { type Stance, softened } from "./stance.js";
-import { isStance, type Reader, type Statement, statementsOf } from "./statements.js";
+import { type Statement, statementsOf } from "./statements.js";
 import type { Unit } from "./units.js";
 import { isActionVerb, wordsOf } from "./words.js";
 
