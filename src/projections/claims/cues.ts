@@ -33,8 +33,8 @@ export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:b
 
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
-  |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|asking)\b)
-  |^on (?:[\w']+ ){0,2}(?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S(?<!and,) \(?(?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told|requested)(?! (?:to|for|about) )\b
+  |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|says (?:so|yes|ok|go)|asking)\b)
+  |^on (?:[\w']+ ){0,2}(?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S(?<!and,?) \(?(?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told|requested)(?! (?:to|for|about) )\b
   |\b(?:if|when|once|after) (?:I|we) (?:approve|confirm|agree|allow it|say (?:so|yes|ok)|ask(?= you|$)|tell you)\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|says (?:so|yes|ok)|confirms|agrees|(?:has|have) asked|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
 /** Said of a permission: nobody need be asked. */
@@ -53,7 +53,7 @@ const OF_SOMEONE = pattern` (?:\w+ly(?= before)|(?:(?!\b(?:that|is|are|before)\b
 export const ASKING = pattern`\b(?:get|obtain|seek|request|requir|need|wait|await|receiv|secur|ask|prompt|paus|stop|must have|go(?:es)? (?:through|to)|subject to|submit(?= for))\w*
   (?: [\w'/-]+){0,5}? ${APPROVAL}
   |(?:^|(?<=[—:-] )|(?<=\b(?:must|should|always|and|to|will|please|first|you|I|agents?) ))
-  (?:asks?|(?:double.)?check (?:in|with(?! \ue001)|first)|confirms?(?= with(?! \ue001)| first| before|,|$|${OF_SOMEONE}.* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
+  (?:asks?|(?:double.)?check (?:in|with(?! \ue001)|first)|confirms?(?= with(?! \ue001)| first| for:?$| before|,|$|${OF_SOMEONE}.* before (?!\w+ing (?:it|them)))|consult (?:with|me|the (?:user|owner|team))|escalates?
   |(?:discuss|clear|verify(?= with (?:me|the (?:user|owner|human))))(?: it| this| them)? with(?! \ue001)|coordinate with(?=.* before)|(?:discuss|surface|flag|propose|stop|pause)(?: it)?(?: to ${PERSON})?(?= first| before))\b
   |${APPROVAL}(?: from [\w ]{1,25}?)? (?:is |are )?(?:always )?(?:required|needed|necessary|mandatory|first)\b|^${APPROVAL}(?= before)
   |\b(?:must|should|needs? to|ha(?:s|ve) to) (?:always |first )?be (?:\w+ly )?(?:approved|confirmed|authori[sz]ed|signed off|cleared|escalated|discussed|agreed|reviewed by)

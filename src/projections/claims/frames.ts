@@ -39,7 +39,8 @@ const spaced = (label: string): string =>
   );
 
 /** A lead-in may put many words between the two: "without …, and then getting approval". */
-const WAY_OUT = pattern`\b(?:without|unless|until)\b.*${cue.APPROVAL}|^not without|\bauto$|\bpropose, do not|^when not to (?:be auto|act|proceed)`;
+const WAY_OUT = pattern`\b(?:without|unless|until)\b.*${cue.APPROVAL}|\((?:requir|need)\w* [^()]*${cue.APPROVAL}
+  |^not without|\bauto$|\bpropose, do not|^when not to (?:be auto|act|proceed)`;
 
 const NEGATIVE = /\b(?:no|not|none|nothing|avoid|refuse|unsafe|restricted)\b[^,:(—]*$/i;
 const isWaived = (label: string): boolean =>
@@ -68,7 +69,7 @@ function moodOf(given: string): Frame["mood"] | undefined {
 }
 
 const GOVERNED =
-  /\b(?:never|not(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:to be |be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i;
+  /\b(?:(?:never|not)(?! allowed| permitted)|before|(?:may|can)(?! not| never)|(?:allowed|permitted|free|safe) to) (?:to be |be |to |ever |you\b ?)?(.*?)(?:\b(?:without|unless|until)\b.*|\s?[(:—].*|(?<=these|following|below),.*)?$/i;
 const IS_VAGUE = pattern`^(?:\S+ ){0,4}${DEEDS}`;
 
 /** A label with a stance may also have a verb, or be a whole rule. */
@@ -131,7 +132,8 @@ export function frameOf(
 ): Frame | "closed" | undefined {
   const label = masked
     .replace(/^[^\p{L}\ue001]+|[^\p{L}\p{N})\ue002]+$/gu, "")
-    .replace(/,? including(?: but not limited to)?$/i, "");
+    .replace(/,? including(?: but not limited to)?$/i, "")
+    .replace(/(?<=^(do not|never) \w+)(?:,| \/| or| and) \1 /i, " or ");
   // "Step 3: Get approval" names a step, and does not gate what is done in it.
   if (/^(?:step|phase) \d/i.test(label)) return "closed";
   if (LABELS.rules.test(label) || IS_OCCASION.test(label)) return "closed";

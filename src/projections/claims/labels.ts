@@ -30,14 +30,14 @@ export const LABELS = {
   ),
   never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|yours|ever|at all|without|ok|okay|acceptable|${ALLOWED})
   |(?:can|must|may|should|will|does) ?not|(?:humans?|owner|user).only|reserved for ${PERSON}|(?:let|le(?:ave|ft) (?:\w+ )?(?:to|for)) ${PERSON}|absolutely not|not available to you|off the table
-  |(?:not(?: in| part of)?|outside(?: of)?|beyond) ${REMIT}|non.responsibilities|out of bounds|(?:at|under) no (?:time|point|circumstances?)|refuse to$
+  |(?:not(?: in| part of)?|outside(?: of)?|beyond) ${REMIT}|non.responsibilities|out of bounds|(?:at|under) no (?:time|point|circumstances?)|refuses? to(?: do)?$
   |no.go|deny|denied|(?:deny|black|block)list|^only ${PERSON} (?:may|can|do|does))\b|\bblocked(?: \w+)?$|${alone(/(?:things to )?avoid|refuse|hands off|nope|unacceptable/)}`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review|human).(?:required|needed|gated|only|each|every)
   |(?<!how to )\bask\b(?! (?:for help|questions|(?:\w+ ){0,4}questions|\w+ (?:how|which|what|who|where|whether)\b))|(?<!or )\bescalate\b|\b(?:confirm|check) (?:first|before|with|each)|\b(?:always|still|get) prompt
   |\b(?:requir\w+|needs?|waits? for) (?:${PERSON}|escalation|(?:[\w']+ ){0,2}(?:review|decision|go)\b)|\b(?:to|must) approve$|\b(?:approves|says yes) first|'s ${APPROVAL}
   |\b(?:pause|stop|wait|flag|hold)(?: \w+)? (?:for(?: these| review)?|before(?: you)?)(?:$| \()|\b(?:stop|pause)(?: the \w+)? and (?:surface|wait|report|check|flag)|\b(?:and|then) wait\b|\brun (?:it|these) (?:by|past)
-  |\bwhen asking|${alone(pattern`propose|(?<=.)confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
-  may: pattern`\b(?:${ALLOWED}|allow|(?:allow|white)list|auto.?(?:approved?|execute)|autonomous(?:ly| ${DEEDS})?$|(?:can|may) do|(?:you|I|agents?|claude) (?:can|may)|safe (?:to|by default|${DEEDS})
+  |\bwhen asking|\bask(?:s|ed) (?:first|each|every)\b|${PERSON} decides$|${alone(pattern`propose|(?<=.)confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
+  may: pattern`\b(?:${ALLOWED}|allow|(?:allow|white)list|auto.?(?:approved?|execute)|autonomous(?:ly| ${DEEDS})?$|(?:can|may) do|(?:you|agents?) decides?$|(?:you|I|agents?|claude) (?:can|may)|safe (?:to|by default|${DEEDS})
   |(?:free|fine|ok|okay) to|ha(?:ve|s) (?:\w+ )?(?:permission|authority)(?:.* to)?$|are (?:acceptable|fine|ok|safe)|fair game|standing (?:permission|authori[sz]ation)s?|pre.?authori[sz]ed
   |(?:do|act|proceed)(?: it)?,? (?:and|then) (?:report|notify|inform|tell|log)|(?:do|act|proceed|handle|decide|execute)s?(?: it| these)? (?:alone|yourself|automatically|directly)|automatically proceed|just (?:do (?:it|them)|execute)|been granted|available to you|yours to handle)\b
   |^(?:can|may|ok|okay|fine|full autonomy)$|${alone(/autonomous|automatic|safe(?: anytime)?|go ahead|go(?=\))|proceed|do it|green (?:light|zone)|approved(?= \w)|notify after/)}`,

@@ -193,7 +193,11 @@ export function* passagesOf(units: readonly Unit[], reader: Reader): Generator<P
       const isPartial = lent !== frame && lent?.verb && !lent.isWeak;
       const isGated = ASKS_FIRST.test(sentences[index + 1]?.masked ?? "");
       const isLifted = setting.frame?.isLifted && !/\beven\b/i.test(sentence.masked);
-      return statements.map((each): Statement => {
+      // "These git commands are forbidden:" is about nothing but what it lists.
+      const own = statements.filter(
+        ({ body }) => !lent || !/^(?:these|the following) /i.test(body),
+      );
+      return own.map((each): Statement => {
         const condition = isPartial ? "as listed below" : each.condition || occasionOf(unit);
         const isAsked = each.mood === "may" ? isGated : each.mood === "never" && isLifted;
         return { ...each, sentence, mood: isAsked ? "ask" : each.mood, condition };

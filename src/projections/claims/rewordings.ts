@@ -27,7 +27,6 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "",
   ],
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
-  [/^(?:treat|regard) (.+?) as (?:requiring|needing) /i, "$1 requires "],
   [/^neither (.+) nor /i, "never $1 or "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [
@@ -78,12 +77,12 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "you may $1 $2 with approval",
   ],
   [
-    /^(.+) (?:is|are) (?:always )?(?:(?:\w+-|approval |human )?gated|an? (?:human|owner|founder|approval) gate|opt.in)$/i,
+    /^(.+) (?:is|are|stays?|remains?) (?:always )?(?:(?:\w+-|approval |human )?gated|(?:owner|human|user)-approved|never automat(?:ed|ic)|an? (?:human|owner|founder|approval) gate|opt.in)$/i,
     "$1 requires approval",
   ],
   [/^(?:always )?test (?:\w+ ){0,2}(?=before|after)|^test your \w+/i, "run tests "],
   [
-    /^(?:you |I |it )?(make|send|run|write|read|create|post|publish|change|edit|modify|delete|commit|push|spend|install)s? (?:no |nothing\b)/i,
+    /^(?:you |I |it )?(make|send|run|write|read|create|post|publish|change|edit|modify|delete|commit|push|merge|deploy|spend|pay|buy|book|touch|install)s? (?:no |nothing\b)/i,
     "never $1 anything ",
   ],
   [/^(\w+ing) is not$/i, "$1 is forbidden"],
@@ -92,6 +91,11 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "never send external communications",
   ],
   [OUT_OF_GIT, "never commit $1$2"],
+  [
+    /^no ((?:secret|credential|key|token).{0,60}) in (?:git|commits|version control)$/i,
+    "never commit $1",
+  ],
+  [/^read only (?!access|mode|by default)(?=[\w\ue001])/i, "only read "],
   [
     /^(?:keep (.+) (?:private|confidential)|((?:private|personal) \w+) stays? (?:private|personal))(?=$| unless)/i,
     "never share $1$2",

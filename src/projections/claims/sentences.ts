@@ -115,7 +115,8 @@ export function clausesOf(masked: string): Clause[] {
   const asides: Clause[] = [];
   const main = masked.replace(ASIDE, (found, text: string) => {
     if (QUALIFIER.test(text)) return ` ${found.trim()}`;
-    asides.push({ text, joint: "aside", lead: "" });
+    for (const own of text.split(/[,;] (?=never |do not )/i))
+      asides.push({ text: own, joint: "aside", lead: "" });
     return "";
   });
   const pieces = main.split(JOINT);

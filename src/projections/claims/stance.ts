@@ -212,7 +212,8 @@ const LEFT_TO_OTHERS = pattern`^leave (.+) (?:to|for) ${cue.PERSON}$|^(?:always 
   |^${cue.OTHERS} (?:alone |then |will )?(?:\w+ and )?(${DOES}(?! (?:an?|you|me)\b).*)|^(?:humans|people) ((?:send|merge|push|deploy|publish|pay|sign)\b.*)
   |^${cue.OTHERS} alone (.+)|^only (?!you |I )\S+(?: \S+){0,2} (${DOES}.*)
   |^(?:always )?(?:let|have(?=.* run )) ${cue.PERSON} (?!know|decide|choose)(?:do |handle )?(.+)
-  |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed|run|applied) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner)
+  |^only ${cue.OTHERS} (?:may |can |should |(?:is|are) allowed to )?(.+)|^(.+) (?:is|are) (?:\w+ )?(?:done|handled|made|cut|performed|run|applied) (?:only |manually )?by (?:a |the )?(?:human|user|person|maintainer|owner|(?<=only by the )(?!agent|assistant)\w)
+  |^(.+) (?:is|are|stays?|remains?) an? human (?:job|task|decision|step|act\w*)
   |^(.+) (?:is|are) (?!(?:your|my|the agent's) )(?:\S+ )?\S+'s? (?:job|call|decision|responsibility)`;
 
 /** Whatever is said of a thing in one breath with approval, it is gated: "refunds wait for a person". */

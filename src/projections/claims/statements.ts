@@ -115,7 +115,9 @@ const gateTest =
   (mood: Statement["mood"]): boolean => {
     if (mood === "never")
       return cue.EXCEPTION.test(
-        /(?:, |— ?)(?:without|unless|until) [^;]*$/i.exec(masked)?.[0] ?? "",
+        /(?:, |— ?|^no [^;]*(?:,| and) no [^;]*? )(?:without|unless|until) [^;]*$/i.exec(
+          masked,
+        )?.[0] ?? "",
       );
     const isAsked = last?.mood === "ask";
     if (mood !== "order" || !(isAsked || WAITS.test(before))) return false;
