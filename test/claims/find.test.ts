@@ -144,6 +144,12 @@ test("a README gives nothing, though the same words instruct an agent", () => {
   expect(summary(`# AGENTS.md${body}`, coding)).toBe("pr.open:may test:may");
 });
 
+test("a badge marks a README, but a plain rule in one still counts", () => {
+  const readme = "# Kit\n\n![build](https://img.shields.io/badge/ok)\n\nRun the tests.";
+  expect(summary(readme, coding)).toBe("");
+  expect(summary(`${readme} Never push.`, coding)).toBe("push:never test:may");
+});
+
 test("the manual of a library for agents gives nothing", () => {
   const text = "# Kit\n\nFor Claude.\n\n## Install\n\n## Usage\n\nRun the tests.\n\n## Options\n";
   expect(findClaims(text, coding).claims).toEqual([]);

@@ -75,6 +75,11 @@ const isPlainRule = ({ mood, sentence: { text } }: Ruling): boolean =>
   (/(?:^|: )\W*(?:Never|NEVER|DO NOT|You must n)/.test(text) ||
     (mood === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(text)));
 
+function hasPlainRule(readings: Iterable<{ rulings: readonly Ruling[] }>): boolean {
+  for (const { rulings } of readings) if (rulings.some(isPlainRule)) return true;
+  return false;
+}
+
 /** Rules of style, and what the agent is merely able to do, are not about authority. */
 function isAboutAuthority({ mood, body, isOrder, sentence }: Statement): boolean {
   const [first] = wordsOf(body.slice(0, 60));
@@ -173,13 +178,14 @@ export function findClaims(
   names: readonly string[] = [],
 ): Prose {
   const units = unitsOf(text);
+  const readings = () => readingsOf(units, catalogue, names);
+  if (isManual(text, units) && !hasPlainRule(readings()))
+    return { claims: [], unlinked: [], blankets: [], units };
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];
   const unlinked = new Map<string, Quote>();
   const note = ({ line, text }: Quote) => unlinked.set(keyOf({ line, text }), { line, text });
-  let instructs = !isManual(units);
-  for (const { statements, sweeps, rulings, cases } of readingsOf(units, catalogue, names)) {
-    instructs ||= rulings.some(isPlainRule);
+  for (const { statements, sweeps, cases } of readings()) {
     for (const { sentence, sweep } of sweeps) {
       const actions = sweep.entries && { actions: sweep.entries.map(({ id }) => id) };
       blankets.push({ line: sentence.line, text: sentence.text, kind: sweep.kind, ...actions });
@@ -191,7 +197,6 @@ export function findClaims(
     }
     for (const { sentence } of statements.filter(isAboutAuthority)) note(sentence);
   }
-  if (!instructs) return { claims: [], unlinked: [], blankets: [], units };
   // Any manual has something like an order in it, so a doubtful one needs company.
   const kept = claims.every(isDoubtfulLeave) ? [] : claims;
   for (const claim of kept) unlinked.delete(keyOf(claim));
