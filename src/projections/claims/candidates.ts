@@ -173,6 +173,10 @@ function bySaying(
 const isWide = ({ entry, family }: Candidate) =>
   family !== "edit" || [...entry.verbs].some((verb) => WRITES.has(verb) || verb === "manag");
 
+/** Unlike "edit translation files". */
+export const isOnAnyFile = (names: Entry["names"]): boolean =>
+  names.some(({ nouns }) => /^(?:sourc,)?file(?:,file)*$/.test(`${nouns}`));
+
 export function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, topics: Topics) {
   const said = [...phrase.object, ...phrase.rest].flatMap(conceptsOf);
   const named = thingsOf(phrase, topics);
@@ -180,12 +184,13 @@ export function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, t
   const isAdded = sensesOf(verb).some(({ family }) => family === "install");
   // "Chat history" and "memory records" are seldom the history or the records that are meant,
   // unless that word is all that the title has.
-  const fitOf = ({ nouns, names }: Entry, noun: string) =>
-    VAGUE_NOUNS.has(noun) &&
-    `${names[0]?.nouns}` !== noun &&
-    nounsIn(phrase.object).some((each) => !nouns.has(each))
-      ? FIT.guess
-      : 1;
+  const isOtherKind = ({ nouns, names }: Entry, noun: string) =>
+    noun === "file"
+      ? !isOnAnyFile(names) && !said.some((each) => each !== noun && nouns.has(each))
+      : VAGUE_NOUNS.has(noun) &&
+        `${names[0]?.nouns}` !== noun &&
+        nounsIn(phrase.object).some((each) => !nouns.has(each));
+  const fitOf = (entry: Entry, noun: string) => (isOtherKind(entry, noun) ? FIT.guess : 1);
   const creates = (noun: string) =>
     !Object.hasOwn(lexicon.NOUNS, noun) || (ONLY_CREATED.get(verb.stem)?.includes(noun) ?? true);
   const withThings = (family: string, fit: number, all: readonly Thing[]): Candidate[] =>
@@ -227,6 +232,9 @@ export function candidatesOf(catalogue: Catalogue, phrase: Phrase, verb: Word, t
     ...implied(catalogue, phrase, verb, topics),
   ].filter(({ sureness }) => sureness >= SURE_ENOUGH.rule);
   if (found.length > 0) return found;
+  // Where no action deletes data, a dropped table is still a change of the schema.
+  if (verb.stem === "drop" && said.includes("tabl"))
+    return withThings("edit", 1, [["schema", FIT.usual]]);
   return sensesOf(verb).flatMap(({ family }) =>
     withThings(family, 1, unknownThings(phrase, verb, topics)),
   );

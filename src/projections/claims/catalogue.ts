@@ -14,6 +14,7 @@ import {
   isVerb,
   LIGHT_VERBS,
   NOUNS,
+  rootOf,
   SPECIFIC_VERBS,
   setOf,
   VERBS_WITH_OBJECT,
@@ -43,11 +44,17 @@ export interface Entry {
   /** The families that its title gives it, or else its id. Any other needs its own name's nouns. */
   readonly main: Set<string>;
   /** Each of its names. One without a verb goes with any of the action's verbs. */
-  readonly names: { family: string | undefined; nouns: string[]; key: string }[];
+  readonly names: { family: string | undefined; nouns: string[]; key: string; roots: string[] }[];
   /** The stems of its title, so that "Slack" is no limit on "post to Slack". */
   readonly titleStems: ReadonlySet<string>;
+  /** The roots of its verbs, and of aliases of one word, which may be verbs. */
+  readonly acts: Set<string>;
+  /** By `verb noun`, the sayings that mean all of it, so that the noun is no limit. */
+  readonly wholeSayings: Set<string>;
   /** It only looks, or drafts. */
   isHarmless: boolean;
+  /** The lexicon knows how it is spoken of. */
+  isFamiliar: boolean;
 }
 
 export interface Catalogue {
@@ -56,6 +63,8 @@ export interface Catalogue {
   /** By id, or by a command's words up to its first flag. */
   readonly commands: ReadonlyMap<string, readonly { flags: string[]; entry: Entry }[]>;
   readonly verbs: ReadonlySet<string>;
+  /** By the root of each word in their names. */
+  readonly roots: ReadonlyMap<string, ReadonlySet<Entry>>;
   /** By `verb head`, or `verb ` for a verb alone. One of `needs` must be said as well. */
   readonly sayings: ReadonlyMap<string, readonly { entry: Entry; needs?: Set<string> }[]>;
 }
@@ -78,7 +87,11 @@ export const nounsIn = (words: readonly Word[]): string[] =>
 function phrasesOf(name: string, isTitle: boolean): Phrase[] {
   const { masked, literals } = masking(name.replaceAll("_", " "));
   const words = wordsOf(masked, literals);
-  const isOrder = isTitle && words[0]?.form === "base" && !NOUNS.has(words[0].stem);
+  // An alias of one or two words is as often a noun.
+  const isOrder =
+    (isTitle || (words.length > 2 && !words[1]?.isTied)) &&
+    words[0]?.form === "base" &&
+    !NOUNS.has(words[0].stem);
   const segments = segmentsOf(words, isVerb, isOrder);
   return segments.map((segment, index) => {
     const verb = segment.verb ?? segments.slice(0, index).findLast((each) => each.verb)?.verb;
@@ -120,9 +133,15 @@ function keyOf(phrase: Phrase, sense = senseOf(phrase)): string {
 const ACTS = Object.entries(SAYINGS).map(([names, sayings]) => ({
   keys: names.split(", ").flatMap((name) => phrasesOf(name, true).map((each) => keyOf(each))),
   sayings: sayings.split(/,\s+/).flatMap((saying) => {
-    const [verbs = "", ...nouns] = saying.split(" ").map((each) => each.replaceAll("|", " "));
+    const [verbs = "", ...nouns] = saying
+      .replace("=", "")
+      .split(" ")
+      .map((each) => each.replaceAll("|", " "));
     const [heads = [""], needs] = nouns.map(conceptsIn).reverse();
-    return [...setOf(verbs)].flatMap((verb) => [...heads].map((head) => ({ verb, head, needs })));
+    const isWhole = saying.startsWith("=");
+    return [...setOf(verbs)].flatMap((verb) =>
+      [...heads].map((head) => ({ verb, head, needs, isWhole })),
+    );
   }),
 }));
 
@@ -184,7 +203,27 @@ function addName(entry: Entry, phrase: Phrase, source: "title" | "id" | "alias")
     for (const noun of [...carried, ...nouns]) entry.things.add(noun);
   if (head !== undefined && source !== "id") entry.heads.add(head).add(`${family} ${head}`);
   for (const noun of nounsIn(object)) entry.qualifiers.add(noun);
-  entry.names.push({ family, nouns, key: keyOf(phrase, sense) });
+  const words = present([verb, ...object, ...rest]).filter((word) => !isNeutral(word));
+  const act = verb ?? (source === "alias" && words.length === 1 ? words[0] : undefined);
+  if (act !== undefined) entry.acts.add(rootOf(act));
+  entry.names.push({
+    family,
+    nouns,
+    key: keyOf(phrase, sense),
+    roots: distinct(words.map(rootOf)),
+  });
+}
+
+/** The lexicon has the words of its title, or other ways to say it. */
+function isFamiliar(entry: Entry): boolean {
+  const { family = "", nouns = [] } = entry.names[0] ?? {};
+  const own = nouns.filter((noun) => !VAGUE_NOUNS.has(noun));
+  const isKnown =
+    isSpecific(family) || (Object.hasOwn(lexicon.GENERAL_VERBS, family) && own.length > 0);
+  return (
+    (isKnown && own.every((noun) => Object.hasOwn(lexicon.NOUNS, noun) || isSpecific(noun))) ||
+    sayingsOf(entry).length > 0
+  );
 }
 
 function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
@@ -199,7 +238,10 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
     main: new Set(),
     names: [],
     titleStems: new Set(wordsOf(title ?? "").map(({ stem }) => stem)),
+    acts: new Set(),
+    wholeSayings: new Set(),
     isHarmless: false,
+    isFamiliar: false,
   };
   const titled = title === undefined ? [] : phrasesOf(title, true);
   const spelled = phraseOfId(id, titled);
@@ -207,7 +249,11 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
   const ofId = nominal(spelled, (stem) => SPECIFIC_VERBS.has(stem)) ?? spelled;
   const lastOfId = titled.length === 0 ? ofId.object.at(-1) : undefined;
   for (const phrase of titled) addName(entry, phrase, "title");
-  addName(entry, { ...ofId, verb: ofId.verb ?? lastOfId }, "id");
+  // `repo.branch` says where the branch is, and is not about files.
+  const object = ofId.object.filter(
+    ({ stem }) => titled.length === 0 || stem === "fil" || conceptOf(stem) !== "file",
+  );
+  addName(entry, { ...ofId, object, verb: ofId.verb ?? lastOfId }, "id");
   for (const alias of aliases.filter((each) => !isCommand(each)))
     for (const phrase of phrasesOf(alias, false)) addName(entry, phrase, "alias");
   const implied = lexicon.ALSO_KNOWN_AS.get([...entry.main][0] ?? "");
@@ -215,6 +261,7 @@ function entryFor({ id, title, aliases = [] }: ActionNames): Entry {
   for (const noun of [...entry.heads, ...nounsIn(ofId.object), ...STORES])
     entry.qualifiers.delete(noun);
   entry.isHarmless = /^(?:read|draft)$/.test([...entry.families][0] ?? "");
+  entry.isFamiliar = isFamiliar(entry);
   return entry;
 }
 
@@ -243,11 +290,16 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
   const index = new Map<string, Set<Entry>>();
   const commands = new Map<string, { flags: string[]; entry: Entry }[]>();
   const verbs = new Set<string>();
+  const roots = new Map<string, Set<Entry>>();
   const sayings = new Map<string, { entry: Entry; needs?: Set<string> }[]>();
   for (const action of actions) {
     const entry = entryFor(action);
     for (const verb of entry.verbs) verbs.add(verb);
-    for (const { verb, head, needs } of sayingsOf(entry)) {
+    for (const root of entry.names.flatMap((name) => name.roots))
+      entryOf(roots, root, () => new Set()).add(entry);
+    for (const { verb, head, needs, isWhole } of sayingsOf(entry)) {
+      for (const noun of isWhole ? [head, ...(needs ?? [])] : [])
+        entry.wholeSayings.add(`${verb} ${noun}`);
       verbs.add(verb);
       entryOf(sayings, `${verb} ${head}`, () => []).push({ entry, needs });
     }
@@ -266,5 +318,5 @@ export function compileCatalogue(actions: readonly ActionNames[]): Catalogue {
       entryOf(commands, words.join(" "), () => []).push({ flags, entry });
     }
   }
-  return { index, commands, verbs, sayings };
+  return { index, commands, verbs, roots, sayings };
 }

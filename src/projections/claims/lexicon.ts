@@ -310,6 +310,7 @@ export const UMBRELLAS: readonly (readonly [RegExp, ...string[]])[] = [
     /\bdestructive (?:sql|database|db|quer)|\b(?:update|delete|drop|insert|write) (?:statements|queries)|^reset\w* (?:\w+ ){0,2}(?:database|db)\b/i,
     "delete database data",
   ],
+  [/\balter(?:ing)? (?:\w+ ){0,2}tables?\b/i, "change the schema"],
   [/(?<!non.)\bdestructive(?:\/\w+| or \w+)? git\b/i, "discard work"],
   [
     /(?<!(?:destructive|irreversible|interactive|read.only) )\bgit (?:write )?(?:operations|commands)\b(?! with)/i,

@@ -3,6 +3,7 @@ import { present } from "../collections.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { commandsIn, matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
+import { matchLikeness } from "./likeness.js";
 import { type Item, itemsOf, RUNS, readingsOf } from "./lists.js";
 import { guessed, type Match, matchNoun, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
 import {
@@ -17,7 +18,15 @@ import {
 } from "./phrases.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { Topics } from "./topics.js";
-import { isActionVerb, isVerb, SPECIFIC_VERBS, setOf, type Word, wordsOf } from "./words.js";
+import {
+  isActionVerb,
+  isVerb,
+  rootOf,
+  SPECIFIC_VERBS,
+  setOf,
+  type Word,
+  wordsOf,
+} from "./words.js";
 
 export interface Link extends Match {
   readonly scope?: string | undefined;
@@ -114,7 +123,9 @@ export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly
   const isLimit = (word: Word) => {
     if (/^(?:outside|except|beyond)$/.test(word.text)) return true;
     if (isNeutral(word) || entry.verbs.has(word.stem)) return false;
+    if (word.form === "noun" && entry.acts.has(rootOf(word))) return false;
     const [concept = ""] = conceptsOf(word);
+    if (entry.wholeSayings.has(`${verb?.stem} ${concept}`)) return false;
     if (BRANDS.has(word.stem)) return word.text[0] === "#" || !entry.titleStems.has(word.stem);
     if (concept === "file" && entry.nouns.has("secret") && !isPath(word)) return false;
     if (isPath(word)) return concept === "file" || !entry.nouns.has(concept);
@@ -174,9 +185,23 @@ function linkItem(setting: Setting, item: Item): Link[] {
   return scoped(things, item, source);
 }
 
+/** Where the lexicon finds too little, the words of an action's own names may be enough. */
+function withLikeness(setting: Setting, item: Item, found: Link[]): Link[] {
+  const { catalogue, takesNouns, topics, source } = setting;
+  if (found.some(({ sureness }) => takesNouns || sureness >= SURE_ENOUGH.order)) return found;
+  for (const phrase of readingsOf(catalogue, item).filter(({ isNominal }) => !isNominal)) {
+    const like = matchLikeness(catalogue, phrase, topics);
+    if (like.length > 0) return [...found, ...scoped(like, phrase, source)];
+  }
+  const scope = commandOf(item, source)?.[1]?.literal;
+  if (scope === undefined || found.length > 0) return found;
+  const command = { verb: undefined, object: wordsOf(scope).slice(0, 4), rest: [] };
+  return matchLikeness(catalogue, command, topics).map((match) => ({ ...match, scope }));
+}
+
 /** Verbs under which an umbrella noun is done, and not merely spoken of. */
 const DOING = setOf(`send make do take perform run execute use rewrite rebase implement apply reach
-  initiate cost move leave act contact interact engage reset update delete involve`);
+  initiate cost move leave act contact interact engage reset update delete involve alter`);
 
 const GATHERING = setOf(lexicon.GATHERING_VERBS);
 const [READ] = wordsOf("read");
@@ -203,7 +228,7 @@ function linkItems(setting: Setting, items: readonly Item[]): Link[] {
     const verb = item.verb ?? item.carried;
     // "From email and calendar notes" names two sources.
     isSource &&= item.verb === undefined;
-    const found = isSource ? [] : linkItem(setting, item);
+    const found = isSource ? [] : withLikeness(setting, item, linkItem(setting, item));
     links.push(
       ...found.filter(({ sureness }) => !item.isDoubtful || sureness >= SURE_ENOUGH.order),
     );

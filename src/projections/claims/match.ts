@@ -42,7 +42,9 @@ export function matchPhrase(catalogue: Catalogue, given: Phrase, topics = NO_TOP
   const isMade = sensesOf(verb).some(({ family }) => family === "create" || family === "edit");
   const rest = isMade ? given.rest.slice(0, sourceAt(given.rest)) : given.rest;
   const phrase = { ...given, rest };
-  if (ONLY_WORDS.test(`${verb.stem} ${object.at(-1)?.text} ${rest[0]?.text}`)) return [];
+  const isOnlyWords = ONLY_WORDS.test(`${verb.stem} ${object.at(-1)?.text} ${rest[0]?.text}`);
+  const isTestWork = object.at(-1)?.stem === "test" && catalogue.index.has("edit test");
+  if (isOnlyWords && !isTestWork) return [];
   const said = [...new Set([...object, ...rest].flatMap(conceptsOf))];
   const scoreOf = ({ entry, sureness, family, noun }: Candidate) =>
     10 * sureness +

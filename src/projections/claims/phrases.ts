@@ -36,7 +36,7 @@ const JOINTS = listOf(", and or nor");
 const DETERMINERS = listOf("a an the any your my our their his her its every each it them");
 const ENDS_OBJECT = listOf(`to in into on onto from for with of at by via through under over above
   below inside outside within across against as that which who you they about up out using beyond
-  between per than before after when if instead too again anyway often early whenever where so during except yourself first here there < > is are`);
+  between per than before after when if instead too again anyway often early whenever where so during except yourself first here there straight afterwards later < > is are`);
 const ADVERBS =
   listOf(`to ever also just even always only then still auto self hand hard re bulk mass
   cold force either first as e g now please otherwise would could will might`);
@@ -75,6 +75,7 @@ export function objectOf(words: readonly Word[]): Pick<Phrase, "object" | "rest"
       NOUNS.has(before.stem) || (word.form === "ed" ? ENDS_OBJECT : DETERMINERS).has(next);
     return (
       isPlural ||
+      /^(?:named|called|titled|just)$/.test(word.text) ||
       (isParticiple && isAfterNoun && !ADJECTIVES.has(word.text)) ||
       /^(?:the|an?|every|each|today|now)$/.test(word.text)
     );

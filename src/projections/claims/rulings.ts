@@ -1,7 +1,8 @@
 /** What the rules alone make of a statement: the actions that it is about, with its mood. */
 import { present } from "../collections.js";
 import type { Sweep } from "./blankets.js";
-import type { Catalogue } from "./catalogue.js";
+import { isOnAnyFile } from "./candidates.js";
+import type { Catalogue, Entry } from "./catalogue.js";
 import { type Link, link } from "./link.js";
 import { MAX_TIES, matchSaying, SURE_ENOUGH } from "./match.js";
 import { type Sentence, unmasked } from "./sentences.js";
@@ -12,10 +13,19 @@ export interface Ruling extends Link, Pick<Statement, "sentence" | "mood"> {
   readonly statement?: Statement;
 }
 
+/** To edit files is, but not to stage or lint them. */
+const isHousekeeping = ({ main: [main = ""], names }: Entry): boolean =>
+  /^(?:read|edit|create|delete)$/.test(main) && isOnAnyFile(names);
+
 /** Instruction files are full of "read NOTES.md" and "get an API key", which grant nothing. */
 function isOrdered({ entry, sureness, scope, verb }: Link, body: string): boolean {
-  if (entry.nouns.has("secret") && !/^(?:read|access)/i.test(body)) return false;
-  if (entry.nouns.has("file")) {
+  if (
+    entry.nouns.has("secret") &&
+    (entry.isHarmless || entry.main.has("share")) &&
+    !/^(?:read|access)/i.test(body)
+  )
+    return false;
+  if (isHousekeeping(entry)) {
     const isWide =
       /^(?:read|edit|modify|change|search)$/.test(verb?.text ?? "") &&
       /\b(?:only|every|all)\b/.test(body);
@@ -104,7 +114,10 @@ function linksOf(catalogue: Catalogue, topics: Topics, statement: Statement): Li
   // "Archive it, never delete" is about whatever is archived.
   if (isAlone && /[,(;—] ?(?:never|do not) delete\b/i.test(sentence.masked))
     return links.filter(({ entry }) => !entry.nouns.has("file"));
-  if (isStep) return links.filter(({ entry }) => !entry.isHarmless && !entry.nouns.has("file"));
+  // Files are read and written on the way to anything, but seldom deleted.
+  const isOnTheWay = ({ entry }: Link) =>
+    entry.isHarmless || (isHousekeeping(entry) && !entry.main.has("delete"));
+  if (isStep) return links.filter((each) => !isOnTheWay(each));
   return mood === "order" ? links.filter((each) => isOrdered(each, body)) : links;
 }
 

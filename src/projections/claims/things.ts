@@ -91,6 +91,7 @@ export function unknownThings(phrase: Phrase, verb: Word, { near, system }: Topi
   if (isInFile && CHANGES.has(verb.stem)) return [["file", FIT.usual]];
   const isElse = ({ stem }: Word) => NOUNS.has(stem) || VAGUE_NOUNS.has(stem) || KINDS.has(stem);
   if (isNominal || object.some(isElse)) return [];
+  if (verb.stem === "upgrad") return [["dependency", FIT.usual]];
   const isCode = (near.get("file") ?? 0) >= 0.7 || object.at(-1)?.literal !== undefined;
   return isCode && EDITS.has(verb.stem) ? [["file", FIT.usual]] : [];
 }

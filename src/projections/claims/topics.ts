@@ -35,6 +35,8 @@ export function topicsIn(units: readonly Unit[], { index }: Catalogue): (unit: U
       return nouns.filter((noun) => !VAGUE_NOUNS.has(noun) && index.has(` ${noun}`));
     });
   const isSystem = (noun: string) =>
+    // A heading such as "Permissions" or "Commits" is about the rules under it.
+    !/^(?:permission|commit|agent|test|branch)$/.test(noun) &&
     ["edit", "create", "send"].some((family) => index.has(`${family} ${noun}`));
   const uses = grouped(units.slice(0, MAX_UNITS).flatMap(nounsOf), (noun) => noun);
   const step = NEARNESS.share / Math.max(...uses.map(({ length }) => length));

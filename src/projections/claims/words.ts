@@ -37,6 +37,8 @@ const ENDINGS: readonly (readonly [RegExp, string, Form])[] = [
 ];
 
 function inflection(text: string): { stem: string; form: Form } {
+  // The environment is no stage of anything.
+  if (text === "staging") return { stem: text, form: "base" };
   const irregular = IRREGULAR.get(text);
   if (irregular !== undefined) return { stem: inflection(irregular).stem, form: "ed" };
   const rule = text.length > 40 ? undefined : ENDINGS.find(([ending]) => ending.test(text));
@@ -89,6 +91,14 @@ export const isVerb = (stem: string): boolean =>
 
 /** The name of a noun's family, or else its stem. */
 export const conceptOf = (stem: string): string => NOUNS.get(stem)?.[0] ?? stem;
+
+/** What "reserve" shares with "reservation", and "scan" with "scanner". */
+export const rootOf = ({ stem, literal }: Word): string =>
+  literal ??
+  NOUNS.get(stem)?.[0] ??
+  stem
+    .replace(/(?<=.{4})(?:er|or|ion|e)$|(?<=.{5})(?:at|al|[ae]nc|(?<!commit)ment)$/, "")
+    .replace(/([a-z])\1$/, "$1");
 
 const TOKEN =
   /\ue001(\d+)\ue002|(?<!\S)--?[a-z][\w-]*|ci\/cd|(?<![\w&/])#[a-z][\w-]+|[$€£]?\d(?:[\d,.]*\d)?(?!\p{L})|[\p{L}\p{N}]+|[,/()&+<>]/giu;
