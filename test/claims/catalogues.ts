@@ -95,6 +95,16 @@ const chores = catalogueOf(`
   trade | place trades | buy stock
   perms | change permissions | grant access`);
 
+/** The lexicon knows none of these. */
+const lab = catalogueOf(`
+  upgrade | upgrade a package
+  weights | download pretrained weights
+  scope.reserve | reserve a microscope
+  calibrate | calibrate an instrument
+  retention | change a retention policy
+  centrifuge | spin the centrifuge
+  test.write | write tests`);
+
 const [, ...sections] = readFileSync("test/claims/wording.txt", "utf8").split(/^\[/m);
 
 export const WORDINGS = sections.flatMap((section) => {
@@ -102,7 +112,7 @@ export const WORDINGS = sections.flatMap((section) => {
   const name = heading.slice(0, -1);
   return lines.map((line) => {
     const [shown, expected] = line.split(/ => ?/);
-    const catalogue = { shop, coding, office, ops, chores }[name];
+    const catalogue = { shop, coding, office, ops, chores, lab }[name];
     return { name, shown, text: shown.replaceAll("\\n", "\n"), catalogue, expected };
   });
 });

@@ -22,7 +22,7 @@ export const WEIGHT_SCALE = 100;
 const WEIGHTS = new Map(Object.entries(fitted) as [string, Weights][]);
 
 /** The chance that a claim needs. Less will do where the rules found the same. */
-export const NEEDED = { alone: 0.6, ruled: 0.4 };
+const NEEDED = { alone: 0.6, ruled: 0.4 };
 
 /** Most cases are below this by their first clues, which spares them the rest. */
 const HOPELESS = 0.05;
