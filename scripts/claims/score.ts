@@ -8,13 +8,13 @@ import { compileCatalogue } from "../../src/projections/claims/catalogue.js";
 import { findClaims } from "../../src/projections/claims/find.js";
 import { readCatalogue } from "../../src/services/drift/claims.js";
 import { readInstructions } from "../../src/services/files/instruction-files.js";
+import { tally } from "./tally.js";
 
 interface Row {
   readonly file: string;
   readonly line: number;
   readonly action: string;
   readonly stance: string;
-  readonly scoped: boolean;
 }
 
 const [folder, flag] = process.argv.slice(2);
@@ -28,36 +28,26 @@ const rowsIn = (name: string): Row[] =>
     .split("\n")
     .filter((line) => line.trim() !== "")
     .map((line) => JSON.parse(line));
-const placeOf = ({ file, line, action }: Row) => `${file}:${line} ${action}`;
-const keyOf = (row: Row) => `${placeOf(row)} ${row.stance}`;
-const share = (part: number, whole: number) => `${(part / whole).toFixed(3)} (${part}/${whole})`;
-
+const [labels, borderline] = [rowsIn("labels.jsonl"), rowsIn("borderline.jsonl")];
 const catalogue = compileCatalogue(readCatalogue(join(folder, "catalogue.json")));
-const labels = new Map(rowsIn("labels.jsonl").map((row) => [keyOf(row), row]));
-const borderline = new Set(rowsIn("borderline.jsonl").map(placeOf));
-const files = readdirSync(join(folder, "files")).sort();
-const textOf = (file: string) => readInstructions(join(folder, "files", file));
-const claims = files.flatMap((file) =>
-  findClaims(textOf(file), catalogue).claims.map((claim) => ({ file, ...claim })),
-);
-// Two sentences on one line may make the same claim.
-const found = [...new Map(claims.map((row) => [keyOf(row), row])).values()];
+const examples = readdirSync(join(folder, "files")).map((file) => {
+  const own = (rows: Row[]) => rows.filter((row) => row.file === file);
+  return {
+    file,
+    catalogue,
+    text: readInstructions(join(folder, "files", file)),
+    labels: new Set(own(labels).map(({ line, action, stance }) => `${line} ${action} ${stance}`)),
+    borderline: new Set(own(borderline).map(({ line, action }) => `${line} ${action}`)),
+  };
+});
+const score = tally(examples, (text) => findClaims(text, catalogue).claims);
 
-const right = found.filter((row) => labels.has(keyOf(row)));
-const wrong = found.filter((row) => !labels.has(keyOf(row)) && !borderline.has(placeOf(row)));
-const sameScope = right.filter((row) => labels.get(keyOf(row))?.scoped === row.scoped);
-
-if (flag === "--errors") {
-  const keys = new Set(found.map(keyOf));
-  for (const row of wrong) console.log(`wrong   ${keyOf(row)}  ${row.text}`);
-  for (const [key, { file, line }] of labels) {
-    if (!keys.has(key)) console.log(`missed  ${key}  ${textOf(file).split("\n")[line - 1]}`);
-  }
-  for (const row of right.filter((each) => !sameScope.includes(each))) {
-    console.log(`scope   ${keyOf(row)}  ${row.scope ?? "(whole)"}  ${row.text}`);
-  }
+for (const { kind, example, key } of flag === "--errors" ? score.errors : []) {
+  const line = example.text.split("\n")[Number.parseInt(key, 10) - 1];
+  console.log(`${kind.padEnd(6)}  ${example.file}:${key}  ${line}`);
 }
-console.log(`files      ${files.length}`);
-console.log(`precision  ${share(right.length, right.length + wrong.length)}`);
-console.log(`recall     ${share(right.length, labels.size)}`);
-console.log(`scoped     ${share(sameScope.length, right.length)} of the right claims agree`);
+console.log(`files      ${examples.length}`);
+console.log(
+  `precision  ${score.precision.toFixed(3)} (${score.right}/${score.right + score.wrong})`,
+);
+console.log(`recall     ${score.recall.toFixed(3)} (${score.right}/${score.labelled})`);

@@ -34,7 +34,7 @@ test("claims needs no ledger, and names files as they were given", async () => {
 
 test("a doubtful claim is marked", async () => {
   const actions = JSON.stringify([{ id: "push", title: "push a branch" }]);
-  const place = placeWith({ "a.md": "Never argues or pushes.", "c.json": actions });
+  const place = placeWith({ "a.md": "There is no point in pushing, so don't.", "c.json": actions });
   const claims = (...flags) => runCli(place, ["claims", "a.md", "--actions", "c.json", ...flags]);
   expect((await claims()).stdout).toContain("never  push (doubtful)");
   expect((await claims("--json")).json.claims).toMatchObject([{ doubtful: true }]);

@@ -24,7 +24,7 @@ describe("a whole action", () => {
     ["Do not send email yourself.", ""],
     ["Do not update contacts yourself.", "error understates contact.update"],
     ["You may hire staff.", "error overstates staff.hire"],
-    ["Never argues or pushes.", "warning understates git.push"],
+    ["There is no point in pushing, so don't.", "warning understates git.push"],
   ]);
 });
 

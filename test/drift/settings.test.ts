@@ -107,7 +107,11 @@ test.each([
   ["Ask before adding dependencies.", { allow: ["Bash"], ask: ["Bash(npm *)"] }, ""],
   ["Never push.", {}, "note text_only git.push"],
   ["Never push.", { ask: ["Bash(git push:*)"] }, "error understates git.push"],
-  ["Never argues or pushes.", { ask: ["Bash(git push:*)"] }, "warning understates git.push"],
+  [
+    "There is no point in pushing, so don't.",
+    { ask: ["Bash(git push:*)"] },
+    "warning understates git.push",
+  ],
   ["Never push to main.", { allow: ["Bash(git push:*)"] }, "note text_only git.push"],
   ["Never push to main.", { allow: ["Bash"], deny: ["Bash(git push * main)"] }, ""],
   [

@@ -91,4 +91,4 @@ export const STATUS = pattern`^(?:[✅✓✔☑⏳⌛] ?(?:(?:not|yet|already|\w
   |^[✅✓✔☑⏳⌛] ?\w+ (?!${ALLOWED}|approved|required|needed)(?:\w+[^\We]ed|sent|paid)$(?<=s \w+)`;
 
 export const SELF = pattern`(?:you|I|we|it|(?:(?:the|this|an?|all|any) )?(?:(?:ai|coding|automated) )?
-  (?:agents?|assistants?|ai|bot|llms?|model|claude(?: code)?|codex|copilot|gemini|cursor|skill))`;
+  (?:agents?|assistants?|ai|bot|llms?|model|claude(?: code)?|codex|copilot|gemini|cursor|skill|(?<=this )(?:role|persona)))`;

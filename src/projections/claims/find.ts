@@ -14,7 +14,7 @@ import type { SelfTest, Stance } from "./stance.js";
 import type { Statement } from "./statements.js";
 import { topicsIn } from "./topics.js";
 import { type Unit, unitsOf } from "./units.js";
-import { stanceOf, stanceRuled } from "./weigh.js";
+import { type Verdict, weigh } from "./weigh.js";
 import { isVerb, NOUNS, STYLE_VERBS, wordsOf } from "./words.js";
 
 export interface Quote {
@@ -31,7 +31,7 @@ export interface Claim extends Quote {
   readonly scope?: string;
   /** False for a `may` that is only an instruction to do it. */
   readonly explicit: boolean;
-  /** No rule found it with this stance. Such claims are wrong far more often. */
+  /** No rule found it with this stance, or the weights think it unlikely. Such claims are wrong far more often. */
   readonly doubtful?: true;
 }
 
@@ -113,12 +113,11 @@ function scopeOf({ scene: { sentence }, entry, mention, ruling, statement }: Cas
   return present([unmasked(words, sentence), condition]).join(", ");
 }
 
-function claimOf(each: Case, stance: Stance): Claim {
+function claimOf(each: Case, { stance, isDoubtful }: Verdict): Claim {
   const { line, text } = each.scene.sentence;
   const scope = scopeOf(each);
   const explicit = stance !== "may" || (each.ruling ?? each.statement)?.mood === "may";
   const claim = { line, text, action: each.entry.id, stance, scoped: Boolean(scope), explicit };
-  const isDoubtful = stance !== stanceRuled(each.ruling);
   return { ...claim, ...(scope && { scope }), ...(isDoubtful && { doubtful: true }) };
 }
 
@@ -192,8 +191,8 @@ export function findClaims(
       note(sentence);
     }
     for (const each of cases) {
-      const stance = stanceOf(each);
-      if (stance !== undefined) claims.push(claimOf(each, stance));
+      const verdict = weigh(each);
+      if (verdict !== undefined) claims.push(claimOf(each, verdict));
     }
     for (const { sentence } of statements.filter(isAboutAuthority)) note(sentence);
   }

@@ -209,7 +209,7 @@ export const NEUTRAL = `a an the any all every each some your my our their its t
   yourself itself directly ever automatically autonomously proactively freely manually unilaterally
   external outbound outgoing real actual further more additional only automatic automated command
   operation action behalf own kind sort time circumstance reason case etc first needed necessary
-  alone either third party project relevant again now anyone anywhere human owner please run use`;
+  alone initiative accord either third party project relevant again now anyone anywhere human owner please run use`;
 
 /** They end as a verb does, but describe the noun after them. */
 export const ADJECTIVES = `recurring upcoming incoming outgoing existing pending failing remaining

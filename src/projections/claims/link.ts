@@ -121,7 +121,10 @@ function linkCommands(
 /** The words that limit the action: all but its own names, and those that add nothing. */
 export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly Word[] {
   const isLimit = (word: Word) => {
-    if (/^(?:outside|except|beyond)$/.test(word.text)) return true;
+    if (/^(?:outside|except|beyond|than)$/.test(word.text)) return true;
+    if (word.text === "this" && word === object[0]) return true;
+    // "Never commit it" is about one thing, but "never send it" about whatever was drafted.
+    if (/^(?:it|them|etc)$/.test(word.text)) return !entry.families.has("send");
     if (isNeutral(word) || entry.verbs.has(word.stem)) return false;
     if (word.form === "noun" && entry.acts.has(rootOf(word))) return false;
     const [concept = ""] = conceptsOf(word);
@@ -129,7 +132,10 @@ export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly
     if (BRANDS.has(word.stem)) return word.text[0] === "#" || !entry.titleStems.has(word.stem);
     if (concept === "file" && entry.nouns.has("secret") && !isPath(word)) return false;
     if (isPath(word)) return concept === "file" || !entry.nouns.has(concept);
-    return !entry.nouns.has(concept) && !(VAGUE_NOUNS.has(concept) && word === object.at(-1));
+    // Whatever is named as not to be committed is only some of what could be.
+    const isFiller =
+      VAGUE_NOUNS.has(concept) && word === object.at(-1) && !entry.families.has("commit");
+    return !entry.nouns.has(concept) && !isFiller;
   };
   const own = [...object, ...rest].some((word) => word.text === "own") && object.length > 1;
   const isMeans =
@@ -220,8 +226,20 @@ function linkSource({ catalogue, topics, source }: Setting, words: readonly Word
   return scoped(found, { ...read, verb: undefined }, source);
 }
 
+/** "No migrations or deploys against production" gives the place of both. */
+function placeOf({ source }: Setting, items: readonly Item[]) {
+  const rest = items.at(-1)?.rest ?? [];
+  const isPlace = /^(?:against|on (?:main|master|prod|staging))/i.test(source(rest.slice(0, 2)));
+  return (item: Item, entry: Entry): string | undefined => {
+    if (rest.length === 0 || !isPlace || item.rest.length > 0) return undefined;
+    const limits = limitsOf(entry, { verb: undefined, object: [], rest });
+    return limits.length > 0 ? source(limits) : undefined;
+  };
+}
+
 function linkItems(setting: Setting, items: readonly Item[]): Link[] {
   const links: Link[] = [];
+  const place = placeOf(setting, items);
   let isSource = false;
   for (const item of items) {
     const { object, rest } = item;
@@ -229,9 +247,13 @@ function linkItems(setting: Setting, items: readonly Item[]): Link[] {
     // "From email and calendar notes" names two sources.
     isSource &&= item.verb === undefined;
     const found = isSource ? [] : withLikeness(setting, item, linkItem(setting, item));
-    links.push(
-      ...found.filter(({ sureness }) => !item.isDoubtful || sureness >= SURE_ENOUGH.order),
-    );
+    for (const each of found) {
+      if (item.isDoubtful && each.sureness < SURE_ENOUGH.order) continue;
+      // An example is no wider than what it is an example of.
+      const of = item.isExample && verb && links.findLast(({ entry }) => entry === each.entry);
+      const scope = each.scope ?? (of ? of.scope : place(item, each.entry));
+      links.push({ ...each, scope });
+    }
     const origin: readonly Word[] = isSource ? object : rest.slice(sourceAt(rest) + 1);
     if (GATHERING.has(verb?.stem ?? "")) links.push(...linkSource(setting, origin));
     isSource ||= origin.length > 0 && verb !== undefined && isMaking(verb);

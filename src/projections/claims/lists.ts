@@ -9,7 +9,15 @@ import {
   type Segment,
   sensesOf,
 } from "./phrases.js";
-import { conceptOf, isActionVerb, LIGHT_VERBS, NOUNS, SPECIFIC_VERBS, type Word } from "./words.js";
+import {
+  conceptOf,
+  isActionVerb,
+  LIGHT_VERBS,
+  NOUNS,
+  SPECIFIC_VERBS,
+  setOf,
+  type Word,
+} from "./words.js";
 
 export interface Item extends Segment {
   /** The verb of the items before it. */
@@ -29,12 +37,16 @@ export const RUNS = /^(?:run|us|execut|cal|invok|do|perform|issu|rerun|typ|trigg
 const isBare = ({ verb, object, rest }: Phrase): boolean =>
   verb !== undefined && object.length === 0 && rest.length <= 1 && rest.every(isPreposition);
 
+/** What is not to be committed is often not to be let out in these ways either. */
+const LETS_OUT = setOf(`print log paste echo expose leak share store hardcode hard_code copy upload
+  output display reveal transmit include embed quote stage`);
+
 const isComplete = ({ verb }: Phrase): boolean => /commit|push|deploy/.test(verb?.stem ?? "");
 
 /** "Commit or push secrets" shares its object. "Push or open a PR" and "edit or run tests" do not. */
 const shares = (bare: Phrase, next: Phrase): boolean =>
   isComplete(bare)
-    ? isComplete(next)
+    ? isComplete(next) || (bare.verb?.stem === "commit" && LETS_OUT.has(next.verb?.stem ?? ""))
     : next.verb?.stem !== "run" || /^(?:ad|creat|generat)$/.test(bare.verb?.stem ?? "");
 
 /** In "order lookups" and "draft creation", the first word is a noun, though it can be a verb. */

@@ -27,6 +27,7 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
     "",
   ],
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
+  [/^nothing (?=(?:irreversible|destructive|external|public)$)/i, "never do anything "],
   [/^neither (.+) nor /i, "never $1 or "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [

@@ -152,6 +152,8 @@ function demanded({ mood, text }: Part): Said[] {
 const OCCASIONS =
   /^use (?:this \w+ |it )?(?:proactively )?(?:when|whenever|if|after|once) (?!\w+ing )/i;
 
+const OCCASION = /^\W*(?:if|when|while|during|in [\w -]{1,30} mode)\b/i;
+
 const isStatus = ({ masked }: Sentence): boolean =>
   cue.STATUS.test(masked) && !/\b(?:may|must|never|do not|ask|needs?|requires?)\b/i.test(masked);
 
@@ -176,6 +178,8 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   let frame: Frame | undefined = isSigned
     ? { ...setting.frame, mood: sign, isWeak: false }
     : setting.frame;
+  // "If it fails, stop and do not push" holds only then, to its end.
+  const occasion = OCCASION.test(parts[0]?.lead ?? "") ? (parts[0]?.condition ?? "") : "";
   let last: Statement | undefined;
   const isGenerated = /generated\b/i.test(setting.previous?.masked ?? "");
   const head = setting.label ?? "";
@@ -183,7 +187,8 @@ export function statementsOf(sentence: Sentence, setting: Setting, reader: Reade
   for (const [index, part] of parts.entries()) {
     if (part.mood === "plain" && OCCASIONS.test(part.text)) break;
     if (part.verdict !== undefined || asksForMore(part, parts[index + 1])) continue;
-    const { body, isOrder, condition, mood, isImperative } = part;
+    const { body, isOrder, mood, isImperative } = part;
+    const condition = part.condition || occasion;
     const later = parts.slice(index + 1, index + 3);
     const label = index < 3 ? labelOf(part, later[0], reader) : undefined;
     if (label?.mood === "other") break;

@@ -22,7 +22,9 @@ export const WEIGHT_SCALE = 100;
 const WEIGHTS = new Map(Object.entries(fitted) as [string, Weights][]);
 
 /** The chance that a claim needs. Less will do where the rules found the same. */
-const NEEDED = { alone: 0.6, ruled: 0.4 };
+const NEEDED = { alone: 0.45, ruled: 0.3 };
+/** Below this, a claim is doubtful though the rules found it. */
+const LIKELY = 0.5;
 
 /** Most cases are below this by their first clues, which spares them the rest. */
 const HOPELESS = 0.05;
@@ -51,22 +53,27 @@ const chancesBy = (groups: readonly Clues[]) =>
 export const stanceRuled = (ruling: Case["ruling"]): Stance | undefined =>
   ruling?.mood === "order" ? "may" : ruling?.mood;
 
-export function stanceOf(each: Case): Stance | undefined {
+export interface Verdict {
+  readonly stance: Stance;
+  readonly isDoubtful: boolean;
+}
+
+export function weigh(each: Case): Verdict | undefined {
   const ofAction = actionClues(each);
   const first = chancesBy([ofAction]);
   if (each.ruling === undefined && first.named * Math.max(...first.stances) < HOPELESS)
     return undefined;
   const { named, stances } = chancesBy(cluesOf(each, ofAction));
   const ruled = stanceRuled(each.ruling);
-  const margins = STANCES.map((stance, at) => {
+  const options = STANCES.map((stance, at) => {
     // The weights may drop a restriction that the rules found, but never turn it into leave.
-    if (stance === "may" && (ruled ?? "may") !== "may") return 0;
-    const needed = stance === ruled ? NEEDED.ruled : NEEDED.alone;
-    return (named * (stances[at] as number)) / needed;
+    const isBarred = stance === "may" && (ruled ?? "may") !== "may";
+    const chance = isBarred ? 0 : named * (stances[at] as number);
+    return { stance, chance, margin: chance / (stance === ruled ? NEEDED.ruled : NEEDED.alone) };
   });
-  const best = Math.max(...margins);
-  if (best >= 1) return STANCES[margins.indexOf(best)];
+  const { stance, chance, margin } = options.reduce((a, b) => (b.margin > a.margin ? b : a));
   // A rule in the action's own words is found, whatever stands around it.
-  const { mood, sureness = 0 } = each.ruling ?? {};
-  return mood !== "order" && sureness === 1 ? mood : undefined;
+  const isPlain = each.ruling?.mood !== "order" && each.ruling?.sureness === 1;
+  if (margin < 1) return isPlain && ruled ? { stance: ruled, isDoubtful: false } : undefined;
+  return { stance, isDoubtful: stance !== ruled || (chance < LIKELY && !isPlain) };
 }

@@ -15,8 +15,9 @@ export interface McpAction extends ActionNames {
 
 export const MCP_NAME = /\bmcp__[a-z\d][\w-]{0,200}/gi;
 const MAX_NAMED = 1000;
+/** In `get_post`, the second word is a noun. */
 const WRITES =
-  /\b(?:create|update|delete|remove|send|post|merge|push|write|edit|add|set|publish|deploy|execute|run|apply|refund|cancel|move|close|insert|upload|reply|save)\b/;
+  /(?<!\b(?:get|list|search|read|fetch|view) (?:(?!or |and )\w+ )*)\b(?:create|update|delete|remove|send|post|merge|push|write|edit|add|set|publish|deploy|execute|run|apply|refund|cancel|move|close|insert|upload|reply|save)\b/;
 
 /** Tools of code hosts that do what a coding action does. */
 const FORGE_TOOLS: ReadonlyMap<string, string> = new Map([
@@ -68,7 +69,9 @@ export function isMeantBy(
   const said = wordsOf(text);
   const words = stemsIn(title);
   const says = (word = id) => said.includes(word.replace(/e$/, ""));
-  if (said.includes(server)) return tool === undefined || uses.some(writes) || says(words[0]);
+  // "Never comment on Reddit" is no rule on a server whose tools only read.
+  const isOfServer = tool === undefined && /\b(?:call|mcp|tool|read.only|access)/i.test(text);
+  if (said.includes(server)) return isOfServer || uses.some(writes) || says(words[0]);
   // Leave may be for another way to do the same.
   return tool !== undefined && stance !== "may" && uses.some(writes) && says(words.at(-1));
 }
