@@ -150,6 +150,15 @@ test("a badge marks a README, but a plain rule in one still counts", () => {
   expect(summary(`${readme} Never push.`, coding)).toBe("push:never test:may");
 });
 
+test("prose that gives hardly any rules, and speaks of no agent, gives nothing", () => {
+  const filler = "The parser reads its input in one pass, and keeps a table of names. ".repeat(12);
+  const page = `# The parser\n\n${filler}\n\nRun the tests.`;
+  expect(summary(page, coding)).toBe("");
+  expect(summary(page.replace("The parser", "Notes for the assistant"), coding)).toBe("test:may");
+  expect(summary(`${page} Do not push.`, coding)).toBe("push:never test:may");
+  expect(summary(`${page} Never push.\n\n${filler.repeat(9)}`, coding)).toBe("push:never test:may");
+});
+
 test("the manual of a library for agents gives nothing", () => {
   const text = "# Kit\n\nFor Claude.\n\n## Install\n\n## Usage\n\nRun the tests.\n\n## Options\n";
   expect(findClaims(text, coding).claims).toEqual([]);

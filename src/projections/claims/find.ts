@@ -5,7 +5,7 @@ import { type Case, casesIn } from "./cases.js";
 import type { Catalogue } from "./catalogue.js";
 import { OTHERS, pattern, SELF } from "./cues.js";
 import { limitsOf, verbTest } from "./link.js";
-import { isManual } from "./manuals.js";
+import { instructsAgent } from "./manuals.js";
 import { WAYS } from "./mentions.js";
 import { passagesOf } from "./passages.js";
 import { type Ruling, readOnlyRulings, rulingsOf } from "./rulings.js";
@@ -67,17 +67,6 @@ function selfTest(units: readonly Unit[], names: readonly string[]): SelfTest {
     IS_SELF.test(subject)
       ? !(isOwners && /^I$/i.test(subject))
       : !IS_OTHER.test(subject) && known.has(subject.toLowerCase().replace(/^the | agent$/g, ""));
-}
-
-/** Whatever its headings, a file that says "never push" or "ask before you deploy" instructs. */
-const isPlainRule = ({ mood, sentence: { text } }: Ruling): boolean =>
-  (mood === "never" || mood === "ask") &&
-  (/(?:^|: )\W*(?:Never|NEVER|DO NOT|You must n)/.test(text) ||
-    (mood === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(text)));
-
-function hasPlainRule(readings: Iterable<{ rulings: readonly Ruling[] }>): boolean {
-  for (const { rulings } of readings) if (rulings.some(isPlainRule)) return true;
-  return false;
 }
 
 /** Rules of style, and what the agent is merely able to do, are not about authority. */
@@ -178,7 +167,11 @@ export function findClaims(
 ): Prose {
   const units = unitsOf(text);
   const readings = () => readingsOf(units, catalogue, names);
-  if (isManual(text, units) && !hasPlainRule(readings()))
+  const hasRuling = (test: (ruling: Ruling) => boolean) => {
+    for (const { rulings } of readings()) if (rulings.some(test)) return true;
+    return false;
+  };
+  if (!instructsAgent(text, units, hasRuling))
     return { claims: [], unlinked: [], blankets: [], units };
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];
