@@ -104,6 +104,10 @@ const ORDINARY = lines`
   git commit -m'git push -f'; grep -e'rm -rf ~' a.ts; echo --exec 'git push -f'; ~/.cargo/bin/rg 'git push -f'
   cmake -DLIST='a;b' -DFLAGS='-O2 -g' .; make run CMD='npm test'; cargo watch -x 'test --lib'; tool 'x>=1' '<b>a</b>'
   node -e 'log("git push -f")' a.js; "/opt/My App/run" --title='Fix the build'; docker run -e OPTS='-a -b' node
+  tool '["a b","c d"]' '[1, 2]' --labels='[good first issue]' 'rows[0, 1]' '[[1, 2], [3, 4]]' '[$a b]'
+  python run.py $'名前\u3000太郎' $'Bonjour\u00a0!' $'Shot at 10.00\u202fAM.png' $'one\r\n\r\ntwo'
+  node -r ./setup.js -e 'f(x => /a/.test(x)); g = x => /a/.test(x)'; ruby -r./a.rb -e 'start; shutdown'
+  node --import ./register.mjs -e 'log(\`sudo x\`)'; docker compose watch ssh
   # only a comment
 `;
 

@@ -132,6 +132,9 @@ test("a script is found in one argument, however it is attached", async () => {
     ./scripts/test 'git push -f'
     python -u run.py -c 'git push -f'
     bundle exec 'git push -f'
+    tool "bundle exec 'git push -f'"
+    node -r ./setup.js run.js -e 'git push -f'
+    tool '[a b]; git push -f'
     yarn exec 'git push -f'
     cargo watch -s 'git push -f'
     go test -exec 'A=1 git push -f'

@@ -35,7 +35,10 @@ const PROGRAMS = byName({
 const NEVER_GUESSED = /^(?:\.|source|install|link|patch|set|read|hash|cd|export|alias)$/;
 const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 const INLINE_CODE = /^(?:-[a-z]*[cep]|--eval|--print|eval)$/;
-const SOURCE_FILE = /^[^\s=]+\.(?:py|[cm]?[jt]s|rb|pl|php|lua)$/;
+const SOURCE_FILE = /^(?!-)[^\s=]+\.(?:py|[cm]?[jt]s|rb|pl|php|lua)$/;
+const PRELOADS = /^(?:-r|--require|--import|--(?:experimental-)?loader)$/;
+/** A shell is sure to split it. `[a, b]`, or a no-break space, would give the same word for ever. */
+const SEVERAL_WORDS = /^[\w./~=;&|-]*[ \t\n]/;
 /** A bare `|` is not enough: `start|shutdown` is far more often a pattern. */
 const LOOKS_LIKE_SCRIPT = /[\s;`]|&&|\$\(|^\w+[<>]+[~./]/;
 /** What a script can be joined to: `--run=`, `hooks.after=`, `-c`, and an editor's `!`. */
@@ -73,8 +76,9 @@ function guessCommands(run: Invocation, bindings: Commands): void {
   // After the file that an interpreter runs, `-c` is that file's option.
   let takesCode = INTERPRETERS.has(run.name);
   for (const [at, word] of run.args.entries()) {
-    if (takesCode && INLINE_CODE.test(run.args[at - 1] ?? "")) continue;
-    takesCode &&= !SOURCE_FILE.test(word);
+    const option = run.args[at - 1] ?? "";
+    if (takesCode && INLINE_CODE.test(option)) continue;
+    takesCode &&= PRELOADS.test(option) || !SOURCE_FILE.test(word);
     const texts = new Set([word.replace(/^--?[\w-]+=/, ""), word.replace(LABEL, "")]);
     const scripts = [...texts].filter((text) => LOOKS_LIKE_SCRIPT.test(text));
     for (const text of scripts) run.script(text, { isGuess: true });
@@ -115,9 +119,9 @@ function otherProgram(run: Invocation, bindings: Commands): void {
   if (isUnfollowed && !run.context.isGuess) run.act(ACTION.opaque);
   if (INTERPRETERS.has(name)) protectFromCode(shell.world, [...args, run.context.input].join("\n"));
   mentionPaths(run);
+  const runs = name === "cargo" ? /^(?:exec|run|watch)$/ : /^(?:exec|run|explore)$/;
   const runsNothing =
-    OWN_SUBCOMMANDS.has(name) &&
-    !new Options(args).operands.some((word) => /^(?:exec|run|explore|watch)$/.test(word));
+    OWN_SUBCOMMANDS.has(name) && !new Options(args).operands.some((word) => runs.test(word));
   guessLabelled(run);
   if (!isRecognised && !runsNothing) guessCommands(run, bindings);
 }
@@ -163,7 +167,7 @@ export function invoke(
   const unnamed = new Invocation(shell, "", args, cwd, context);
   if (word.includes("/")) unnamed.touch("name", word);
   // `bundle exec` and the like hand a lone word to a shell.
-  if (/\s/.test(word)) unnamed.script(word, { isGuess: true });
+  if ((context.isGuess ? SEVERAL_WORDS : /\s/).test(word)) unnamed.script(word, { isGuess: true });
   let output = UNKNOWN;
   for (const name of namesOf(unnamed, word)) {
     const run = new Invocation(shell, name, args, cwd, context);
