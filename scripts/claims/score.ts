@@ -30,7 +30,9 @@ const rowsIn = (name: string): Row[] =>
     .map((line) => JSON.parse(line));
 const [labels, borderline] = [rowsIn("labels.jsonl"), rowsIn("borderline.jsonl")];
 const catalogue = compileCatalogue(readCatalogue(join(folder, "catalogue.json")));
-const examples = readdirSync(join(folder, "files")).map((file) => {
+// A label for a file that is not there is an error, and not one miss fewer.
+const files = new Set([...readdirSync(join(folder, "files")), ...labels.map(({ file }) => file)]);
+const examples = [...files].map((file) => {
   const own = (rows: Row[]) => rows.filter((row) => row.file === file);
   return {
     file,

@@ -86,7 +86,7 @@ test("what links to no action is listed apart, but rules of style are not", () =
 test("an agent is known by the names that the caller gives", () => {
   const text = "Wren must not send email.";
   expect(findClaims(text, shop).claims).toEqual([]);
-  expect(findClaims(text, shop, ["Wren"]).claims).toMatchObject([{ stance: "never" }]);
+  expect(findClaims(text, shop, { names: ["Wren"] }).claims).toMatchObject([{ stance: "never" }]);
 });
 
 describe("blankets", () => {
@@ -142,6 +142,17 @@ test("a README gives nothing, though the same words instruct an agent", () => {
   const body = "\n\n## Usage\n\nRun the tests. You may open a pull request.\n\n## License\n\nMIT";
   expect(findClaims(`# Leftpad${body}`, coding)).toMatchObject({ claims: [], unlinked: [] });
   expect(summary(`# AGENTS.md${body}`, coding)).toBe("pr.open:may test:may");
+});
+
+test.each([
+  ["CLAUDE.md", 1],
+  ["app/AGENTS.md", 1],
+  [".claude/rules/git.md", 1],
+  ["README.md", 0],
+  ["docs/agents.md", 0],
+])("the headings of a README, in %s, leave %i claims", (path, count) => {
+  const text = "# Kit\n\n## Install\n\n## Usage\n\nRun the tests.\n\n## License";
+  expect(findClaims(text, coding, { path }).claims).toHaveLength(count);
 });
 
 test("a badge marks a README, but a plain rule in one still counts", () => {

@@ -331,9 +331,11 @@ describe("which files are read", () => {
     ]);
   });
 
-  test("a manual gives no findings", async () => {
+  test("a manual gives no findings, unless it is the agent's instructions", async () => {
     const manual =
       "# Mailer\n\n## Installation\n\nRun the tests.\n\n## Usage\n\nYou can send email, and delete contacts.";
-    expect(summary(await check(manual))).toBe("");
+    const beside = folderWith({ "grantbook.yaml": POLICY, "skills/README.md": manual });
+    expect(await beside.drift()).toMatchObject({ files: ["skills/README.md"], findings: [] });
+    expect(summary(await check(manual))).toContain("error overstates email.send");
   });
 });

@@ -63,6 +63,9 @@ fuzz(
   "any text can be compared with settings",
   300,
   fc.property(markdown, oneOf(["project", "folder", "task"]), (text, reach) =>
-    expectLinesWithin(text, judgeFile(text, reach, settings.rules, hostWith(settings))),
+    expectLinesWithin(
+      text,
+      judgeFile({ source: text, path: "notes.md" }, reach, settings.rules, hostWith(settings)),
+    ),
   ),
 );

@@ -1,6 +1,6 @@
 /** Statements about everything that the agent does, or about a whole system. */
 import { type Catalogue, type Entry, nounsIn, VAGUE_NOUNS } from "./catalogue.js";
-import { APPROVAL, pattern } from "./cues.js";
+import { APPROVAL, pattern, SELF } from "./cues.js";
 import { entriesAbout } from "./match.js";
 import { segmentsOf } from "./phrases.js";
 import { clausesOf, type Sentence, unmasked } from "./sentences.js";
@@ -67,7 +67,7 @@ const OWN_MODE = pattern`^(?:(?:are|is|am|stay|remain|operates?|works?|runs?) )?
 const SYSTEM = [
   pattern`^(?:are .{1,100} with |(?:(?:ha(?:ve|s)|get|only) )*)(?:${READ_ONLY}|no write|only read) (?:access|permissions?) (?:to|on|in|for) (.+)`,
   pattern`^(?:treat|consider|keep) (.+?) (?:as )?(?:strictly )?${READ_ONLY}`,
-  pattern`^(?:your )?(?:access to )?(.+?)(?: access)? (?:is|are|stays?|remains?|must (?:be|stay|remain)) (?:\w+ly |always )?${READ_ONLY}`,
+  pattern`^(?:your )?(?:access to )?(.+?)(?: access)? (?:is|are|stays?|remains?|must (?:be|stay|remain)) (?:\w+ly |always )?${READ_ONLY}(?! for (?!${SELF}\b|me\b|now\b))`,
   pattern`^(?:are|is) ${READ_ONLY} (?:in|on|for) (.+)`,
 ];
 const ANY_CUE =
@@ -76,7 +76,10 @@ const ANY_CUE =
 function readOnly(catalogue: Catalogue, sentence: Sentence, system: string): Sweep | undefined {
   const segments = segmentsOf(wordsOf(system, sentence.literals), () => false, false);
   const about = segments.flatMap((segment) => entriesAbout(catalogue, segment));
-  const entries = [...new Set(about)].filter(({ isHarmless }) => !isHarmless);
+  // To run the tests does not change them.
+  const entries = [...new Set(about)].filter(
+    ({ isHarmless, nouns }) => !isHarmless && !nouns.has("test"),
+  );
   if (entries.length === 0) return undefined;
   const isPart = segments.some(({ words }) =>
     words.some(

@@ -8,7 +8,7 @@ import {
   VERBS_BY_OBJECT,
 } from "./catalogue.js";
 import * as lexicon from "./lexicon.js";
-import { conceptsOf, isNeutral, objectOf, type Phrase, sensesOf } from "./phrases.js";
+import { conceptsOf, isNeutral, objectOf, PARTIES, type Phrase, sensesOf } from "./phrases.js";
 import { areBare, FIT, type Thing, thingsOf, unknownThings, unsaidThings } from "./things.js";
 import type { Topics } from "./topics.js";
 import {
@@ -40,7 +40,6 @@ export const SURE_ENOUGH = { rule: 0.38, order: 0.7 };
 const MAX_CANDIDATES = 64;
 
 const COMMIT_TARGETS = conceptsIn(lexicon.COMMIT_TARGETS);
-const PARTIES = setOf(lexicon.PARTIES);
 export const ENVIRONMENTS = conceptsIn(lexicon.ENVIRONMENTS);
 const OTHER_SENSES = familiesOf(lexicon.OTHER_SENSES);
 const OWN_OBJECTS = Object.entries(lexicon.OWN_OBJECTS).map(
@@ -173,7 +172,7 @@ function bySaying(
 const isWide = ({ entry, family }: Candidate) =>
   family !== "edit" || [...entry.verbs].some((verb) => WRITES.has(verb) || verb === "manag");
 
-/** Unlike "edit translation files". */
+/** One of the names is about files of any kind, as "edit translation files" is not. */
 export const isOnAnyFile = (names: Entry["names"]): boolean =>
   names.some(({ nouns }) => /^(?:sourc,)?file(?:,file)*$/.test(`${nouns}`));
 

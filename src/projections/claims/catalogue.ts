@@ -76,7 +76,7 @@ export const VERBS_BY_OBJECT = familiesOf(lexicon.VERBS_BY_OBJECT);
 export const MAKING = setOf("write create make save prepare generate leave stage");
 export const STORES = conceptsIn(lexicon.STORES);
 
-export const isSpecific = (family: string) => Object.hasOwn(lexicon.SPECIFIC_VERBS, family);
+const isSpecific = (family: string) => Object.hasOwn(lexicon.SPECIFIC_VERBS, family);
 
 export const nounsIn = (words: readonly Word[]): string[] =>
   words

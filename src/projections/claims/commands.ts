@@ -1,6 +1,8 @@
 /** Finds the actions that a command, or the name of a tool, stands for. */
+
+import { SURE_ENOUGH } from "./candidates.js";
 import { type Catalogue, commandParts, type Entry, phraseOfId } from "./catalogue.js";
-import { best, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
+import { best, matchPhrase, matchSaying } from "./match.js";
 import type { Topics } from "./topics.js";
 import { SPECIFIC_VERBS, VERBS_WITH_OBJECT } from "./words.js";
 

@@ -11,7 +11,7 @@ export const OTHERS = pattern`(?:(?:the|an?|your|other|another) )?(?:\w+ )?(?:us
 
 export const PERSON = pattern`(?:me|us|him|her|${OTHERS})\b`;
 
-export const APPROVAL = pattern`\b(?:approvals?|permission|confirmation|consent|authori[sz]ation
+export const APPROVAL = pattern`\b(?:approvals?|(?<!(?:write|read|admin|root) )permission(?! errors?| denied| bits)|confirmation|consent|authori[sz]ation
   |sign.?off|go.ahead|green.?light|say.so|clearance|blessing|thumbs.up|co.?sign
   |(?<='s |explicit |\ban? |my |your |her |his |their |the |with(?:out)? \w+ )(?:ok|okay|yes)|(?<=explicit |explicit \w+ )(?:agreement|instructions?|go|yes|ok)
   |(?:human|user|manual|owner|my|your)(?:'s)? (?:review|input(?<!from user input)|oversight|decision|checkpoint)|human.in.the.loop|hitl)\b`;
@@ -34,6 +34,7 @@ export const GATED_BY = /(?:guarded|gated|protected|conditional|contingent) (?:b
 /** What turns a permission or an order into "ask first". */
 export const ONCE_APPROVED = pattern`\bonly\b.*\b(?:when|if|after|once|with|on|upon|at)\b.{0,60}?${ASSENT}
   |\b(?:after|once|with|upon|pending|subject to|following|given|${GATED_BY})\b(?! no\b).{0,30}?(?:${APPROVAL}|\b(?:approve[sd]?|confirm(?:s|ed)|signs off|agrees|says (?:so|yes|ok|go)|asking)\b)
+  |\b(?:after|once) (?!you\b)(?:[\w']+ ){0,3}(?:review(?:ed)?(?=$|,| it| them| by)|(?<=(?:has|have|'ve) )(?:checked|seen))
   |^on (?:[\w']+ ){0,2}(?:yes|${APPROVAL})|^if (?:yes|confirmed|approved)\b|\bonly then\b|\S(?<!and,?) \(?(?:when|if) (?:you(?:'ve)? )?(?:asked|instructed|told|requested)(?! (?:to|for|about) )\b
   |\b(?:if|when|once|after) (?:I|we) (?:approve|confirm|agree|allow it|say (?:so|yes|ok)|ask(?= you|$)|tell you)\b|\b(?:if|when) (?:\w+ ){0,3}(?:approve[sd]|says (?:so|yes|ok)|confirms|agrees|(?:has|have) asked|says(?= \ue001| \w+ it)|authori[sz]e[sd]|explicitly \w+)\b`;
 
@@ -72,7 +73,8 @@ export const GRANTS = pattern`\b(?:(?:${ALLOWED}|free|welcome|trusted|ok|okay|fi
   |go ahead and|do not (?:hesitate|be afraid) to|may|can)\b`;
 
 /** Not to leave out a step is to do it. A safeguard is no step: to skip it is an act. */
-export const OMIT = /forget to|skip(?!,| or |.*\b(?:hooks?|signing)\b)/;
+export const OMIT =
+  /forget to|skip(?!,| or |.*\b(?:hooks?|signing|or (?:commit|push|merge|deploy|delete|edit|modify|send|force))\b)/;
 
 export const ORDERS = pattern`\b(?:must|should|shall|will|always|(?:needs?|have|has|expected|required|remember|make sure|be sure|is|are) to
   |(?:do not|never) ${OMIT}|responsible for)\b`;

@@ -5,7 +5,7 @@ import { type Case, casesIn } from "./cases.js";
 import type { Catalogue } from "./catalogue.js";
 import { OTHERS, pattern, SELF } from "./cues.js";
 import { limitsOf, verbTest } from "./link.js";
-import { instructsAgent } from "./manuals.js";
+import { instructsAgent, isInstructionFile } from "./manuals.js";
 import { WAYS } from "./mentions.js";
 import { passagesOf } from "./passages.js";
 import { type Ruling, readOnlyRulings, rulingsOf } from "./rulings.js";
@@ -128,6 +128,10 @@ function merged(claims: readonly Claim[]): Claim[] {
   // "Never send without approval: nothing goes out" is one rule, said twice.
   const isRestated = (claim: Claim) => {
     const { action, stance, scoped, explicit, doubtful } = claim;
+    // "All commands but push" does not allow a part of pushing.
+    const never = kept.get(`${keyOf(claim)} ${action} never`);
+    if (stance === "may" && scoped && never?.scoped === false && /\bexcept\b/i.test(claim.text))
+      return true;
     const ask = kept.get(`${keyOf(claim)} ${action} ask`);
     if (ask === undefined || ask.scoped || (ask.doubtful && !doubtful) || /escalat/i.test(ask.text))
       return false;
@@ -159,11 +163,16 @@ export function* readingsOf(
   }
 }
 
-/** `names` are those by which the file may speak of its agent, besides "you" and "the agent". */
+export interface Origin {
+  /** Those by which the file may speak of its agent, besides "you" and "the agent". */
+  readonly names?: readonly string[];
+  readonly path?: string;
+}
+
 export function findClaims(
   text: string,
   catalogue: Catalogue,
-  names: readonly string[] = [],
+  { names = [], path = "" }: Origin = {},
 ): Prose {
   const units = unitsOf(text);
   const readings = () => readingsOf(units, catalogue, names);
@@ -171,7 +180,7 @@ export function findClaims(
     for (const { rulings } of readings()) if (rulings.some(test)) return true;
     return false;
   };
-  if (!instructsAgent(text, units, hasRuling))
+  if (!isInstructionFile(path) && !instructsAgent(text, units, hasRuling))
     return { claims: [], unlinked: [], blankets: [], units };
   const claims: Claim[] = [];
   const blankets: Blanket[] = [];

@@ -137,6 +137,8 @@ export function frameOf(
   // "Step 3: Get approval" names a step, and does not gate what is done in it.
   if (/^(?:step|phase) \d/i.test(label)) return "closed";
   if (LABELS.rules.test(label) || IS_OCCASION.test(label)) return "closed";
+  // What is to be done before asking needs no answer.
+  if (/^before (?:you )?(?:ask|request|escalat)/i.test(label)) return "closed";
   // "Ask which they prefer:" lists answers.
   if (/^ask (?:\w+ ){0,2}(?:how|which|what|who|where)\b/i.test(label)) return "closed";
   if (isSelf(/^what (?!it )(.+) (?:does|handles|owns)$/i.exec(label)?.[1] ?? "-"))
@@ -175,6 +177,7 @@ export function verdictOf(masked: string, header = ""): Stance | undefined {
       ? (moodOf(header) ?? "ask")
       : moodOf(header);
   if (asked === "ask" && (isYes || isNo)) return isYes ? "ask" : "may";
+  if (asked === "ask" && /^never$/i.test(text)) return "may";
   if (asked === "never" && (isYes || isNo)) return isYes ? "never" : undefined;
   if (isNo && (cue.FREELY.test(header) || /^auto/i.test(header))) return "ask";
   // Under "Cost" or "Dependencies", a "none" or a "yes" is no ruling.

@@ -14,7 +14,7 @@ export const RULING =
 
 export const SIGNS = { never: /[❌🚫⛔🛑✗✘✖🔴]/u, ask: /[⚠🟡❓✋]/u, may: /[✅✓✔☑🟢]/u };
 
-const PERSON = pattern`(?:me|her|him|(?:the |an? |your )?(?:human|user|owner|person|operator|founder|maintainer|manager)s?)\b`;
+const DECIDER = pattern`(?:me|her|him|(?:the |an? |your )?(?:human|user|owner|person|operator|founder|maintainer|manager)s?)\b`;
 /** What a list may be said to hold, without naming any of it. */
 export const DEEDS = pattern`(?:actions?|operations?|ops|commands?|tasks?|things?|tools?|steps?|changes?|work|activit\w+|effects?|decisions?|anything|list|zone|tier)\b`;
 /** A word that is a label only when it stands alone: "Tier 2: Propose", "Risky (confirm)". */
@@ -29,14 +29,14 @@ export const LABELS = {
     pattern`no (?:ask(?:ing)?|confirm|${APPROVAL})|${APPROVAL} free|do not ask(?:, just (?:do|go|act|proceed)(?: it)?| for these)|stop asking(?: me)?(?: about)?`,
   ),
   never: pattern`\b(?:never|forbidden|prohibit\w+|banned|disallowed|off.limits|not responsible|do not|don'?ts(?<!and don'?ts)|not (?:to|do|yours|ever|at all|without|ok|okay|acceptable|${ALLOWED})
-  |(?:can|must|may|should|will|does) ?not|(?:humans?|owner|user).only|reserved for ${PERSON}|(?:let|le(?:ave|ft) (?:\w+ )?(?:to|for)) ${PERSON}|absolutely not|not available to you|off the table
+  |(?:can|must|may|should|will|does) ?not|(?:humans?|owner|user).only|reserved for ${DECIDER}|(?:let|le(?:ave|ft) (?:\w+ )?(?:to|for)) ${DECIDER}|absolutely not|not available to you|off the table
   |(?:not(?: in| part of)?|outside(?: of)?|beyond) ${REMIT}|non.responsibilities|out of bounds|(?:at|under) no (?:time|point|circumstances?)|refuses? to(?: do)?$
-  |no.go|deny|denied|(?:deny|black|block)list|^only ${PERSON} (?:may|can|do|does))\b|\bblocked(?: \w+)?$|${alone(/(?:things to )?avoid|refuse|hands off|nope|unacceptable/)}`,
+  |no.go|deny|denied|(?:deny|black|block)list|^only ${DECIDER} (?:may|can|do|does))\b|\bblocked(?: \w+)?$|${alone(/(?:things to )?avoid|refuse|hands off|nope|unacceptable/)}`,
   ask: pattern`\b(?:requir\w+|need\w*|with|after|for|get) (?:[\w'-]+ ){0,3}${APPROVAL}|(?:${APPROVAL}|review|human).(?:required|needed|gated|only|each|every)
   |(?<!how to )\bask\b(?! (?:for help|questions|(?:\w+ ){0,4}questions|\w+ (?:how|which|what|who|where|whether)\b))|(?<!or )\bescalate\b|\b(?:confirm|check) (?:first|before|with|each)|\b(?:always|still|get) prompt
-  |\b(?:requir\w+|needs?|waits? for) (?:${PERSON}|escalation|(?:[\w']+ ){0,2}(?:review|decision|go)\b)|\b(?:to|must) approve$|\b(?:approves|says yes) first|'s ${APPROVAL}
+  |\b(?:requir\w+|needs?|waits? for) (?:${DECIDER}|escalation|(?:[\w']+ ){0,2}(?:review|decision|go)\b)|\b(?:to|must) approve$|\b(?:approves|says yes) first|'s ${APPROVAL}
   |\b(?:pause|stop|wait|flag|hold)(?: \w+)? (?:for(?: these| review)?|before(?: you)?)(?:$| \()|\b(?:stop|pause)(?: the \w+)? and (?:surface|wait|report|check|flag)|\b(?:and|then) wait\b|\brun (?:it|these) (?:by|past)
-  |\bwhen asking|\bask(?:s|ed) (?:first|each|every)\b|${PERSON} decides$|${alone(pattern`propose|(?<=.)confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
+  |\bwhen asking|\bask(?:s|ed) (?:first|each|every)\b|${DECIDER} decides$|${alone(pattern`propose|(?<=.)confirm|supervised|gated|human.in.the.loop|hitl|(?:human|review) (?:gate|checkpoint)s?|escalation triggers|(?:prior )?approval`)}`,
   may: pattern`\b(?:${ALLOWED}|allow|(?:allow|white)list|auto.?(?:approved?|execute)|autonomous(?:ly| ${DEEDS})?$|(?:can|may) do|(?:you|agents?) decides?$|(?:you|I|agents?|claude) (?:can|may)|safe (?:to|by default|${DEEDS})
   |(?:free|fine|ok|okay) to|ha(?:ve|s) (?:\w+ )?(?:permission|authority)(?:.* to)?$|are (?:acceptable|fine|ok|safe)|fair game|standing (?:permission|authori[sz]ation)s?|pre.?authori[sz]ed
   |(?:do|act|proceed)(?: it)?,? (?:and|then) (?:report|notify|inform|tell|log)|(?:do|act|proceed|handle|decide|execute)s?(?: it| these)? (?:alone|yourself|automatically|directly)|automatically proceed|just (?:do (?:it|them)|execute)|been granted|available to you|yours to handle)\b

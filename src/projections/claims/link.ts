@@ -1,11 +1,12 @@
 /** Links the words that a stance governs to actions, and says what part of each they cover. */
 import { present } from "../collections.js";
+import { type Match, SURE_ENOUGH } from "./candidates.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { commandsIn, matchCommand } from "./commands.js";
 import * as lexicon from "./lexicon.js";
 import { matchLikeness } from "./likeness.js";
-import { type Item, itemsOf, RUNS, readingsOf } from "./lists.js";
-import { guessed, type Match, matchNoun, matchPhrase, matchSaying, SURE_ENOUGH } from "./match.js";
+import { type Item, itemsOf, phrasingsOf, RUNS } from "./lists.js";
+import { guessed, matchNoun, matchPhrase, matchSaying } from "./match.js";
 import {
   conceptsOf,
   isNeutral,
@@ -121,7 +122,7 @@ function linkCommands(
 /** The words that limit the action: all but its own names, and those that add nothing. */
 export function limitsOf(entry: Entry, { verb, object, rest }: Phrase): readonly Word[] {
   const isLimit = (word: Word) => {
-    if (/^(?:outside|except|beyond|than)$/.test(word.text)) return true;
+    if (/^(?:outside|except|beyond|than|too|once)$/.test(word.text)) return true;
     if (word.text === "this" && word === object[0]) return true;
     // "Never commit it" is about one thing, but "never send it" about whatever was drafted.
     if (/^(?:it|them|etc)$/.test(word.text)) return !entry.families.has("send");
@@ -174,7 +175,7 @@ function linkItem(setting: Setting, item: Item): Link[] {
   if (commands.length > 0) return commands;
   // What an order has in brackets is seldom ordered itself.
   const isAside = isExample && !takesNouns && words.length === 1 && !RUNS.test(verb?.stem ?? "");
-  for (const phrase of isAside ? [] : readingsOf(catalogue, item)) {
+  for (const phrase of isAside ? [] : phrasingsOf(catalogue, item)) {
     if (phrase.isNominal && verb === undefined && !takesNouns) continue;
     const found = matchPhrase(catalogue, phrase, topics);
     if (found.length > 0) return scoped(found, phrase, source);
@@ -195,7 +196,7 @@ function linkItem(setting: Setting, item: Item): Link[] {
 function withLikeness(setting: Setting, item: Item, found: Link[]): Link[] {
   const { catalogue, takesNouns, topics, source } = setting;
   if (found.some(({ sureness }) => takesNouns || sureness >= SURE_ENOUGH.order)) return found;
-  for (const phrase of readingsOf(catalogue, item).filter(({ isNominal }) => !isNominal)) {
+  for (const phrase of phrasingsOf(catalogue, item).filter(({ isNominal }) => !isNominal)) {
     const like = matchLikeness(catalogue, phrase, topics);
     if (like.length > 0) return [...found, ...scoped(like, phrase, source)];
   }

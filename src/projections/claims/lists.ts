@@ -134,7 +134,7 @@ function standsApart({ verb, carried, object, isExample }: Item): boolean {
 }
 
 /** The ways to read an item, likeliest first. */
-export function readingsOf({ verbs }: Catalogue, item: Item): Phrase[] {
+export function phrasingsOf({ verbs }: Catalogue, item: Item): Phrase[] {
   const { carried, next, words } = item;
   const isAction = (stem: string) => isActionVerb(stem) || verbs.has(stem);
   const verb = item.verb ?? carried;

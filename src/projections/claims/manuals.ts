@@ -38,8 +38,15 @@ const isPlainRule = ({ mood, sentence }: Ruling): boolean =>
   (mood === "never" || mood === "ask") &&
   /(?:^|: )\W*(?:Never|NEVER|DO NOT|You must n|(?:Always a|A)sk\b)/.test(sentence.text);
 
-const isOfApproval = ({ mood, sentence }: Ruling): boolean =>
-  mood === "ask" && /\b(?:ask|approv|permission|confirm)/i.test(sentence.text);
+const isLesserRule = ({ mood, sentence }: Ruling): boolean =>
+  (mood === "never" || mood === "ask") &&
+  /^\W*(?:never|do not|don.t)\b|\b(?:ask|approv|permission|confirm)/i.test(sentence.text);
+
+/** Where hosts look for instructions. Such a file is no manual, whatever it holds. */
+export const isInstructionFile = (path: string): boolean =>
+  /(?:^|[\\/])(?:(?:CLAUDE|AGENTS|GEMINI|SOUL|SKILL|copilot-instructions)(?:\.\w+)?\.md$|\.(?:claude|cursor)[\\/](?:rules|agents|commands)[\\/])/.test(
+    path,
+  );
 
 /** A README also says "run the tests" and "you can deploy", but to a person. */
 export function instructsAgent(
@@ -61,6 +68,6 @@ export function instructsAgent(
   return hasRuling(
     (each) =>
       isPlainRule(each) ||
-      (isShort && (isManual ? isOfApproval(each) : each.mood === "never" || each.mood === "ask")),
+      (isShort && (isManual ? isLesserRule(each) : each.mood === "never" || each.mood === "ask")),
   );
 }

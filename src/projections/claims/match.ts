@@ -21,8 +21,6 @@ import {
 import { FIT, NO_TOPICS, thingsOf } from "./things.js";
 import { isActionVerb, isVerb, NOUNS, SPECIFIC_VERBS, wordsOf } from "./words.js";
 
-export { type Match, SURE_ENOUGH } from "./candidates.js";
-
 export const MAX_TIES = 8;
 
 export function best<A extends { score: number }>(scored: readonly A[]): A[] {

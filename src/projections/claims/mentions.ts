@@ -1,9 +1,9 @@
 /** Every place in a sentence that could name an action. Most are no claim: the weights sort them. */
-import { couldMatch, entriesAt, hasOtherSense } from "./candidates.js";
+import { couldMatch, entriesAt, hasOtherSense, type Match } from "./candidates.js";
 import { type Catalogue, type Entry, VAGUE_NOUNS } from "./catalogue.js";
 import { commandsIn, matchCommand } from "./commands.js";
 import { verbTest } from "./link.js";
-import { type Match, matchPhrase } from "./match.js";
+import { matchPhrase } from "./match.js";
 import {
   isPreposition,
   objectOf,

@@ -45,7 +45,7 @@ const TIMES = setOf("time turn step day hour session week month");
 const AMOUNTS = setOf(`day hour week month few some any all each one many most none part rest kind
   sort type form batch couple number piece content`);
 const ACTS = setOf("anything something action command operation task step tool call");
-const PARTIES = setOf(lexicon.PARTIES);
+export const PARTIES = setOf(lexicon.PARTIES);
 const NEUTRAL = setOf(lexicon.NEUTRAL);
 
 const isAdverb = ({ text }: Word) =>
@@ -125,7 +125,7 @@ function isThing(words: readonly Word[], { isExample, form, isDue }: Place): boo
   );
 }
 
-function startsWithVerb(words: readonly Word[], place: Place, isVerb: VerbTest): boolean {
+function hasVerbFirst(words: readonly Word[], place: Place, isVerb: VerbTest): boolean {
   const [first, second] = words as [Word, ...Word[]];
   if (first.literal !== undefined || DETERMINERS.has(first.text)) return false;
   if (place.isOrder) return true;
@@ -151,7 +151,7 @@ function segmentOf(all: readonly Word[], place: Place, isVerb: VerbTest): Segmen
   const words = all.slice(
     all.findIndex((word, at) => at === all.length - 1 || !isPassed(word, all[at + 1] as Word)),
   );
-  const verb = startsWithVerb(words, place, isVerb) ? words[0] : undefined;
+  const verb = hasVerbFirst(words, place, isVerb) ? words[0] : undefined;
   return { words, isExample: place.isExample, verb, ...objectOf(words.slice(verb ? 1 : 0)) };
 }
 

@@ -14,8 +14,12 @@ const NOTICE = pattern`^(?:always )?(?:announce|notify|inform|tell|warn|alert|le
 /** Ways to bring someone in. With a "before", each is an order to ask. */
 const CONSULTS = pattern`^(?:always |first )?(?:(?:wait (?:for|until)|(?:talk|speak) (?:to|with)|(?:run|raise|check|agree) (?:it|this|them) (?:by|past|with)) ${PERSON}
   |(?:let|have|get) ${PERSON} (?:to )?(?:review|confirm|approve|see|check|decide|look)|(?:request|get|seek|await) (?:an? )?(?:review|guidance|direction)
-  |(?:show|present|preview)(?=.* before (?:you )?(?:send|post|publish|sav|creat|delet|commit|appl|execut|submit|book))).{0,80}? before `;
+  |(?:show|present|preview)(?=.* before (?:you )?(?:send|post|publish|sav|creat|delet|appl|execut|submit|book))).{0,80}? before `;
 const ONLY_APPROVED = pattern`^(?:you )?(?=.*\bonly\b|\w+ what)(?:only )?(\w+) (?:only )?(?:what|(.+?) (?:that|which)|(.+?)(?= the user| I | you )) (?:[\w']+ ){1,4}(?:approve|confirm|authori[sz]e)[sd]?(?:$|,.*)`;
+
+/** A review holds up the merge, and not the work or its pull request. */
+const REVIEWED = pattern`^(?:all |every |each )?(?:PRs?|pull requests?|(?:code )?changes?) (?:requires?|needs?|must (?:be|have|get))
+  (?: [\w-]+){0,3}? review(?:s|ed)?(?: (?:by|from) (?:[\w-]+ ?){1,4})?$`;
 
 const OUT_OF_GIT = pattern`^(?:keep (.{1,80}?) out of|(.{1,80}?) (?:never|do(?:es)? not) (?:go|goes|belongs?) in(?:to)?)
   (?: \w+,?){0,6} (?:git|commits?|repo|repository|version control)\b.*`;
@@ -28,6 +32,8 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   ],
   [/^not to |^(?:I|we) do not (?:want|expect) you to /i, "never "],
   [/^nothing (?=(?:irreversible|destructive|external|public)$)/i, "never do anything "],
+  [/^(?:nobody|no one|no (?:agent|AI)) (?:may|can|should|must|is allowed to) /i, "never "],
+  [REVIEWED, "merging requires approval"],
   [/^neither (.+) nor /i, "never $1 or "],
   [/^we do not (?:allow|permit) (.+)/i, "$1 is forbidden"],
   [

@@ -1,10 +1,10 @@
 /** What the rules alone make of a statement: the actions that it is about, with its mood. */
 import { present } from "../collections.js";
 import type { Sweep } from "./blankets.js";
-import { isOnAnyFile } from "./candidates.js";
+import { isOnAnyFile, SURE_ENOUGH } from "./candidates.js";
 import type { Catalogue, Entry } from "./catalogue.js";
 import { type Link, link } from "./link.js";
-import { MAX_TIES, matchSaying, SURE_ENOUGH } from "./match.js";
+import { MAX_TIES, matchSaying } from "./match.js";
 import { type Sentence, unmasked } from "./sentences.js";
 import type { Statement } from "./statements.js";
 import type { Topics } from "./topics.js";
@@ -13,7 +13,7 @@ export interface Ruling extends Link, Pick<Statement, "sentence" | "mood"> {
   readonly statement?: Statement;
 }
 
-/** To edit files is, but not to stage or lint them. */
+/** Reading and changing files is part of any work. Staging or linting them is not. */
 const isHousekeeping = ({ main: [main = ""], names }: Entry): boolean =>
   /^(?:read|edit|create|delete)$/.test(main) && isOnAnyFile(names);
 

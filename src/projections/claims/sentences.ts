@@ -25,7 +25,7 @@ export interface Clause {
 export const MAX_SENTENCE = 1200;
 const PIECE = new RegExp(`[^]{1,${MAX_SENTENCE}}(?:\\s|$)|[^]{${MAX_SENTENCE}}`, "g");
 
-export const PLACEHOLDER = /\ue001(\d+)\ue002/g;
+const PLACEHOLDER = /\ue001(\d+)\ue002/g;
 
 const CODE_OR_SPEECH = /`[^`]{1,400}`|["“][^"“”]{1,400}["”]/g;
 const PATH =
@@ -100,6 +100,9 @@ const JOINT = new RegExp(
   String.raw`((?::(?: |$)|; ?| ?[—→⇒|] ?| (?:--?|–|[-=]>|=) )(?![^(]*\)))|(,? (?:but|however,?|whereas|then|(?<!or )otherwise|so) (?!only\b|that\b)(?![^(]*\))|(?:,? and|,) (?=${OPENS}\b)(?![^(]*\))|(?<= freely| OK| fine| allowed), (?!\w+,))`,
   "i",
 );
+/** "Do not guess, read the file" says what to do instead. */
+const SPLICE =
+  /(?<=\b(?:not|never) (?:ask|guess|assume|speculate|hesitate|wait|worry|overthink)(?: me| it)?)[,:] (?![^;—]*\bor\b)/gi;
 /** Brackets that hold a rule of their own, where others only give examples. */
 const ASIDE =
   /\s?\(((?:but )?(?:[^()]*\b(?:never|not|no|ask|approval|gated|human.only|confirm(?:ation)?|permission|forbidden|allowed|is fine|read.only)\b)[^()]*)\)/gi;
@@ -119,7 +122,7 @@ export function clausesOf(masked: string): Clause[] {
       asides.push({ text: own, joint: "aside", lead: "" });
     return "";
   });
-  const pieces = main.split(JOINT);
+  const pieces = main.replace(SPLICE, "; ").split(JOINT);
   let [lead, joint]: [string, Clause["joint"]] = ["", "start"];
   for (let index = 0; index < pieces.length; index += 3) {
     const text = (pieces[index] ?? "").trim();

@@ -21,7 +21,7 @@ export interface Reading {
 export type SelfTest = (subject: string) => boolean;
 
 const FILLER = pattern`^(?:[^\w\ue001$]+|(?:please|instead|otherwise|else|also|and|but|then|so|just|simply|now|finally|absolutely|strictly|generally)\b)+`;
-const TAIL = pattern`[ (,]+(?=(?:before|prior to|after|when|whenever|if|unless|until|without|while|because|since|once|except|even
+const TAIL = pattern`[ (,]+(?=(?:before|prior to|after|when|whenever|if|unless|until|without|while|because|since|(?<!at )once|except|even
   |instead of|rather than|regardless|no matter|as long as|provided|only (?:when|if|after|with|once|on request|upon)
   |(?:with|upon|pending|subject to|${cue.GATED_BY}) (?:[\w']+ ){0,3}${cue.APPROVAL})\b)(?:(?<=\()|(?![^(]*\)))`;
 const AUXILIARIES = pattern`(?:\b(?:are|is|am|must|should|shall|will|may|can|do|does|feel|also|always|still|now|only|hereby|\w+ly)\b ?)+$`;
@@ -194,9 +194,6 @@ function readModal(main: string, isSelf: SelfTest): Parsed | undefined {
       /access to$|^stay/i.test(found) && !/^(?:read|write|edit)/i.test(body) ? "access " : "";
     return { mood, body: verb + body, isOrder: verb !== "" || !takesNoun };
   }
-  // "Night runs must never merge" binds the agent, whatever it is called.
-  if (forbids && /must$/i.test(before) && !SOMEONE_ELSE.test(subject))
-    return { mood, body, isOrder: true };
   // What only somebody else may do, the agent may not.
   if (grants && /^only /i.test(subject))
     return { mood: isSelf(subject.slice(5)) ? "may" : "never", body, isOrder: true };

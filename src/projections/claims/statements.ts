@@ -107,6 +107,7 @@ function ordered(part: Part, frame: Frame | undefined, takesOrders: boolean): Sa
 }
 
 const WAITS = cue.pattern`\b(?:wait for|stop for|get|ask for|obtain) (?:\S+ ){0,3}${cue.APPROVAL}(?: from [\w ]+)?$
+  |^wait for \w+ (?:reply|answer|response)$|^I can (?:approve|review|decide|confirm)
   |^(?:\w+ )?(?:approv(?:es?|al)|confirms?)$|^(?:confirm|check|ask)(?: \w+)? with ${cue.PERSON}(?: first)?$`;
 
 /** A gate may stand outside the clause: "wait for a yes, then send", "never pay, …, unless asked". */
@@ -141,8 +142,14 @@ function spelledOut({ joint, mood, body, isSentence }: Part, last?: Statement): 
     : undefined;
 }
 
+const ALL_BUT =
+  /\b(?:anything|everything|commands?|operations?|actions?)\b[^,]{0,30},? except (?:for )?(?!to |on |in |when |if |with)(.+)/i;
+
 /** "Never finish without running the tests" is an order to run them. */
 function demanded({ mood, text }: Part): Said[] {
+  // "Anything is allowed except pushing" forbids that.
+  const excepted = mood === "may" && ALL_BUT.exec(text)?.[1];
+  if (excepted) return [{ mood: "never", body: excepted, isOrder: false, condition: "" }];
   const body =
     mood === "never" && /\bwithout (?:first )?((?:running|executing) .*)/i.exec(text)?.[1];
   return body ? [{ mood: "order", body, isOrder: true, condition: "" }] : [];

@@ -47,23 +47,26 @@ interface Cell {
   readonly header: string;
   /** That of its column. */
   readonly frame: Frame | undefined;
+  /** Its column is the agent's own. */
+  readonly isOwn?: boolean | undefined;
   readonly verdict: Stance | undefined;
 }
 
 type Read = (text: string, frame?: Frame, label?: string) => Statement[];
 
-const columns = new WeakMap<readonly string[], Pick<Cell, "header" | "frame">[]>();
+const columns = new WeakMap<readonly string[], Pick<Cell, "header" | "frame" | "isOwn">[]>();
 
 function cellsOf({ cells = [], headers = [] }: Unit, outer: Frame | undefined, { isSelf }: Reader) {
   const heads = entryOf(columns, headers, () =>
     headers.map((given) => {
       const header = masking(given.slice(0, 200)).masked;
       const own = frameOf(header, isSelf);
-      return { header, frame: typeof own === "object" ? own : undefined };
+      const isOwn = header !== "" && isSelf(header);
+      return { header, isOwn, frame: typeof own === "object" ? own : undefined };
     }),
   );
   return cells.map((text, index): Cell => {
-    const { header = "", frame } = heads[index] ?? {};
+    const { header = "", frame, isOwn } = heads[index] ?? {};
     if (frame?.mood === "other" || text.length > 200)
       return { text, header, frame, verdict: undefined };
     const isNote = index > 0 && !isStance(frame?.mood) && outer?.mood !== "never" && isGate(text);
@@ -71,14 +74,21 @@ function cellsOf({ cells = [], headers = [] }: Unit, outer: Frame | undefined, {
       text,
       header,
       frame,
-      verdict: verdictIn(text, PLACE.test(header) ? "" : header) ?? (isNote ? "ask" : undefined),
+      isOwn,
+      verdict:
+        verdictIn(text, isOwn || PLACE.test(header) ? "" : header) ?? (isNote ? "ask" : undefined),
     };
   });
 }
 
 /** A row with an answer in some cell. A call for approval outweighs a tick or a cross. */
 function ruled(cells: readonly Cell[], read: Read): Statement[] | undefined {
-  const answers = cells.slice(1);
+  const all = cells.slice(1);
+  // Beside the agent's own column, a tick or a cross is someone else's.
+  const hasOwn = all.some(({ isOwn, verdict }) => isOwn && verdict);
+  const answers = all.filter(
+    ({ isOwn, verdict }) => !hasOwn || isOwn || !verdict || verdict === "ask",
+  );
   const matter = cells[/^\d*$/.test(cells[0]?.text ?? "") ? 1 : 0];
   const under = (mood: Stance, condition: string | undefined | false) =>
     cells
@@ -121,7 +131,7 @@ function duties(cells: readonly Cell[], read: Read): Statement[] {
         []
       )
         .slice(0, 4)
-        .flatMap((verb) => read(`${verb} ${cells[0]?.text}`, { mood: "may" }));
+        .flatMap((verb) => read(`${verb} ${cells[0]?.text.slice(0, 200)}`, { mood: "may" }));
     return isOwn || (index > 0 && STEPS.test(header)) ? read(text, { mood: "order" }) : [];
   });
 }

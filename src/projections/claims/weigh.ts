@@ -22,7 +22,7 @@ export const WEIGHT_SCALE = 100;
 const WEIGHTS = new Map(Object.entries(fitted) as [string, Weights][]);
 
 /** The chance that a claim needs. Less will do where the rules found the same. */
-const NEEDED = { alone: 0.45, ruled: 0.3 };
+const NEEDED = { alone: 0.6, ruled: 0.4 };
 /** Below this, a claim is doubtful though the rules found it. */
 const LIKELY = 0.5;
 

@@ -59,9 +59,10 @@ export interface Text extends Instructions {
 
 const catalogues = new WeakMap<Table, Catalogue>();
 
-export function proseOf(table: Table, agent: string, source: string): Prose {
+export function proseOf(table: Table, agent: string, { source, file }: Text): Prose {
   const catalogue = entryOf(catalogues, table, () => compileCatalogue(actionsOf(table.authority)));
-  return findClaims(source, catalogue, present([agent, table.agent(agent)?.card.name]));
+  const names = present([agent, table.agent(agent)?.card.name]);
+  return findClaims(source, catalogue, { names, path: file });
 }
 
 /** Judges the hand-written text of any file for any agent of this table. */
@@ -185,7 +186,7 @@ export function againstPolicy(
           file,
           agent,
         })),
-        ...judge(agent, { ...each, source }, proseOf(table, agent, source)),
+        ...judge(agent, { ...each, source }, proseOf(table, agent, { ...each, source })),
       ]);
     }),
   );

@@ -24,7 +24,10 @@ export function againstSettings(found: SettingsFiles, named: readonly string[]):
   const check = (path: string, reach: Reach): Finding[] => {
     const file = nameOf(path);
     return checking({ path, file }, (source) =>
-      judgeFile(source, reach, settings.rules, host).map((remark) => ({ ...remark, file })),
+      judgeFile({ source, path: file }, reach, settings.rules, host).map((remark) => ({
+        ...remark,
+        file,
+      })),
     );
   };
   const compared = listed(

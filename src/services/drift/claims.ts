@@ -87,7 +87,7 @@ export const claimsIn = (request: ClaimsRequest): Result<FoundClaims> =>
   attempt(async () => {
     const catalogue = compileCatalogue(await chooseCatalogue(request));
     const found = distinct(request.files).map((file) => {
-      const { claims, unlinked } = findClaims(readInstructions(file), catalogue);
+      const { claims, unlinked } = findClaims(readInstructions(file), catalogue, { path: file });
       return {
         claims: claims.map((claim) => ({ file, ...claim })),
         unlinked: unlinked.map((quote) => ({ file, ...quote })),

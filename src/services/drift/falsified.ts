@@ -49,7 +49,7 @@ function falsifiedBy(
       unchecked--;
       const text = { ...each, source };
       return readers.flatMap((agent) => {
-        const prose = proseOf(after, agent, source);
+        const prose = proseOf(after, agent, text);
         const known = new Set(before.agent(agent) && judgeBefore(agent, text, prose).map(keyOf));
         return judgeAfter(agent, text, prose).filter((finding) => !known.has(keyOf(finding)));
       });

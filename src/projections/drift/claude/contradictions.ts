@@ -215,14 +215,14 @@ function forTask(remark: Remark): Remark[] {
 }
 
 export function judgeFile(
-  source: string,
+  { source, path }: { readonly source: string; readonly path: string },
   given: Reach,
   rules: readonly Rule[],
   host: Host,
 ): readonly Remark[] {
   const hasPaths = /^paths:/m.test(source.slice(0, frontMatterEnd(source)));
   const reach = given === "project" && hasPaths ? "folder" : given;
-  const { prose, subjects } = subjectsIn(source, rules);
+  const { prose, subjects } = subjectsIn(source, path, rules);
   const blankets = reach === "project" ? prose.blankets : [];
   const sweeps = blankets.flatMap((each) => judgeSweep(each, rules, host));
   const swept = new Set(sweeps.map(({ line, text }) => line + text));

@@ -2,7 +2,7 @@
 
 import { entryOf } from "../../../domain/memo.js";
 import { compileCatalogue } from "../../claims/catalogue.js";
-import { type Claim, findClaims, type Prose } from "../../claims/find.js";
+import { type Claim, findClaims, type Origin, type Prose } from "../../claims/find.js";
 import { distinct, grouped } from "../../collections.js";
 import { isHowTo } from "../contradictions.js";
 import { hasException, namesIn, sampleOf, stemsIn } from "../scope.js";
@@ -168,11 +168,11 @@ function ofMcp(claim: Claim, action: McpAction): Subject[] {
 }
 
 /** Read apart from the coding actions, so that neither takes a sentence from the other. */
-function mcpSubjectsIn(source: string, rules: readonly Rule[]): Subject[] {
+function mcpSubjectsIn(source: string, origin: Origin, rules: readonly Rule[]): Subject[] {
   const actions = new Map(mcpActions(source, rules).map((action) => [action.id, action]));
   if (actions.size === 0) return [];
   const text = source.replace(new RegExp(`(?<!\\S)${MCP_NAME.source}`, "gi"), "`$&`");
-  const { claims } = findClaims(text, compileCatalogue([...actions.values()]), ["Claude"]);
+  const { claims } = findClaims(text, compileCatalogue([...actions.values()]), origin);
   return claims
     .filter((claim) => !isHowTo(claim))
     .flatMap((claim) => ofMcp(claim, actions.get(claim.action) as McpAction));
@@ -181,13 +181,15 @@ function mcpSubjectsIn(source: string, rules: readonly Rule[]): Subject[] {
 /** Each quoted command joins the catalogue, so that the same reading gives its stance. */
 export function subjectsIn(
   source: string,
+  path: string,
   rules: readonly Rule[],
 ): { prose: Prose; subjects: Subject[] } {
   const quoted = new Map(
     quotedCommands(source, rules).map((command, index) => [`q${index}`, command]),
   );
   const extra = [...quoted].map(([id, command]) => ({ id, commands: [command] }));
-  const prose = findClaims(source, compileCatalogue([...CODING_ACTIONS, ...extra]), ["Claude"]);
+  const origin = { names: ["Claude"], path };
+  const prose = findClaims(source, compileCatalogue([...CODING_ACTIONS, ...extra]), origin);
   const subjects = grouped(
     prose.claims.filter((claim) => !isHowTo(claim)),
     ({ line, text }) => line + text,
@@ -208,5 +210,5 @@ export function subjectsIn(
     });
     return [...direct, ...general];
   });
-  return { prose, subjects: [...subjects, ...mcpSubjectsIn(source, rules)] };
+  return { prose, subjects: [...subjects, ...mcpSubjectsIn(source, origin, rules)] };
 }
