@@ -1,3 +1,4 @@
+/** The actions that a verb with its object may stand for, each with how sure the fit is. */
 import {
   type Catalogue,
   conceptsIn,

@@ -101,9 +101,8 @@ export function matchCommand(
   const all = [...words, ...flags];
   const isShell =
     isCode || /^(?:git|rm|npm|pnpm|yarn|pip|cargo|pytest|drop|truncate)\b/.test(command);
-  const known = (isShell ? COMMANDS : []).find(([pattern]) =>
-    pattern.test(all.join(" ").replace(RUNNER, "")),
-  )?.[1];
+  const started = all.join(" ").replace(RUNNER, "");
+  const known = (isShell ? COMMANDS : []).find(([pattern]) => pattern.test(started))?.[1];
   const usual = known === undefined ? [] : matchSaying(catalogue, known);
   for (let length = Math.min(words.length, 6); length > 0; length--) {
     const listed = (catalogue.commands.get(words.slice(0, length).join(" ")) ?? [])

@@ -31,7 +31,7 @@ export interface Claim extends Quote {
   readonly scope?: string;
   /** False for a `may` that is only an instruction to do it. */
   readonly explicit: boolean;
-  /** No rule found it with this stance, or the weights think it unlikely. Such claims are wrong far more often. */
+  /** No rule found it with this stance, or it is unlikely. About half of these are wrong. */
   readonly doubtful?: true;
 }
 

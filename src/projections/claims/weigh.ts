@@ -31,10 +31,13 @@ const HOPELESS = 0.05;
 
 const sums = new WeakMap<Clues, Weights>();
 
-function sumOf<Item>(items: readonly Item[], weigh: (item: Item) => Weights | undefined): Weights {
+function sumOf<Item>(
+  items: readonly Item[],
+  weightsOf: (item: Item) => Weights | undefined,
+): Weights {
   const sum: Weights = [0, 0, 0, 0];
   for (const item of items) {
-    const weights = weigh(item);
+    const weights = weightsOf(item);
     if (weights === undefined) continue;
     sum[0] += weights[0];
     sum[1] += weights[1];

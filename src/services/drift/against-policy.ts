@@ -180,13 +180,14 @@ export function againstPolicy(
           !readers.has(id) &&
           !orphans.has(`${id} ${realPath(path)}`),
       );
+      const text = { ...each, source };
       return [...readers].filter(isMeant).flatMap((agent) => [
         ...strangers.map(([other, block]) => ({
           ...strangersBlock(agent, other, block),
           file,
           agent,
         })),
-        ...judge(agent, { ...each, source }, proseOf(table, agent, { ...each, source })),
+        ...judge(agent, text, proseOf(table, agent, text)),
       ]);
     }),
   );
